@@ -1,0 +1,43 @@
+#pragma once
+
+#include <memory>
+
+#include "tangentia/execution.hpp"
+#include "tangentia/matrix.hpp"
+#include "tangentia/network.hpp"
+#include "tangentia/operator.hpp"
+
+namespace tangentia {
+
+enum class KernelKind {
+  ntk,   ///< The neural tangent kernel of the trained parameters.
+  nngp,  ///< The covariance of the output at initialisation.
+};
+
+struct KernelOptions {
+  KernelKind kind = KernelKind::ntk;
+  bool normalize = false;  ///< Divide by √(K(x,x) K(x',x')). Points with K(x,x) = 0 stay 0.
+  double ridge = 0;        ///< Added to the diagonal of a Gram matrix, after normalising.
+};
+
+/// The Gram matrix G_ij = K(x_i, x_j) of the network at infinite width, for one output; further
+/// outputs have the same kernel and are independent. Rows of `x` may have any length.
+///
+/// Entries are within about 1e-13 √(G_ii G_jj) of the exact values, also for nearly equal and
+/// nearly opposite points. Costs n² (D + 40 depth) operations. Throws `Cancelled` if cancelled.
+[[nodiscard]] Matrix gram_matrix(const Network& network, MatrixView x,
+                                 const KernelOptions& options = {},
+                                 const Execution& execution = {});
+
+/// K(x_i, other_j). The ridge is not added.
+[[nodiscard]] Matrix cross_kernel(const Network& network, MatrixView x, MatrixView other,
+                                  const KernelOptions& options = {},
+                                  const Execution& execution = {});
+
+/// The Gram matrix as an operator. It stores one triangle, or as much of it as `execution.memory`
+/// allows, and recomputes the rest in each product. It keeps no reference to its arguments.
+[[nodiscard]] std::unique_ptr<SymmetricOperator> gram_operator(
+    const Network& network, MatrixView x, const KernelOptions& options = {},
+    Precision precision = Precision::float64, const Execution& execution = {});
+
+}  // namespace tangentia

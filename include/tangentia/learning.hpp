@@ -1,0 +1,38 @@
+#pragma once
+
+#include <cstdint>
+#include <vector>
+
+#include "tangentia/matrix.hpp"
+
+// The terms that forecasts and training runs share.
+
+namespace tangentia {
+
+/// With n points, C outputs and residuals r = y - f:
+enum class Loss {
+  half_mse,       ///< Σ‖r‖² / 2n, as in Su and Yang.
+  mse,            ///< Σ‖r‖² / nC, PyTorch's MSELoss.
+  half_sse,       ///< Σ‖r‖² / 2, as in Basri et al.
+  cross_entropy,  ///< The mean softmax cross-entropy. It can be trained but not forecast.
+};
+
+/// The factor c for which the loss has the gradient c (f - y) with respect to the outputs.
+/// For the cross-entropy, f stands for the softmax probabilities.
+[[nodiscard]] double loss_weight(Loss loss, Index points, Index outputs);
+
+struct CurvePoint {
+  Index step = 0;
+  double residual = 0;  ///< ‖y - f‖ / ‖y‖ over all outputs.
+  double error = 0;     ///< In a forecast, the estimated bound on the error of `residual`.
+};
+
+using Curve = std::vector<CurvePoint>;
+
+/// No budget or step count may exceed this.
+inline constexpr Index kMaxSteps = 1'000'000'000'000'000;
+
+/// 0, then about ten steps to a decade that include each power of ten, then `last`.
+[[nodiscard]] std::vector<Index> log_spaced_steps(Index last);
+
+}  // namespace tangentia

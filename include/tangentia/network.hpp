@@ -1,0 +1,96 @@
+#pragma once
+
+#include <optional>
+#include <vector>
+
+#include "tangentia/matrix.hpp"
+
+namespace tangentia {
+
+/// The number value / fan_in^fan_in_power, where fan_in counts the inputs of the layer.
+struct Scale {
+  double value = 1;
+  double fan_in_power = 0;
+
+  [[nodiscard]] double at(Index fan_in) const;
+};
+
+/// All have mean zero. `sign` takes the two values ±std.
+enum class Distribution { normal, uniform, sign };
+
+/// A layer's weights or its biases.
+struct Parameters {
+  Scale multiplier{};  ///< Applied in the forward pass; 0 removes the parameters.
+  Scale std{};         ///< Standard deviation of the initial entries.
+  Distribution distribution = Distribution::normal;
+  bool trained = true;
+};
+
+/// Computes z = weights.multiplier · W h + bias.multiplier · b. A hidden layer passes on relu(z).
+struct Layer {
+  Index width = 0;  ///< Ignored in the readout, which has one unit for each target column.
+  Parameters weights{};
+  Parameters bias{};
+  bool residual = false;  ///< Passes on h + relu(z). Needs the width of the layer before.
+};
+
+/// The one description from which both kernels and trainable models are made.
+/// The presets below return one; change any field afterwards.
+struct Network {
+  std::vector<Layer> layers;  ///< The hidden layers, then the readout.
+  /// How a zero initial output is made. If true, the last hidden layer's units come in equal pairs
+  /// with opposite readout weights (Su and Yang). If false, the initial output is subtracted.
+  bool paired = false;
+
+  [[nodiscard]] Index depth() const { return std::ssize(layers) - 1; }
+};
+
+inline constexpr Index kMaxDepth = 1000;
+
+struct NtkOptions {
+  Index depth = 2;  ///< Hidden layers.
+  Index width = 1024;
+  double weight_std = 1.4142135623730951;
+  double bias_std = 0.1;
+  bool residual = false;  ///< Skip connections around every hidden layer but the first.
+};
+
+/// Neural Tangents' convention: every layer is weight_std · W h / √fan_in + bias_std · b, with W
+/// and b standard normal and trained.
+[[nodiscard]] Network ntk_network(const NtkOptions& options = {});
+
+enum class TwoLayerBias {
+  none,         ///< z = w·x. Basri et al. (4), Su and Yang (12).
+  zero,         ///< z = w·x + b with b starting at 0. Twice Basri et al. (11).
+  homogeneous,  ///< That over √2. Basri et al. (11).
+  gaussian,     ///< z = w·x + b with b drawn like the weights. Su and Yang (16).
+};
+
+struct TwoLayerOptions {
+  Index width = 4000;
+  double weight_std = 1;
+  TwoLayerBias bias = TwoLayerBias::zero;
+};
+
+/// The papers' f = Σ a_j relu(z_j) / √width, with frozen random signs a_j.
+[[nodiscard]] Network two_layer_network(const TwoLayerOptions& options = {});
+
+struct StandardOptions {
+  Index depth = 5;
+  Index width = 256;
+  std::optional<double> weight_std{};  ///< Default: 1 / √(3 fan_in).
+  std::optional<double> bias_std{};  ///< Default: 1 / √(3 fan_in), or uniform in ±1 / √fan_in.
+  bool residual = false;
+};
+
+/// The deep networks of Basri et al.: plain layers W h + b with normal weights, uniform biases and
+/// no bias in the readout. Their kernel depends on the width.
+[[nodiscard]] Network standard_network(const StandardOptions& options = {});
+
+/// Stops training the weights and biases of `network.layers[layer]`.
+void freeze(Network& network, Index layer);
+
+/// Multiplies the network's output. A larger factor keeps training nearer the linear regime.
+void scale_output(Network& network, double factor);
+
+}  // namespace tangentia

@@ -1,0 +1,24 @@
+#pragma once
+
+#include "tangentia/matrix.hpp"
+
+namespace tangentia {
+
+enum class Precision { float32, float64 };
+
+/// A symmetric positive semi-definite matrix, known by its products. Solvers see nothing else.
+class SymmetricOperator {
+ public:
+  virtual ~SymmetricOperator() = default;
+
+  [[nodiscard]] virtual Index size() const = 0;
+
+  /// Multiplies each row of `vectors` by the matrix. Both views have `size()` columns.
+  virtual void apply(MatrixView vectors, View<double> products) const = 0;
+
+  /// Estimated distance, in the spectral norm, between the matrix that `apply` uses and the exact
+  /// one. Solvers add the rounding of their own double-precision arithmetic.
+  [[nodiscard]] virtual double rounding_error() const { return 0; }
+};
+
+}  // namespace tangentia

@@ -1,0 +1,26 @@
+#pragma once
+
+#include "tangentia/matrix.hpp"
+
+namespace tangentia {
+
+enum class Scaling {
+  none,
+  standard,  ///< Each column to mean 0 and population variance 1. Constant columns become 0.
+  centered,  ///< Subtract the mean row, then divide by one overall standard deviation.
+  unit,      ///< Each row to length 1. Zero rows stay zero.
+};
+
+/// The statistics of a training set, kept so that test points can be scaled in the same way.
+class Scaler {
+ public:
+  Scaler(MatrixView training, Scaling scaling);
+  void apply(View<double> points) const;
+
+ private:
+  Scaling scaling_;
+  Vector means_;
+  Vector divisors_;
+};
+
+}  // namespace tangentia

@@ -1,0 +1,48 @@
+#pragma once
+
+#include <optional>
+#include <vector>
+
+#include "tangentia/execution.hpp"
+#include "tangentia/kernel.hpp"
+#include "tangentia/operator.hpp"
+
+namespace tangentia {
+
+struct Eigenpairs {
+  Vector values;     ///< Descending, repeated according to multiplicity.
+  Matrix vectors;    ///< Orthonormal; row j belongs to values[j].
+  Vector residuals;  ///< Measured norms of A v - λ v. Each bounds the error of its value.
+  Index products = 0;
+  bool converged = false;
+};
+
+/// The `count` largest eigenvalues by a block method, which finds repeated ones as often as they
+/// occur. `tolerance` bounds each residual relative to the top eigenvalue.
+[[nodiscard]] Eigenpairs leading_eigenpairs(const SymmetricOperator& matrix, Index count,
+                                            double tolerance = 1e-10,
+                                            const Execution& execution = {});
+
+struct SpectrumOptions {
+  Index top = 10;  ///< Leading eigenpairs wanted; at most n are returned.
+  /// The smallest eigenvalue needs a dense factorisation, so it is found only up to this n.
+  Index dense_limit = 5000;
+  KernelOptions kernel{};
+};
+
+struct Spectrum {
+  Eigenpairs leading;  ///< Of G / n.
+  /// How many eigenvalues equal leading.values[j] to within their errors.
+  std::vector<Index> multiplicities;
+  bool last_multiplicity_cut = false;  ///< The last value repeats beyond those counted.
+  /// Of G / n. It is 0 where it cannot be told from zero, that is, below `resolution`.
+  std::optional<double> smallest;
+  double resolution = 0;
+};
+
+/// The spectrum of G / n on the rows of `x`, in double precision.
+[[nodiscard]] Spectrum spectrum(const Network& network, MatrixView x,
+                                const SpectrumOptions& options = {},
+                                const Execution& execution = {});
+
+}  // namespace tangentia

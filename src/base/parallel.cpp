@@ -1,0 +1,142 @@
+#include "base/parallel.hpp"
+
+#include <hwy/cache_control.h>
+#include <pthread.h>
+#include <sched.h>
+
+#include <algorithm>
+#include <atomic>
+#include <chrono>
+#include <deque>
+#include <exception>
+#include <mutex>
+#include <thread>
+
+#include "base/require.hpp"
+
+namespace tangentia {
+namespace {
+
+constexpr int kMaxThreads = 4096;
+// Waking a sleeping thread costs about 50 µs, as much as a small training step.
+constexpr std::chrono::microseconds kSpinTime{200};
+
+void wait_until(const std::atomic<int>& value, int wanted) {
+  const auto deadline = std::chrono::steady_clock::now() + kSpinTime;
+  for (int seen = value; seen != wanted; seen = value) {
+    if (std::chrono::steady_clock::now() < deadline) {
+      hwy::Pause();
+    } else {
+      value.wait(seen);
+    }
+  }
+}
+
+class Pool {
+ public:
+  /// Returns false, having done nothing, if another call holds the pool.
+  bool try_run(Index count, int workers, const std::function<void(Index, int)>& task) {
+    if (busy_.exchange(true)) return false;
+    const auto release = [](std::atomic<bool>* busy) { *busy = false; };
+    const std::unique_ptr<std::atomic<bool>, decltype(release)> hold(&busy_);
+    while (std::ssize(helpers_) < workers - 1) add_helper();
+    task_ = &task;
+    count_ = count;
+    next_ = 0;
+    for (int i = 0; i < workers - 1; ++i) set(helpers_[i], kInvited);
+    work(0);
+    for (int i = 0; i < workers - 1; ++i) {
+      // A helper that has not woken yet is not waited for, since the tasks are all taken.
+      int expected = kInvited;
+      if (!helpers_[i].state.compare_exchange_strong(expected, kIdle)) {
+        wait_until(helpers_[i].state, kIdle);
+      }
+    }
+    if (error_) std::rethrow_exception(std::exchange(error_, nullptr));
+    return true;
+  }
+
+ private:
+  enum State : int { kIdle, kInvited, kWorking };
+  struct alignas(64) Helper {
+    std::atomic<int> state{kIdle};
+  };
+
+  static void set(Helper& helper, State state) {
+    helper.state = state;
+    helper.state.notify_all();
+  }
+
+  void add_helper() {
+    Helper& helper = helpers_.emplace_back();
+    std::thread([this, &helper, worker = static_cast<int>(helpers_.size())] {
+      for (;;) {
+        wait_until(helper.state, kInvited);
+        int expected = kInvited;
+        if (!helper.state.compare_exchange_strong(expected, kWorking)) continue;
+        work(worker);
+        set(helper, kIdle);
+      }
+    }).detach();
+  }
+
+  void work(int worker) {
+    try {
+      for (Index index = next_++; index < count_; index = next_++) (*task_)(index, worker);
+    } catch (...) {
+      next_ = count_;
+      const std::scoped_lock lock(error_mutex_);
+      if (!error_) error_ = std::current_exception();
+    }
+  }
+
+  std::atomic<bool> busy_{false};
+  std::deque<Helper> helpers_;
+  const std::function<void(Index, int)>* task_ = nullptr;
+  Index count_ = 0;
+  std::atomic<Index> next_{0};
+  std::mutex error_mutex_;
+  std::exception_ptr error_;
+};
+
+// The pool is never destroyed, as its threads outlive main. A forked child has none of them.
+Pool& pool() {
+  static Pool* current = [] {
+    pthread_atfork(nullptr, nullptr, [] { current = new Pool; });
+    return new Pool;
+  }();
+  return *current;
+}
+
+}  // namespace
+
+int worker_count(int threads) {
+  require_within(threads, 0, kMaxThreads, "the number of threads");
+  if (threads > 0) return threads;
+  static const int kCores = [] {
+    cpu_set_t cores;
+    return sched_getaffinity(0, sizeof cores, &cores) == 0 ? CPU_COUNT(&cores) : 1;
+  }();
+  return kCores;
+}
+
+void parallel_for(Index count, int threads, const std::function<void(Index, int)>& task) {
+  const int workers = static_cast<int>(std::min<Index>(worker_count(threads), count));
+  if (workers > 1 && pool().try_run(count, workers, task)) return;
+  for (Index index = 0; index < count; ++index) task(index, 0);
+}
+
+bool keep_going(const Execution& execution, std::string_view stage, double fraction) {
+  return !execution.progress || execution.progress({stage, std::clamp(fraction, 0.0, 1.0)});
+}
+
+void parallel_stage(std::string_view stage, Index count, const Execution& execution,
+                    const std::function<void(Index, int)>& task) {
+  parallel_for(count, execution.threads, [&](Index index, int worker) {
+    const double fraction = static_cast<double>(index) / static_cast<double>(count);
+    if (worker == 0 && !keep_going(execution, stage, fraction)) throw Cancelled();
+    task(index, worker);
+  });
+}
+
+}  // namespace tangentia

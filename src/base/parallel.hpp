@@ -1,0 +1,25 @@
+#pragma once
+
+#include <functional>
+#include <string_view>
+
+#include "tangentia/execution.hpp"
+
+namespace tangentia {
+
+/// The number of workers for a requested thread count, where 0 means every core.
+int worker_count(int threads);
+
+/// Runs task(index, worker) for each index below `count`, handing them out in order. The caller is
+/// worker 0, and worker < worker_count(threads). A nested or concurrent call runs on its caller
+/// alone. The first exception stops the remaining tasks and is rethrown.
+void parallel_for(Index count, int threads, const std::function<void(Index, int)>& task);
+
+/// Tells the caller's callback how far a stage is. False means cancel.
+bool keep_going(const Execution& execution, std::string_view stage, double fraction);
+
+/// A parallel_for that reports its progress as `stage` and throws `Cancelled` when asked to stop.
+void parallel_stage(std::string_view stage, Index count, const Execution& execution,
+                    const std::function<void(Index, int)>& task);
+
+}  // namespace tangentia

@@ -1,0 +1,35 @@
+#include "base/random.hpp"
+
+#include <cmath>
+
+namespace tangentia {
+
+Random::Random(std::uint64_t seed, Stream stream, std::uint32_t part) {
+  std::seed_seq sequence{static_cast<std::uint32_t>(seed), static_cast<std::uint32_t>(seed >> 32U),
+                         static_cast<std::uint32_t>(stream), part};
+  engine_.seed(sequence);
+}
+
+// Marsaglia's polar method, which yields two values at a time.
+double Random::normal() {
+  if (spare_normal_) return *std::exchange(spare_normal_, std::nullopt);
+  for (;;) {
+    const double u = 2 * uniform() - 1;
+    const double v = 2 * uniform() - 1;
+    const double radius_squared = u * u + v * v;
+    if (radius_squared >= 1 || radius_squared == 0) continue;
+    const double factor = std::sqrt(-2 * std::log(radius_squared) / radius_squared);
+    spare_normal_ = v * factor;
+    return u * factor;
+  }
+}
+
+void Random::fill_normal(std::span<double> values) {
+  for (double& value : values) value = normal();
+}
+
+void Random::shuffle(std::span<Index> values) {
+  for (Index i = std::ssize(values) - 1; i > 0; --i) std::swap(values[i], values[below(i + 1)]);
+}
+
+}  // namespace tangentia

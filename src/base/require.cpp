@@ -1,0 +1,44 @@
+#include "base/require.hpp"
+
+#include <cmath>
+
+#include "base/vectors.hpp"
+
+namespace tangentia {
+
+void require_positive(double value, std::string_view name) {
+  require(std::isfinite(value) && value > 0, name, " is ", value, "; it must be a positive number");
+}
+
+void require_non_negative(double value, std::string_view name) {
+  require(std::isfinite(value) && value >= 0, name, " is ", value,
+          "; it must be zero or a positive number");
+}
+
+void require_within(Index value, Index least, Index most, std::string_view name) {
+  require(least <= value && value <= most, name, " is ", value, "; it must be from ", least, " to ",
+          most);
+}
+
+void require_data(MatrixView matrix, std::string_view name) {
+  require(matrix.rows() > 0 && matrix.cols() > 0, name, " is ", matrix.rows(), " x ", matrix.cols(),
+          "; it needs at least one row and one column");
+  for (Index i = 0; i < matrix.rows(); ++i) {
+    if (std::isfinite(dot(matrix.row(i), matrix.row(i)))) continue;
+    for (Index j = 0; j < matrix.cols(); ++j) {
+      require(std::isfinite(matrix(i, j)), name, " has ", matrix(i, j), " in row ", i + 1,
+              ", column ", j + 1, " (counting from 1); remove or replace it");
+    }
+  }
+}
+
+void require_target(MatrixView y, Index points) {
+  require_data(y, "the target");
+  require(y.rows() == points, "the target has ", y.rows(), " rows but there are ", points,
+          " points");
+  require(norm(y) > 0,
+          "the target is zero everywhere (a constant one becomes zero when it is standardised), "
+          "so there is nothing to learn");
+}
+
+}  // namespace tangentia

@@ -1,0 +1,35 @@
+#pragma once
+
+#include <sstream>
+#include <stdexcept>
+#include <string_view>
+
+#include "tangentia/matrix.hpp"
+
+// Checks of a caller's input. They throw std::invalid_argument.
+
+namespace tangentia {
+
+template <class... Parts>
+[[noreturn]] void reject(const Parts&... parts) {
+  std::ostringstream message;
+  (message << ... << parts);
+  throw std::invalid_argument(message.str());
+}
+
+template <class... Parts>
+void require(bool condition, const Parts&... parts) {
+  if (!condition) reject(parts...);
+}
+
+void require_positive(double value, std::string_view name);
+void require_non_negative(double value, std::string_view name);
+void require_within(Index value, Index least, Index most, std::string_view name);
+
+/// At least one row and one column, and finite entries.
+void require_data(MatrixView matrix, std::string_view name);
+
+/// Data with one row for each of `points`, not all zero.
+void require_target(MatrixView y, Index points);
+
+}  // namespace tangentia

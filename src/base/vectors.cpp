@@ -1,0 +1,51 @@
+#include "base/vectors.hpp"
+
+#include <algorithm>
+#include <cmath>
+
+namespace tangentia {
+
+double norm(std::span<const double> values) {
+  const double sum = dot(values, values);
+  if (sum > 1e-280 && sum < 1e280) return std::sqrt(sum);
+  double largest = 0;
+  for (const double value : values) largest = std::max(largest, std::abs(value));
+  if (largest == 0 || std::isinf(largest)) return largest;
+  double scaled_sum = 0;
+  for (const double value : values) scaled_sum += square(value / largest);
+  return largest * std::sqrt(scaled_sum);
+}
+
+double norm(MatrixView matrix) {
+  if (matrix.stride() == matrix.cols()) {
+    return norm(std::span(matrix.data(), matrix.rows() * matrix.cols()));
+  }
+  return norm(Matrix(matrix).values());
+}
+
+void scale(std::span<double> values, double factor) {
+  for (double& value : values) value *= factor;
+}
+
+double normalize(std::span<double> values) {
+  const double length = norm(values);
+  if (length > 0) {
+    for (double& value : values) value /= length;
+  }
+  return length;
+}
+
+double orthogonalize(MatrixView basis, std::span<double> vector) {
+  double length = norm(vector);
+  // A pass that cancels little leaves the vector orthogonal; otherwise a second one does.
+  for (int pass = 0; pass < 2; ++pass) {
+    for (Index i = 0; i < basis.rows(); ++i) {
+      add_scaled(vector, -dot(basis.row(i), vector), basis.row(i));
+    }
+    const double before = std::exchange(length, norm(vector));
+    if (length > 0.7 * before) break;
+  }
+  return length;
+}
+
+}  // namespace tangentia

@@ -1,0 +1,33 @@
+#pragma once
+
+#include <span>
+
+#include "simd/vector_loops.hpp"
+#include "tangentia/matrix.hpp"
+
+namespace tangentia {
+
+using simd::add_scaled;
+using simd::dot;
+
+constexpr double square(double value) { return value * value; }
+constexpr Index ceil_div(Index value, Index divisor) { return (value + divisor - 1) / divisor; }
+constexpr Index round_up(Index value, Index multiple) {
+  return ceil_div(value, multiple) * multiple;
+}
+
+/// The Euclidean norm, right also where the squares overflow or underflow.
+double norm(std::span<const double> values);
+/// The Frobenius norm.
+double norm(MatrixView matrix);
+
+void scale(std::span<double> values, double factor);
+
+/// Scales to unit length, unless it is zero, and returns the length it had.
+double normalize(std::span<double> values);
+
+/// Removes from `vector` its components along the orthonormal rows of `basis`, to working
+/// precision, and returns the norm of what is left.
+double orthogonalize(MatrixView basis, std::span<double> vector);
+
+}  // namespace tangentia

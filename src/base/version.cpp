@@ -1,0 +1,7 @@
+#include "tangentia/execution.hpp"
+
+namespace tangentia {
+
+std::string_view version() { return TANGENTIA_VERSION; }
+
+}  // namespace tangentia

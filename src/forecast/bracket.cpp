@@ -1,0 +1,174 @@
+#include "forecast/bracket.hpp"
+
+#include <algorithm>
+#include <cmath>
+
+#include "base/require.hpp"
+#include "base/vectors.hpp"
+
+namespace tangentia {
+namespace {
+
+// The rounding bound is a worst case, about a hundred times what is seen, so it may widen the
+// bracket on the steps by this much more than the quadrature may.
+constexpr double kRoundingAllowance = 10;
+
+Index horizon_of(const ForecastOptions& options) {
+  return options.at.empty() ? options.steps : std::max(options.steps, std::ranges::max(options.at));
+}
+
+double rounding(const Bracket& bracket, Index step) {
+  return bracket.drift * bracket.upper.accumulated(step);
+}
+
+bool swamped_at(const Bracket& bracket, Index step, double accuracy) {
+  return bracket.drift * bracket.lower.accumulated(step) > accuracy / 2;
+}
+
+CurvePoint point_at(const Bracket& bracket, Index step) {
+  const double lower = std::hypot(bracket.floor, bracket.lower.at(step));
+  const double upper = std::hypot(bracket.floor, bracket.upper.at(step));
+  return {step, lower, std::abs(upper - lower) + rounding(bracket, step)};
+}
+
+struct Reach {
+  Index resolved = 0;
+  std::optional<Index> failed;  // The first step checked that misses the accuracy.
+};
+
+Reach reach_of(const Bracket& bracket, const ForecastOptions& options) {
+  std::vector<Index> steps = log_spaced_steps(horizon_of(options));
+  steps.insert(steps.end(), options.at.begin(), options.at.end());
+  std::ranges::sort(steps);
+  Reach reach;
+  for (const Index step : steps) {
+    if (point_at(bracket, step).error > options.accuracy) return {reach.resolved, step};
+    reach.resolved = step;
+  }
+  return reach;
+}
+
+// The level to which the learnable part must fall, if there is one.
+std::optional<double> level_of(const Bracket& bracket, double tolerance) {
+  if (tolerance < bracket.floor) return std::nullopt;
+  return std::sqrt(tolerance - bracket.floor) * std::sqrt(tolerance + bracket.floor);
+}
+
+bool within(std::optional<Index> first, std::optional<Index> last, double share, Index slack = 0) {
+  return first && last &&
+         static_cast<double>(*last - *first - slack) <= share * static_cast<double>(*first);
+}
+
+struct Crossing {
+  std::optional<Index> estimate;
+  Index earliest = 0;
+  Index latest = 0;
+  bool narrow = false;    // The two rules agree.
+  bool resolved = false;  // Rounding does not part them either.
+};
+
+Crossing crossing_of(const Bracket& bracket, double level, double accuracy) {
+  Crossing crossing;
+  crossing.earliest = first_step_where([&](Index step) {
+                        return bracket.lower.at(step) - rounding(bracket, step) <= level;
+                      }).value_or(kMaxSteps);
+  if (level == 0 && bracket.upper.at(0) > 0) return crossing;
+  crossing.estimate = bracket.lower.first_step_below(level);
+  const std::optional<Index> late = bracket.upper.first_step_below(level);
+  crossing.narrow = within(crossing.estimate, late, accuracy);
+  if (!crossing.narrow || !late) return crossing;
+  const std::optional<Index> latest =
+      bracket.upper.first_step_below(level - rounding(bracket, 2 * *late));
+  crossing.resolved = within(crossing.earliest, latest, kRoundingAllowance * accuracy, 1);
+  crossing.latest = latest.value_or(kMaxSteps);
+  return crossing;
+}
+
+bool beyond_budget(const Crossing& crossing, const ForecastOptions& options) {
+  return !crossing.estimate || *crossing.estimate > options.steps;
+}
+
+void read_steps(const Bracket& bracket, const ForecastOptions& options, ForecastLimit cut_short,
+                Forecast& result) {
+  const std::optional<double> level = level_of(bracket, options.tolerance);
+  if (!level) {
+    result.status = ForecastStatus::never;
+    return;
+  }
+  const Crossing crossing = crossing_of(bracket, *level, options.accuracy);
+  if (crossing.resolved && crossing.estimate) {
+    result.status = ForecastStatus::converges;
+    result.steps_to_tolerance = crossing.estimate;
+    result.steps_error =
+        std::max(crossing.latest - *crossing.estimate, *crossing.estimate - crossing.earliest);
+    return;
+  }
+  result.status = ForecastStatus::unresolved;
+  result.steps_lower_bound = crossing.earliest - 1;
+  if (result.limit != ForecastLimit::none) return;
+  if (crossing.earliest > options.steps || *level == 0) {
+    result.limit = ForecastLimit::steps;
+  } else {
+    result.limit = cut_short == ForecastLimit::none ? ForecastLimit::rounding : cut_short;
+  }
+}
+
+void read_energy(const Bracket& bracket, double rate, Forecast& result) {
+  const auto energy = [&](Index step) { return square(bracket.lower.at(step)); };
+  for (Index first = 0; first < result.resolved_steps;) {
+    const Index last = std::min(10 * std::max<Index>(first, 1), result.resolved_steps);
+    // A direction loses its energy around the step s at which 2 s rate λ = 1.
+    const double middle =
+        std::sqrt(static_cast<double>(std::max<Index>(first, 1)) * static_cast<double>(last));
+    result.energy.push_back({first, last, std::min(1 / (2 * rate * middle), result.top_eigenvalue),
+                             energy(first) - energy(last)});
+    first = last;
+  }
+  result.slower_share = energy(result.resolved_steps);
+}
+
+}  // namespace
+
+bool is_swamped(const Bracket& bracket, const ForecastOptions& options) {
+  return swamped_at(bracket, horizon_of(options), options.accuracy);
+}
+
+bool is_settled(const Bracket& bracket, const ForecastOptions& options) {
+  const std::optional<Index> failed = reach_of(bracket, options).failed;
+  if (failed && !swamped_at(bracket, *failed, options.accuracy)) return false;
+  const std::optional<double> level = level_of(bracket, options.tolerance);
+  if (!level) return true;
+  const Crossing crossing = crossing_of(bracket, *level, options.accuracy);
+  return crossing.narrow || beyond_budget(crossing, options) ||
+         (crossing.estimate &&
+          bracket.drift * bracket.lower.accumulated(*crossing.estimate) > *level);
+}
+
+void read_forecast(const Bracket& bracket, const ForecastOptions& options, double rate,
+                   ForecastLimit cut_short, Forecast& result) {
+  const Reach reach = reach_of(bracket, options);
+  result.resolved_steps = reach.resolved;
+  if (reach.failed) {
+    result.limit = cut_short == ForecastLimit::none ? ForecastLimit::rounding : cut_short;
+  }
+  for (const Index step : options.at.empty() ? log_spaced_steps(options.steps) : options.at) {
+    if (step <= reach.resolved) result.curve.push_back(point_at(bracket, step));
+  }
+  read_steps(bracket, options, cut_short, result);
+  read_energy(bracket, rate, result);
+}
+
+void check_options(const ForecastOptions& options) {
+  require(options.loss != Loss::cross_entropy,
+          "the forecast's linear model does not apply to the cross-entropy loss; train the network "
+          "instead, or forecast with a squared loss");
+  if (options.learning_rate) require_positive(*options.learning_rate, "the learning rate");
+  require_within(options.steps, 0, kMaxSteps, "the number of steps");
+  for (const Index step : options.at) require_within(step, 0, kMaxSteps, "a step of the curve");
+  require_non_negative(options.tolerance, "the tolerance");
+  require(options.accuracy >= 1e-12 && options.accuracy < 1, "the accuracy is ", options.accuracy,
+          "; it must be at least 1e-12 and below 1");
+  require_within(options.max_products, 1, kMaxSteps, "the number of products");
+}
+
+}  // namespace tangentia

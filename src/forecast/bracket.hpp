@@ -1,0 +1,32 @@
+#pragma once
+
+#include "forecast/decay.hpp"
+#include "tangentia/forecast.hpp"
+
+namespace tangentia {
+
+/// What is known of the residual curve. `lower` and `upper` enclose the part that can be learned;
+/// the floor is orthogonal to it.
+struct Bracket {
+  Decay lower;
+  Decay upper;
+  double floor = 0;
+  /// A perturbation δ of the matrix moves the residual by at most rate · δ · Σ ‖r_q‖, summed over
+  /// the steps so far. This is rate · δ.
+  double drift = 0;
+};
+
+/// Whether narrowing the bracket any further could change the answer.
+bool is_settled(const Bracket& bracket, const ForecastOptions& options);
+
+/// Whether rounding alone already exceeds its share of the accuracy within the steps asked for.
+bool is_swamped(const Bracket& bracket, const ForecastOptions& options);
+
+/// Fills in the status, the steps, the curve and the energy. `cut_short` says why the bracket was
+/// not narrowed further, if it is not settled. `rate` is per eigenvalue of G / n.
+void read_forecast(const Bracket& bracket, const ForecastOptions& options, double rate,
+                   ForecastLimit cut_short, Forecast& result);
+
+void check_options(const ForecastOptions& options);
+
+}  // namespace tangentia

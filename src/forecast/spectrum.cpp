@@ -1,0 +1,79 @@
+#include "tangentia/spectrum.hpp"
+
+#include <algorithm>
+#include <limits>
+
+#include "base/parallel.hpp"
+#include "base/require.hpp"
+#include "base/vectors.hpp"
+#include "spectral/dense.hpp"
+#include "spectral/lanczos.hpp"
+
+namespace tangentia {
+namespace {
+
+double smallest_eigenvalue(Matrix matrix, const Execution& execution) {
+  const auto inverse = cholesky_inverse(std::move(matrix), execution.threads);
+  if (!inverse) return 0;
+  Lanczos lanczos(*inverse, {}, execution.threads);
+  while (!lanczos.top_converged()) {
+    if (!keep_going(execution, "smallest eigenvalue", 0.5)) throw Cancelled();
+    lanczos.step();
+  }
+  return 1 / lanczos.top_eigenvalue();
+}
+
+// Groups the values that their errors cannot tell apart. `pairs` holds values beyond `top`,
+// which show whether the last group goes on.
+void count_multiplicities(const Eigenpairs& pairs, Index top, Index points, Spectrum& result) {
+  const Index count = std::ssize(pairs.values);
+  for (Index first = 0; first < top;) {
+    Index end = first + 1;
+    while (end < count && pairs.values[first] - pairs.values[end] <=
+                              pairs.residuals[first] + pairs.residuals[end] + result.resolution) {
+      ++end;
+    }
+    result.multiplicities.insert(result.multiplicities.end(), std::min(end, top) - first,
+                                 end - first);
+    result.last_multiplicity_cut = end == count && count < points;
+    first = end;
+  }
+}
+
+}  // namespace
+
+Spectrum spectrum(const Network& network, MatrixView x, const SpectrumOptions& options,
+                  const Execution& execution) {
+  require(options.top >= 1, "the number of eigenvalues is ", options.top, "; it must be positive");
+  const Index points = x.rows();
+  const Index top = std::min(options.top, points);
+  const double per_point = 1 / static_cast<double>(points);
+  Spectrum result;
+  Eigenpairs& pairs = result.leading;
+  {
+    const auto gram = gram_operator(network, x, options.kernel, Precision::float64, execution);
+    // Two more, so that a pair, as on the circle, is seen to end.
+    pairs = leading_eigenpairs(*gram, std::min(top + 2, points), 1e-10, execution);
+    result.resolution = per_point * (gram->rounding_error() +
+                                     16 * std::numeric_limits<double>::epsilon() * pairs.values[0]);
+  }
+  scale(pairs.values, per_point);
+  scale(pairs.residuals, per_point);
+  for (double& value : pairs.values) {
+    if (value <= result.resolution) value = 0;
+  }
+  count_multiplicities(pairs, top, points, result);
+  pairs.values.resize(top);
+  pairs.residuals.resize(top);
+  pairs.vectors = Matrix(pairs.vectors.view().slice(0, top));
+
+  if (points <= options.dense_limit) {
+    const double smallest =
+        per_point *
+        smallest_eigenvalue(gram_matrix(network, x, options.kernel, execution), execution);
+    result.smallest = smallest > result.resolution ? smallest : 0;
+  }
+  return result;
+}
+
+}  // namespace tangentia

@@ -1,0 +1,175 @@
+#include <algorithm>
+#include <cmath>
+#include <limits>
+#include <numeric>
+
+#include "base/parallel.hpp"
+#include "base/random.hpp"
+#include "base/require.hpp"
+#include "kernel/tiles.hpp"
+#include "simd/tile_product.hpp"
+#include "tangentia/kernel.hpp"
+
+namespace tangentia {
+namespace {
+
+using simd::kTile;
+
+constexpr Index kTileSize = kTile * kTile;
+// This many vectors and their sums fit in the first-level cache beside a strip of the tile.
+constexpr Index kVectorsPerPass = 24;
+// Partial sums are kept for a band of tile rows at a time, so that they do not grow as n².
+constexpr Index kBandRows = 64;
+// Rows of the matrix that are recomputed in double precision to measure float32's rounding.
+constexpr Index kSampledRows = 32;
+
+template <class T>
+class TiledGram final : public SymmetricOperator {
+ public:
+  TiledGram(std::span<const KernelLayer> layers, MatrixView x, const KernelOptions& options,
+            const Execution& execution)
+      : points_(layers, x, options.normalize, execution.threads),
+        ridge_(options.ridge),
+        threads_(execution.threads),
+        tile_rows_(ceil_div(x.rows(), kTile)) {
+    const double budget = execution.memory > 0 ? execution.memory : available_memory() / 2;
+    require_memory(budget, "the memory budget");
+    stored_ = std::min(lower_tile_number(tile_rows_, 0),
+                       static_cast<Index>(budget / (kTileSize * sizeof(T))));
+    tiles_.resize(stored_ * kTileSize);
+    parallel_stage("Gram matrix", stored_, execution, [&](Index number, int /*worker*/) {
+      compute(lower_tile(number), tiles_.data() + number * kTileSize);
+    });
+
+    // Independent errors of ε √(G_ii G_jj) have a spectral norm of at most 2ε √(max G_ii · trace).
+    const Vector& diagonal = points_.diagonal();
+    const double trace = std::reduce(diagonal.begin(), diagonal.end());
+    const double entry_error = std::is_same_v<T, float>
+                                   ? measured_entry_error(layers, x, options.normalize, trace)
+                                   : 4 * std::numeric_limits<double>::epsilon();
+    rounding_error_ = 2 * entry_error * std::sqrt(std::ranges::max(diagonal)) * std::sqrt(trace);
+  }
+
+  [[nodiscard]] Index size() const override { return points_.size(); }
+  [[nodiscard]] double rounding_error() const override { return rounding_error_; }
+
+  void apply(MatrixView vectors, View<double> products) const override {
+    for (Index first = 0; first < vectors.rows(); first += kVectorsPerPass) {
+      const Index count = std::min(kVectorsPerPass, vectors.rows() - first);
+      apply_pass(vectors.slice(first, count), products.slice(first, count));
+    }
+  }
+
+ private:
+  View<T> tile_at(TilePosition at, T* memory) const {
+    return {memory, tile_extent(at.row, size()), tile_extent(at.col, size()), kTile};
+  }
+
+  View<const T> compute(TilePosition at, T* memory) const {
+    const View<T> tile = tile_at(at, memory);
+    points_.compute(at.row * kTile, points_, at.col * kTile, tile);
+    std::fill(memory + tile.rows() * kTile, memory + round_up(tile.rows(), 4) * kTile, T{0});
+    return tile;
+  }
+
+  View<const T> fetch(TilePosition at, detail::Storage<T>& scratch) const {
+    const Index number = lower_tile_number(at.row, at.col);
+    if (number < stored_) return tile_at(at, const_cast<T*>(tiles_.data()) + number * kTileSize);
+    scratch.resize(kTileSize);
+    return compute(at, scratch.data());
+  }
+
+  // Each tile adds to the sums of its own rows at once, and leaves its columns' sums to be added in
+  // a fixed order, so that the result does not depend on the threads.
+  void apply_pass(MatrixView vectors, View<double> products) const {
+    const Index count = vectors.rows();
+    const Padded<T> inputs(vectors);
+    Padded<double> sums(count, size());
+    detail::Storage<T> partial(std::min(kBandRows, tile_rows_) * tile_rows_ * count * kTile);
+    const auto column_sums = [&](Index row, Index col) {
+      return View<T>(&partial[(row % kBandRows * tile_rows_ + col) * count * kTile], count, kTile);
+    };
+    std::vector<detail::Storage<T>> scratch(worker_count(threads_));
+
+    for (Index begin = 0; begin < tile_rows_; begin += kBandRows) {
+      const Index end = std::min(begin + kBandRows, tile_rows_);
+      parallel_for(end - begin, threads_, [&](Index task, int worker) {
+        const Index row = end - 1 - task;
+        for (Index col = 0; col <= row; ++col) {
+          const View<const T> tile = fetch({row, col}, scratch[worker]);
+          simd::multiply_tile(simd::TileProduct<T>{
+              .tile = tile,
+              .at_rows = inputs.view().block(0, row * kTile, count, tile.rows()),
+              .at_columns = inputs.view().block(0, col * kTile, count, tile.cols()),
+              .row_sums = sums.view().block(0, row * kTile, count, tile.rows()),
+              .column_sums = column_sums(row, col)});
+        }
+      });
+      parallel_for(end - 1, threads_, [&](Index col, int /*worker*/) {
+        for (Index row = std::max(begin, col + 1); row < end; ++row) {
+          const View<T> part = column_sums(row, col);
+          for (Index v = 0; v < count; ++v) {
+            double* sum = &sums(v, col * kTile);
+            for (Index j = 0; j < kTile; ++j) sum[j] += part(v, j);
+          }
+        }
+      });
+    }
+    for (Index v = 0; v < count; ++v) {
+      for (Index i = 0; i < size(); ++i) products(v, i) = sums(v, i) + ridge_ * vectors(v, i);
+    }
+  }
+
+  // Compares one product with sampled rows of the exact matrix, which covers the rounding of the
+  // entries and of the sums alike.
+  double measured_entry_error(std::span<const KernelLayer> layers, MatrixView x, bool normalize,
+                              double trace) const {
+    Random random(0, Stream::solver);
+    Matrix vector(1, size());
+    for (double& entry : vector.values()) entry = random.normal();
+    Matrix product(1, size());
+    apply(vector, product.view());
+
+    std::vector<Index> rows(kSampledRows);
+    for (Index& row : rows) row = random.below(size());
+    const KernelPoints<double> sample(layers, select_rows(x, rows), normalize, 1);
+    Padded<double> exact(kSampledRows, size());
+    parallel_for(tile_rows_, threads_, [&](Index col, int /*worker*/) {
+      const Index count = tile_extent(col, size());
+      const KernelPoints<double> columns(layers, x.slice(col * kTile, count), normalize, 1);
+      sample.compute(0, columns, 0, exact.view().block(0, col * kTile, kSampledRows, count));
+    });
+    double squares = 0;
+    for (Index i = 0; i < kSampledRows; ++i) {
+      if (sample.diagonal()[i] == 0) continue;
+      const double wanted = dot(exact.view().row(i), vector.row(0)) + ridge_ * vector(0, rows[i]);
+      squares += square(product(0, rows[i]) - wanted) / (sample.diagonal()[i] * trace);
+    }
+    return std::max<double>(std::sqrt(squares / kSampledRows),
+                            std::numeric_limits<float>::epsilon() / 4);
+  }
+
+  KernelPoints<T> points_;
+  double ridge_;
+  int threads_;
+  Index tile_rows_;
+  Index stored_ = 0;
+  detail::Storage<T> tiles_;
+  double rounding_error_ = 0;
+};
+
+}  // namespace
+
+std::unique_ptr<SymmetricOperator> gram_operator(const Network& network, MatrixView x,
+                                                 const KernelOptions& options, Precision precision,
+                                                 const Execution& execution) {
+  const auto layers = checked_layers(network, x, options);
+  if (precision == Precision::float64) {
+    return std::make_unique<TiledGram<double>>(layers, x, options, execution);
+  }
+  require(fits_float32(layers, x),
+          "the kernel's values lie outside the range of float32; use float64 or scale the inputs");
+  return std::make_unique<TiledGram<float>>(layers, x, options, execution);
+}
+
+}  // namespace tangentia

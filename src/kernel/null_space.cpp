@@ -1,0 +1,200 @@
+#include "kernel/null_space.hpp"
+
+#include <algorithm>
+#include <cmath>
+#include <numeric>
+
+#include "base/random.hpp"
+#include "base/vectors.hpp"
+#include "kernel/recursion.hpp"
+#include "simd/kernel_map.hpp"
+
+namespace tangentia {
+namespace {
+
+// Unit vectors this close in every coordinate are one direction, rounded in two ways.
+constexpr double kSameDirection = 4e-15;
+// A function that keeps less than this share of its norm, once others are removed, is among them.
+constexpr double kDependent = 1e-13;
+
+// The linearised network can take any values on different groups of points, but is tied within one.
+enum class Grouping {
+  points,  // A random first bias separates all distinct points.
+  rays,    // Without one, the network is affine along each ray from the origin.
+  lines,   // With one hidden layer, opposite rays are tied as well.
+};
+
+struct Freedom {
+  Grouping grouping = Grouping::points;
+  bool slopes = false;    // Weights are trained: functions proportional to ‖x‖.
+  bool levels = false;    // Hidden biases are trained: functions constant along a ray.
+  bool constant = false;  // The readout's bias is trained.
+};
+
+std::optional<Freedom> freedom_of(std::span<const KernelLayer> layers) {
+  Freedom freedom;
+  freedom.constant = layers.back().bias_gain > 0;
+  for (const KernelLayer& layer : layers) {
+    if (layer.weight_variance == 0) return std::nullopt;
+    if (layer.carried == 0) freedom.slopes = freedom.levels = false;
+    freedom.slopes |= layer.weight_gain > 0;
+    freedom.levels |= layer.bias_gain > 0 && &layer != &layers.back();
+  }
+  if (!freedom.slopes && !freedom.levels) return std::nullopt;
+  if (layers.front().bias_variance > 0) return Freedom{.levels = true};
+  const auto hidden = layers.first(layers.size() - 1);
+  if (std::ranges::any_of(hidden, &KernelLayer::bias_variance)) return std::nullopt;
+  freedom.grouping = hidden.size() == 1 ? Grouping::lines : Grouping::rays;
+  return freedom;
+}
+
+struct Member {
+  Index row;
+  double length;  // What the row is divided by for comparison; negative on a line's second ray.
+  double key;
+};
+using Group = std::vector<Member>;
+
+// Sorts by a random projection, so that only near neighbours need comparing.
+std::vector<Group> group_rows(MatrixView x, Group members, Grouping grouping) {
+  const double tolerance = grouping == Grouping::points ? 0 : kSameDirection;
+  const double window = 2 * tolerance * std::sqrt(x.cols());
+  const auto same = [&](const Member& a, const Member& b, double sign) {
+    return std::ranges::equal(x.row(a.row), x.row(b.row), [&](double u, double v) {
+      return std::abs(u / a.length - sign * v / b.length) <= tolerance;
+    });
+  };
+  Vector axis(x.cols());
+  Random(0, Stream::solver).fill_normal(axis);
+  normalize(axis);
+  for (Member& member : members) {
+    member.key = dot(axis, x.row(member.row)) / member.length;
+    if (grouping == Grouping::lines) member.key = std::abs(member.key);
+  }
+  std::ranges::stable_sort(members, {}, &Member::key);
+
+  std::vector<Group> groups;
+  for (Member member : members) {
+    auto group = groups.rbegin();
+    for (; group != groups.rend() && member.key - group->front().key <= window; ++group) {
+      if (same(group->front(), member, 1)) break;
+      if (grouping == Grouping::lines && same(group->front(), member, -1)) {
+        member.length = -member.length;
+        break;
+      }
+    }
+    if (group != groups.rend() && member.key - group->front().key <= window) {
+      group->push_back(member);
+    } else {
+      groups.push_back({member});
+    }
+  }
+  return groups;
+}
+
+// Orthonormalises the rows in place and returns the independent ones. Rows have at most unit norm.
+MatrixView independent_rows(View<double> rows) {
+  Index rank = 0;
+  for (Index i = 0; i < rows.rows(); ++i) {
+    if (orthogonalize(rows.slice(0, rank), rows.row(i)) <= kDependent) continue;
+    normalize(rows.row(i));
+    if (rank < i) std::ranges::copy(rows.row(i), rows.row(rank).begin());
+    ++rank;
+  }
+  return rows.slice(0, rank);
+}
+
+void normalize_rows(View<double> rows) {
+  for (Index i = 0; i < rows.rows(); ++i) normalize(rows.row(i));
+}
+
+void project_out(MatrixView basis, View<double> rows) {
+  for (Index i = 0; i < rows.rows(); ++i) orthogonalize(basis, rows.row(i));
+}
+
+bool has_two_rays(const Group& group) {
+  return std::ranges::any_of(group, [](const Member& member) { return member.length < 0; });
+}
+
+// The functions that reach across groups, one in each row: a constant, the same away from the
+// origin, and, where opposite rays are tied, the linear functions.
+Matrix shared_functions(MatrixView x, const Group& tied, const Vector& factors,
+                        const Freedom& freedom, bool two_rays) {
+  const Index linear = two_rays && freedom.slopes ? x.cols() : 0;
+  Matrix functions(2 + linear, std::ssize(tied));
+  for (Index j = 0; j < functions.cols(); ++j) {
+    const double factor = factors[tied[j].row];
+    if (freedom.constant) functions(0, j) = factor;
+    if (two_rays && freedom.levels && tied[j].length != 0) functions(1, j) = factor;
+    for (Index k = 0; k < linear; ++k) functions(2 + k, j) = factor * x(tied[j].row, k);
+  }
+  normalize_rows(functions.view());
+  return functions;
+}
+
+// The functions that live on one group alone.
+Matrix own_functions(const Group& group, const Vector& factors, const Freedom& freedom) {
+  Matrix functions(2, std::ssize(group));
+  for (Index j = 0; j < functions.cols(); ++j) {
+    const double factor = factors[group[j].row];
+    if (freedom.slopes) functions(0, j) = factor * std::abs(group[j].length);
+    if (freedom.levels) functions(1, j) = std::copysign(factor, group[j].length);
+  }
+  normalize_rows(functions.view());
+  return functions;
+}
+
+}  // namespace
+
+std::optional<Matrix> null_space_part(const Network& network, MatrixView x, MatrixView values,
+                                      const KernelOptions& options) {
+  Matrix part(values.rows(), values.cols());
+  if (options.ridge > 0) return part;
+  const auto layers = kernel_layers(network, x.cols(), options.kind);
+  const std::optional<Freedom> freedom = freedom_of(layers);
+  if (!freedom) return std::nullopt;
+
+  // `tied` starts with the points that have no function of their own.
+  Group tied;
+  Group others;
+  Vector factors(x.rows());
+  Vector fields(layers.size() * simd::kFields);
+  for (Index i = 0; i < x.rows(); ++i) {
+    const double length = norm(x.row(i));
+    const PointTrace trace =
+        trace_point(layers, length / std::sqrt(x.cols()), options.normalize, fields);
+    factors[i] = trace.factor;
+    const bool by_direction = freedom->grouping != Grouping::points;
+    if (trace.diagonal == 0 || (by_direction && length == 0)) {
+      tied.push_back({i, 0, 0});
+    } else {
+      others.push_back({i, by_direction ? length : 1, 0});
+    }
+  }
+  std::vector<Group> groups = group_rows(x, std::move(others), freedom->grouping);
+  std::erase_if(groups, [](const Group& group) { return group.size() == 1; });
+  Index first = std::ssize(tied);
+  for (const Group& group : groups) tied.insert(tied.end(), group.begin(), group.end());
+  if (tied.empty()) return part;
+
+  std::vector<Index> rows(tied.size());
+  std::ranges::transform(tied, rows.begin(), &Member::row);
+  Matrix remainder = transposed(select_rows(values, rows));
+  Matrix shared =
+      shared_functions(x, tied, factors, *freedom, std::ranges::any_of(groups, has_two_rays));
+  for (const Group& group : groups) {
+    Matrix own = own_functions(group, factors, *freedom);
+    const MatrixView basis = independent_rows(own.view());
+    project_out(basis, remainder.view().block(0, first, remainder.rows(), own.cols()));
+    project_out(basis, shared.view().block(0, first, shared.rows(), own.cols()));
+    first += own.cols();
+  }
+  project_out(independent_rows(shared.view()), remainder.view());
+
+  for (Index j = 0; j < remainder.cols(); ++j) {
+    for (Index c = 0; c < remainder.rows(); ++c) part(rows[j], c) = remainder(c, j);
+  }
+  return part;
+}
+
+}  // namespace tangentia

@@ -1,0 +1,89 @@
+#include "kernel/recursion.hpp"
+
+#include <algorithm>
+#include <cmath>
+#include <numbers>
+
+#include "base/require.hpp"
+#include "base/vectors.hpp"
+#include "model/sized_layers.hpp"
+#include "simd/kernel_map.hpp"
+
+namespace tangentia {
+namespace {
+
+double share(double part, double whole) { return whole > 0 ? part / whole : 0; }
+
+bool fits_float32(double value) { return value == 0 || (value > 1e-15 && value < 1e15); }
+
+}  // namespace
+
+std::vector<KernelLayer> kernel_layers(const Network& network, Index dimension, KernelKind kind) {
+  std::vector<KernelLayer> layers;
+  for (const SizedLayer& layer : size_layers(network, dimension, 1)) {
+    const auto fan_in = static_cast<double>(layer.inputs);
+    const double weight_variance = layer.weights.variance() * fan_in;
+    const bool tangent = kind == KernelKind::ntk;
+    layers.push_back({.weight_variance = weight_variance,
+                      .bias_variance = layer.bias.variance(),
+                      .carried = tangent ? weight_variance : 0,
+                      .weight_gain = tangent ? layer.weights.gain() * fan_in : weight_variance,
+                      .bias_gain = tangent ? layer.bias.gain() : layer.bias.variance(),
+                      .residual = layer.residual});
+  }
+  require(
+      std::ranges::any_of(
+          layers, [](const KernelLayer& layer) { return layer.weight_gain + layer.bias_gain > 0; }),
+      "every layer is frozen, so the network cannot learn; leave one to be trained");
+  return layers;
+}
+
+PointTrace trace_point(std::span<const KernelLayer> layers, double root_mean_square, bool normalize,
+                       std::span<double> fields) {
+  using namespace simd;
+  constexpr double kRootHalf = 1 / std::numbers::sqrt2;
+  PointTrace trace;
+  double size = root_mean_square;  // Of the layer's inputs, as are the mean and the tangent kernel.
+  double mean = 0;
+  double tangent = 0;
+  double* field = fields.data();
+  for (const KernelLayer& layer : layers) {
+    field[kReach] = std::sqrt(layer.weight_gain) * size;
+    const double kernel = layer.carried * tangent + square(field[kReach]) + layer.bias_gain;
+    // Outside this range the sums and products of kernel values overflow or lose their digits.
+    require(kernel < 1e303 && (kernel > 1e-303 || field[kReach] == 0), "a kernel value is ", kernel,
+            ", outside the range of double precision; scale the inputs, or change the weight std "
+            "or the depth");
+    trace.fits_float32 &= fits_float32(kernel) && fits_float32(layer.carried);
+    if (&layer == &layers.back()) {
+      if (normalize) trace.factor = share(1, std::sqrt(kernel));
+      field[kSlope] = trace.factor;
+      trace.diagonal = kernel * trace.factor * trace.factor;
+      break;
+    }
+
+    const double signal = std::sqrt(layer.weight_variance) * size;
+    const double offset = std::sqrt(layer.bias_variance);
+    const double spread = std::hypot(signal, offset);
+    field[kSignal] = share(signal, spread);
+    field[kOffset] = share(offset, spread);
+    field[kSlope] = spread > 0 ? kRootHalf : 0;
+
+    const double branch = spread * kRootHalf;
+    const double branch_mean = branch * std::numbers::inv_sqrtpi;
+    const double branch_tangent = spread > 0 ? kernel / 2 : 0;
+    if (!layer.residual) size = mean = tangent = 0;
+    const double output = std::hypot(size, branch, std::sqrt(2 * mean) * std::sqrt(branch_mean));
+    field[kSkip] = share(size, output);
+    field[kBranch] = share(branch, output);
+    field[kSkipMean] = share(mean, output);
+    field[kBranchMean] = share(branch_mean, output);
+    size = output;
+    mean += branch_mean;
+    tangent += branch_tangent;
+    field += kFields;
+  }
+  return trace;
+}
+
+}  // namespace tangentia

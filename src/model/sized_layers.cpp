@@ -1,0 +1,36 @@
+#include "model/sized_layers.hpp"
+
+#include "base/require.hpp"
+
+namespace tangentia {
+namespace {
+
+constexpr Index kMaxWidth = 1'000'000'000;
+
+SizedParameters size_parameters(const Parameters& parameters, Index fan_in) {
+  const double multiplier = parameters.multiplier.at(fan_in);
+  const double std = parameters.std.at(fan_in);
+  require_non_negative(multiplier, "a layer's multiplier");
+  require_non_negative(std, "a layer's initial standard deviation");
+  return {multiplier, std, parameters.distribution, parameters.trained && multiplier > 0};
+}
+
+}  // namespace
+
+std::vector<SizedLayer> size_layers(const Network& network, Index inputs, Index outputs) {
+  require_within(network.depth(), 1, kMaxDepth, "the number of hidden layers");
+  std::vector<SizedLayer> sized;
+  for (const Layer& layer : network.layers) {
+    const bool readout = std::ssize(sized) == network.depth();
+    const Index width = readout ? outputs : layer.width;
+    require_within(width, 1, kMaxWidth, "the width");
+    require(!layer.residual || (!sized.empty() && !readout && width == inputs),
+            "a residual layer must lie between a hidden layer of its own width and the readout");
+    sized.push_back({inputs, width, size_parameters(layer.weights, inputs),
+                     size_parameters(layer.bias, inputs), layer.residual});
+    inputs = width;
+  }
+  return sized;
+}
+
+}  // namespace tangentia

@@ -1,0 +1,33 @@
+#pragma once
+
+#include <vector>
+
+#include "tangentia/network.hpp"
+
+namespace tangentia {
+
+/// `Parameters` once the fan-in is known.
+struct SizedParameters {
+  double multiplier = 0;
+  double std = 0;
+  Distribution distribution = Distribution::normal;
+  bool trained = false;  ///< False also where the multiplier is 0.
+
+  /// The variance of multiplier · entry at initialisation.
+  [[nodiscard]] double variance() const { return multiplier * multiplier * std * std; }
+  /// A gradient step moves multiplier · entry this much faster than it would move a plain weight.
+  [[nodiscard]] double gain() const { return trained ? multiplier * multiplier : 0; }
+};
+
+struct SizedLayer {
+  Index inputs = 0;
+  Index outputs = 0;
+  SizedParameters weights;
+  SizedParameters bias;
+  bool residual = false;
+};
+
+/// Checks the network and fixes its sizes. Kernels and models both start here.
+std::vector<SizedLayer> size_layers(const Network& network, Index inputs, Index outputs);
+
+}  // namespace tangentia

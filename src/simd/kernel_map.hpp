@@ -1,0 +1,48 @@
+#pragma once
+
+#include <span>
+
+#include "simd/layout.hpp"
+#include "tangentia/matrix.hpp"
+
+// The layer recursion of the infinite-width ReLU kernels; docs/mathematics.md derives it.
+
+namespace tangentia::simd {
+
+/// A layer's kernel is carried · T + (reach reach') cos + bias, where T is the tangent kernel of
+/// its inputs and cos their correlation.
+template <class T>
+struct LayerTerms {
+  T carried;
+  T bias;
+  bool residual;
+};
+
+/// What a layer needs to know of one point. Layer l's value is in row l · kFields + field.
+enum Field {
+  kReach,       ///< Root of the point's own term from the trained weights.
+  kSignal,      ///< Root of the share of the pre-activation's variance that comes from the inputs.
+  kOffset,      ///< The same for the bias.
+  kSlope,       ///< 1/√2, or 0 if every unit sits at relu's kink. In the readout, a final factor.
+  kSkip,        ///< Residual layers: the inputs' root mean square, over that of the layer's output.
+  kBranch,      ///< The same for relu(z).
+  kSkipMean,    ///< The inputs' mean, over the output's root mean square.
+  kBranchMean,  ///< The same for relu(z).
+  kFields,
+};
+
+/// Turns a tile of cosines between input points into kernel values, in place.
+template <class T>
+struct KernelMap {
+  View<T> tile;  ///< At most kTile columns, padded.
+  std::span<const LayerTerms<T>> layers;
+  View<const T> row_fields;      ///< One column for each row of the tile.
+  View<const T> column_fields;   ///< One column for each column of the tile, padded.
+  View<const T> row_directions;  ///< The row points as unit vectors.
+  const T* column_panels;        ///< The column points, in transposed groups of kPanel<T>.
+};
+
+void map_kernel(const KernelMap<float>& job);
+void map_kernel(const KernelMap<double>& job);
+
+}  // namespace tangentia::simd

@@ -1,0 +1,35 @@
+#pragma once
+
+#include "tangentia/matrix.hpp"
+
+// Quadrature rules from Jacobi matrices: Golub and Meurant, Matrices, Moments and Quadrature.
+
+namespace tangentia {
+
+/// A symmetric tridiagonal matrix. `off_diagonal` is as long as `diagonal`; its last entry is the
+/// coupling to the next row, which lies outside the matrix.
+struct Jacobi {
+  Vector diagonal;
+  Vector off_diagonal;
+};
+
+/// Weights sum to 1. The nodes are in no particular order.
+struct Rule {
+  Vector nodes;
+  Vector weights;
+};
+
+/// Underestimates the integral of a function whose even derivatives are non-negative.
+Rule gauss_rule(Jacobi matrix);
+
+/// Has nodes at `left` and `right`, which must enclose the spectrum, and overestimates it.
+Rule lobatto_rule(Jacobi matrix, double left, double right);
+
+struct RitzValue {
+  double value;
+  double residual;  ///< An eigenvalue of the operator lies within this distance.
+};
+
+RitzValue largest_ritz_value(Jacobi matrix);
+
+}  // namespace tangentia
