@@ -1,0 +1,13 @@
+find_package(CLI11 REQUIRED)
+find_package(nlohmann_json REQUIRED)
+
+file(GLOB sources CONFIGURE_DEPENDS *.cpp)
+add_executable(tangentia_command ${sources})
+set_target_properties(tangentia_command
+  PROPERTIES OUTPUT_NAME tangentia RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR})
+target_link_libraries(tangentia_command
+  PRIVATE tangentia_io CLI11::CLI11 nlohmann_json::nlohmann_json)
+# Nothing here is hot, and the two header-only libraries take long to optimise.
+target_compile_options(tangentia_command PRIVATE $<$<CONFIG:Release>:-O1>)
+
+install(TARGETS tangentia_command)

@@ -1,0 +1,50 @@
+#include "answer.hpp"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <cstdio>
+#include <system_error>
+
+namespace tangentia::cli {
+namespace {
+
+void print_table(const TextTable& table) {
+  std::vector<std::size_t> widths;
+  for (const std::string& heading : table.headings) widths.push_back(heading.size());
+  for (const auto& row : table.rows) {
+    for (std::size_t i = 0; i < row.size(); ++i) widths[i] = std::max(widths[i], row[i].size());
+  }
+  const auto print_row = [&](const std::vector<std::string>& row) {
+    std::string line;
+    for (std::size_t i = 0; i < row.size(); ++i) line += fmt::format("  {:>{}}", row[i], widths[i]);
+    fmt::print("{}\n", line.substr(0, line.find_last_not_of(' ') + 1));
+  };
+  fmt::print("\n");
+  print_row(table.headings);
+  std::ranges::for_each(table.rows, print_row);
+}
+
+}  // namespace
+
+void print_answer(const Answer& answer, bool as_json) {
+  if (as_json) {
+    Json json = answer.json;
+    json["notes"] = answer.notes;
+    fmt::print("{}\n", json.dump(2, ' ', false, Json::error_handler_t::replace));
+  } else {
+    for (const std::string& line : answer.lines) fmt::print("{}\n", line);
+    std::ranges::for_each(answer.tables, print_table);
+    if (!answer.notes.empty()) fmt::print("\n{}\n", fmt::join(answer.notes, "\n"));
+  }
+  if (std::fflush(stdout) != 0) {
+    throw std::system_error(errno, std::generic_category(), "cannot write the answer");
+  }
+}
+
+std::string percent(double share) {
+  if (share > 0 && share < 0.0005) return "<0.1%";
+  return fmt::format("{:.1f}%", 100 * std::max(share, 0.0));
+}
+
+}  // namespace tangentia::cli

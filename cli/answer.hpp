@@ -1,0 +1,37 @@
+#pragma once
+
+#include <nlohmann/json.hpp>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "tangentia/learning.hpp"
+
+namespace tangentia::cli {
+
+using Json = nlohmann::ordered_json;
+
+struct TextTable {
+  std::vector<std::string> headings;
+  std::vector<std::vector<std::string>> rows;
+};
+
+/// What a command has to say, for a person and for a program.
+struct Answer {
+  std::vector<std::string> lines;  ///< The answer itself, in words.
+  std::vector<TextTable> tables;
+  std::vector<std::string> notes;  ///< What was read and how it was computed.
+  Json json = Json::object();
+  bool cancelled = false;  ///< The answer is partial.
+};
+
+void print_answer(const Answer& answer, bool as_json);
+
+template <class T>
+Json or_null(const std::optional<T>& value) {
+  return value ? Json(*value) : Json();
+}
+
+std::string percent(double share);
+
+}  // namespace tangentia::cli

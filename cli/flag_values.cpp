@@ -1,0 +1,66 @@
+#include "flag_values.hpp"
+
+#include <cctype>
+#include <cmath>
+
+#include "io/errors.hpp"
+#include "io/text.hpp"
+
+namespace tangentia::cli {
+namespace {
+
+constexpr Index kMaxListed = 1'000'000;
+
+}  // namespace
+
+double parse_real(std::string_view text) {
+  const std::optional<double> value = io::parse_number(io::trim(text));
+  if (!value || !std::isfinite(*value)) io::refuse("{} is not a number", io::quote(text));
+  return *value;
+}
+
+Index parse_count(std::string_view text) {
+  if (const std::optional<Index> exact = io::parse_whole_number(text)) return *exact;
+  const double value = parse_real(text);
+  if (value < 0 || value > 1e18 || value != std::floor(value)) {
+    io::refuse("{} is not a whole number from 0 to 1e18", io::quote(text));
+  }
+  return static_cast<Index>(value);
+}
+
+std::vector<Index> parse_counts(std::string_view text) {
+  std::vector<Index> counts;
+  for (std::string_view item : io::split(text, ", ")) {
+    std::vector<Index> parts;
+    for (std::size_t dots = 0; dots != std::string_view::npos;
+         item.remove_prefix(std::min(dots + 2, item.size()))) {
+      dots = item.find("..");
+      parts.push_back(parse_count(item.substr(0, dots)));
+    }
+    const Index last = parts.size() > 1 ? parts[1] : parts[0];
+    const Index stride = parts.size() > 2 ? parts[2] : 1;
+    if (parts.size() > 3 || last < parts[0] || stride == 0 ||
+        (last - parts[0]) / stride > kMaxListed) {
+      io::refuse("a range is FIRST..LAST or FIRST..LAST..STRIDE, rising, with at most {} values",
+                 kMaxListed);
+    }
+    for (Index i = 0; i <= (last - parts[0]) / stride; ++i) counts.push_back(parts[0] + i * stride);
+  }
+  if (counts.empty()) io::refuse("the list is empty");
+  return counts;
+}
+
+double parse_size(std::string_view text) {
+  const std::string lower = io::folded(text);
+  const std::size_t letter = lower.find_first_of("kmgt");
+  const std::string_view rest = std::string_view(lower).substr(letter + 1);
+  const std::optional<double> number = io::parse_number(io::trim(lower.substr(0, letter)));
+  if (letter == std::string::npos || !number || !(*number > 0) ||
+      !(rest.empty() || rest == "b" || rest == "ib")) {
+    io::refuse("{} is not a size such as 500M or 8G", io::quote(text));
+  }
+  const auto power = static_cast<double>(std::string_view("kmgt").find(lower[letter]) + 1);
+  return *number * std::pow(rest == "ib" ? 1024 : 1000, power);
+}
+
+}  // namespace tangentia::cli

@@ -1,0 +1,21 @@
+#pragma once
+
+#include <string_view>
+#include <vector>
+
+#include "tangentia/matrix.hpp"
+
+// Parsers for the values of flags. They throw std::invalid_argument.
+
+namespace tangentia::cli {
+
+/// A finite number.
+double parse_real(std::string_view text);
+/// A whole number that is not negative, also as 1e6.
+Index parse_count(std::string_view text);
+/// Counts and ranges, such as "1,4..8" or "2..30..2" with a stride.
+std::vector<Index> parse_counts(std::string_view text);
+/// Bytes, such as "500M" or "8G".
+double parse_size(std::string_view text);
+
+}  // namespace tangentia::cli

@@ -1,0 +1,55 @@
+#include <fmt/format.h>
+
+#include "commands.hpp"
+#include "io/arrays.hpp"
+#include "io/errors.hpp"
+#include "names.hpp"
+#include "problem.hpp"
+#include "terminal.hpp"
+
+namespace tangentia::cli {
+namespace {
+
+constexpr Index kCornerSize = 5;
+
+TextTable corner_of(const Matrix& kernel) {
+  TextTable table{{"row"}};
+  const Index cols = std::min(kernel.cols(), kCornerSize);
+  for (Index j = 0; j < cols; ++j) table.headings.push_back(std::to_string(j + 1));
+  for (Index i = 0; i < std::min(kernel.rows(), kCornerSize); ++i) {
+    auto& row = table.rows.emplace_back(1, std::to_string(i + 1));
+    for (Index j = 0; j < cols; ++j) row.push_back(fmt::format("{:.8g}", kernel(i, j)));
+  }
+  return table;
+}
+
+}  // namespace
+
+Answer run_kernel(const Options& options) {
+  check_output(options.out, options);
+  Answer answer;
+  const Problem problem = load_problem(options, false, answer);
+  const bool cross = problem.test_x.rows() > 0;
+  if (cross && options.kernel.ridge > 0) io::refuse("a cross kernel (--test) has no --ridge");
+  const Terminal terminal(options);
+  const Stopwatch stopwatch;
+  const Matrix kernel =
+      cross ? cross_kernel(problem.network, problem.test_x, problem.x, options.kernel,
+                           terminal.execution())
+            : gram_matrix(problem.network, problem.x, options.kernel, terminal.execution());
+  const double seconds = stopwatch.seconds();
+  if (!options.out.empty()) io::write_npy(options.out, kernel);
+
+  answer.lines.push_back(fmt::format(
+      "The {} x {} {} matrix took {:.2g} s and {}.", kernel.rows(), kernel.cols(),
+      name_of(options.kernel.kind), seconds,
+      options.out.empty() ? "was not saved (--out FILE.npy saves it)" : "is in " + options.out));
+  answer.tables.push_back(corner_of(kernel));
+  answer.json.update({{"rows", kernel.rows()},
+                      {"columns", kernel.cols()},
+                      {"precision", "float64"},
+                      {"seconds", seconds}});
+  return answer;
+}
+
+}  // namespace tangentia::cli

@@ -1,0 +1,50 @@
+#include <cstdio>
+#include <exception>
+#include <new>
+
+#include "commands.hpp"
+
+namespace tangentia::cli {
+namespace {
+
+constexpr int kFailure = 1;
+constexpr int kBadInput = 2;
+
+Answer run_command(const Options& options) {
+  switch (options.command) {
+    case Command::kernel: return run_kernel(options);
+    case Command::spectrum: return run_spectrum(options);
+    case Command::forecast: break;
+  }
+  return run_forecast(options);
+}
+
+int run(int count, char** arguments) {
+  const std::optional<Options> options = parse_options(count, arguments);
+  if (!options) return 0;
+  if (!options->instruction_set.empty()) use_instruction_set(options->instruction_set);
+  const Answer answer = run_command(*options);
+  print_answer(answer, options->json);
+  return answer.cancelled ? kFailure : 0;
+}
+
+int fail(const char* message, int status) {
+  std::fprintf(stderr, "tangentia: %s\n", message);
+  return status;
+}
+
+}  // namespace
+}  // namespace tangentia::cli
+
+int main(int count, char** arguments) {
+  using namespace tangentia::cli;
+  try {
+    return run(count, arguments);
+  } catch (const std::invalid_argument& error) {
+    return fail(error.what(), kBadInput);
+  } catch (const std::bad_alloc&) {
+    return fail("out of memory; try fewer points (--limit) or a lower --memory", kFailure);
+  } catch (const std::exception& error) {
+    return fail(error.what(), kFailure);
+  }
+}

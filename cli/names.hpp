@@ -1,0 +1,63 @@
+#pragma once
+
+#include <algorithm>
+#include <string_view>
+#include <utility>
+#include <vector>
+
+#include "options.hpp"
+
+// The words for each choice, in flags and in output alike.
+
+namespace tangentia::cli {
+
+template <class T>
+using Names = std::vector<std::pair<std::string_view, T>>;
+
+inline Names<Preset> names(Preset /*tag*/) {
+  return {{"ntk", Preset::ntk}, {"two-layer", Preset::two_layer}, {"standard", Preset::standard}};
+}
+inline Names<TwoLayerBias> names(TwoLayerBias /*tag*/) {
+  using enum TwoLayerBias;
+  return {{"none", none}, {"zero", zero}, {"homogeneous", homogeneous}, {"gaussian", gaussian}};
+}
+inline Names<Scaling> names(Scaling /*tag*/) {
+  using enum Scaling;
+  return {{"standard", standard}, {"centered", centered}, {"unit", unit}, {"none", none}};
+}
+inline Names<Loss> names(Loss /*tag*/) {
+  using enum Loss;
+  return {{"half-mse", half_mse},
+          {"mse", mse},
+          {"half-sse", half_sse},
+          {"cross-entropy", cross_entropy}};
+}
+inline Names<Precision> names(Precision /*tag*/) {
+  return {{"float32", Precision::float32}, {"float64", Precision::float64}};
+}
+inline Names<KernelKind> names(KernelKind /*tag*/) {
+  return {{"ntk", KernelKind::ntk}, {"nngp", KernelKind::nngp}};
+}
+inline Names<ForecastStatus> names(ForecastStatus /*tag*/) {
+  using enum ForecastStatus;
+  return {{"converges", converges},
+          {"never", never},
+          {"unstable", unstable},
+          {"unresolved", unresolved}};
+}
+inline Names<ForecastLimit> names(ForecastLimit /*tag*/) {
+  using enum ForecastLimit;
+  return {{"none", none},
+          {"steps", steps},
+          {"products", products},
+          {"rounding", rounding},
+          {"cancelled", cancelled}};
+}
+
+template <class T>
+std::string_view name_of(T value) {
+  const Names<T> all = names(value);
+  return std::ranges::find(all, value, &Names<T>::value_type::second)->first;
+}
+
+}  // namespace tangentia::cli

@@ -1,0 +1,115 @@
+#include "problem.hpp"
+
+#include <filesystem>
+
+#include "io/errors.hpp"
+#include "io/text.hpp"
+#include "names.hpp"
+#include "network_flags.hpp"
+
+namespace tangentia::cli {
+namespace {
+
+Scaling default_scaling(io::Format format) {
+  if (format == io::Format::idx) return Scaling::centered;
+  return format == io::Format::npy ? Scaling::none : Scaling::standard;
+}
+
+void scale_both(Matrix& training, Matrix& test, Scaling scaling) {
+  const Scaler scaler(training, scaling);
+  scaler.apply(training.view());
+  if (test.rows() > 0) scaler.apply(test.view());
+}
+
+std::string scale_problem(Problem& problem, Scaling scaling) {
+  scale_both(problem.x, problem.test_x, scaling);
+  switch (scaling) {
+    case Scaling::none: return "not scaled";
+    case Scaling::centered: return "centered, and divided by one standard deviation";
+    case Scaling::unit: return "rows scaled to length 1";
+    case Scaling::standard: break;
+  }
+  if (problem.classes || problem.y.cols() == 0) return "features standardised";
+  scale_both(problem.y, problem.test_y, scaling);
+  return "features and target standardised";
+}
+
+void read_test_file(const DataFlags& flags, io::ReadOptions read, const io::Dataset& training,
+                    Problem& problem, io::Notes& notes) {
+  if (read.needs_target && read.labels_file.empty() != flags.test_labels_file.empty()) {
+    io::refuse("--test-labels goes with --labels: give both or neither");
+  }
+  read.file = flags.test_file;
+  read.labels_file = flags.test_labels_file;
+  read.classes = training.classes;
+  read.limit = io::kNoLimit;
+  io::Dataset test = io::read_dataset(read, &training.schema);
+  problem.test_x = std::move(test.x);
+  problem.test_y = std::move(test.y);
+  for (const std::string& note : test.notes) notes.push_back("Test file: " + note);
+}
+
+Scaling read_files(const DataFlags& flags, bool needs_target, Problem& problem, io::Notes& notes) {
+  io::ReadOptions read = flags.read;
+  if (read.file.empty()) io::refuse("there is no data; give a file");
+  if (read.limit < 1) io::refuse("--limit must be at least 1");
+  read.limit = std::min(read.limit, io::kNoLimit);
+  read.needs_target = needs_target;
+  if (!needs_target && !read.labels_file.empty()) {
+    read.labels_file.clear();
+    read.label = {"none"};
+  }
+  io::Dataset data = io::read_dataset(read);
+  notes = std::move(data.notes);
+  if (!flags.test_file.empty()) read_test_file(flags, read, data, problem, notes);
+  problem.x = std::move(data.x);
+  problem.y = std::move(data.y);
+  problem.classes = data.classes;
+  return default_scaling(data.format);
+}
+
+std::string describe_sizes(const Problem& problem) {
+  std::string sizes = io::counted(problem.x.rows(), "point") + ", ";
+  if (problem.test_x.rows() > 0) sizes += io::counted(problem.test_x.rows(), "test point") + ", ";
+  sizes += io::counted(problem.x.cols(), "feature");
+  if (problem.y.cols() == 0) return sizes;
+  return sizes + ", " + io::counted(problem.y.cols(), problem.classes ? "class" : "output");
+}
+
+}  // namespace
+
+Problem load_problem(const Options& options, bool needs_target, Answer& answer) {
+  DescribedNetwork network = make_network(options.network);
+  Problem problem{std::move(network.network)};
+  io::Notes details;
+  Scaling scaling = read_files(options.data, needs_target, problem, details);
+  take(scaling, options.data.scale);
+  const std::string scaled = scale_problem(problem, scaling);
+
+  answer.notes.push_back(fmt::format("Data: {}; {}.", describe_sizes(problem), scaled));
+  for (const std::string& detail : details) answer.notes.push_back("  " + detail);
+  answer.notes.push_back(network.description);
+  answer.json["data"] = {{"points", problem.x.rows()},
+                         {"features", problem.x.cols()},
+                         {"outputs", problem.y.cols()},
+                         {"scale", name_of(scaling)}};
+  return problem;
+}
+
+void check_output(const std::string& path, const Options& options) {
+  namespace fs = std::filesystem;
+  if (path.empty()) return;
+  const DataFlags& data = options.data;
+  for (const std::string& input :
+       {data.read.file, data.read.labels_file, data.test_file, data.test_labels_file}) {
+    std::error_code absent;
+    if (fs::equivalent(path, input, absent)) {
+      io::refuse("{} is an input file, and is not overwritten; choose another name", path);
+    }
+  }
+  if (!fs::is_directory(fs::absolute(path).parent_path())) {
+    io::refuse("cannot write {}: its folder does not exist", path);
+  }
+}
+
+}  // namespace tangentia::cli

@@ -1,0 +1,68 @@
+#include <fmt/format.h>
+
+#include "commands.hpp"
+#include "io/arrays.hpp"
+#include "problem.hpp"
+#include "tangentia/spectrum.hpp"
+#include "terminal.hpp"
+
+namespace tangentia::cli {
+namespace {
+
+std::string describe_smallest(const Spectrum& result, const SpectrumOptions& settings) {
+  if (!result.smallest) {
+    return fmt::format("The smallest is found only up to {} points (--dense-limit).",
+                       settings.dense_limit);
+  }
+  if (*result.smallest == 0) {
+    return fmt::format("The smallest is zero to within rounding (below {:.1e}).",
+                       result.resolution);
+  }
+  return fmt::format("The smallest is {:.4g}, a condition number of {:.3g}.", *result.smallest,
+                     result.leading.values[0] / *result.smallest);
+}
+
+}  // namespace
+
+Answer run_spectrum(const Options& options) {
+  check_output(options.out, options);
+  Answer answer;
+  const Problem problem = load_problem(options, false, answer);
+  SpectrumOptions settings{.kernel = options.kernel};
+  take(settings.top, options.top);
+  take(settings.dense_limit, options.dense_limit);
+  const Terminal terminal(options);
+  const Spectrum result = spectrum(problem.network, problem.x, settings, terminal.execution());
+  const Eigenpairs& pairs = result.leading;
+  if (!options.out.empty()) io::write_npy(options.out, transposed(pairs.vectors));
+
+  answer.lines = {fmt::format("The largest eigenvalue of G/n is {:.7g}.", pairs.values[0]),
+                  describe_smallest(result, settings)};
+  if (!pairs.converged) answer.lines.emplace_back("The iteration stopped early; see the errors.");
+  TextTable table{{"rank", "eigenvalue", "multiplicity", "error"}};
+  Json values = Json::array();
+  const Index count = std::ssize(pairs.values);
+  for (Index j = 0, next_group = 0; j < count; ++j) {
+    const Index multiplicity = result.multiplicities[j];
+    if (j == next_group) {
+      next_group += multiplicity;
+      const bool cut = next_group >= count && result.last_multiplicity_cut;
+      table.rows.push_back({std::to_string(j + 1), fmt::format("{:.7g}", pairs.values[j]),
+                            fmt::format("{}{}", multiplicity, cut ? " or more" : ""),
+                            fmt::format("{:.0e}", pairs.residuals[j])});
+    }
+    values.push_back({{"value", pairs.values[j]},
+                      {"multiplicity", multiplicity},
+                      {"error", pairs.residuals[j]}});
+  }
+  answer.tables.push_back(table);
+  answer.json.update({{"eigenvalues", values},
+                      {"last_multiplicity_cut", result.last_multiplicity_cut},
+                      {"smallest_eigenvalue", or_null(result.smallest)},
+                      {"resolution", result.resolution},
+                      {"converged", pairs.converged},
+                      {"products", pairs.products}});
+  return answer;
+}
+
+}  // namespace tangentia::cli

@@ -1,0 +1,40 @@
+#pragma once
+
+#include <chrono>
+
+#include "options.hpp"
+#include "tangentia/execution.hpp"
+
+namespace tangentia::cli {
+
+/// While it lives, it draws a progress bar if standard error is a terminal, and turns the first
+/// Ctrl-C into a request to cancel. A second one ends the process.
+class Terminal {
+ public:
+  explicit Terminal(const Options& options);
+  Terminal(const Terminal&) = delete;
+  Terminal& operator=(const Terminal&) = delete;
+  ~Terminal();
+
+  [[nodiscard]] const Execution& execution() const { return execution_; }
+
+ private:
+  bool update(const Progress& progress);
+
+  Execution execution_;
+  bool interactive_;
+  bool drawn_ = false;
+  std::chrono::steady_clock::time_point last_drawn_ = std::chrono::steady_clock::now();
+};
+
+class Stopwatch {
+ public:
+  [[nodiscard]] double seconds() const {
+    return std::chrono::duration<double>(std::chrono::steady_clock::now() - start_).count();
+  }
+
+ private:
+  std::chrono::steady_clock::time_point start_ = std::chrono::steady_clock::now();
+};
+
+}  // namespace tangentia::cli

@@ -1,0 +1,50 @@
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "io/encoding.hpp"
+#include "io/source.hpp"
+
+namespace tangentia::io {
+
+inline constexpr Index kNoLimit = Index{1} << 60U;
+
+struct ReadOptions {
+  std::string file;
+  std::string labels_file;
+  /// Columns, by name or position. A label of "none" means that there is none.
+  std::vector<std::string> label;
+  std::vector<std::string> features;
+  std::vector<std::string> ignore;
+  bool classes = false;
+  bool drop_missing = false;
+  bool exact_text = false;
+  /// If false, no target is read, though a table's label column is still no feature.
+  bool needs_target = true;
+  Index limit = kNoLimit;
+  TableFormat format;
+};
+
+/// How a file's columns became x and y, so that a test file can be read in the same way.
+struct Schema {
+  std::vector<std::string> names;
+  std::vector<Index> feature_cols;
+  std::vector<Index> label_cols;
+  std::vector<Coding> features;
+  std::vector<Coding> labels;
+};
+
+struct Dataset {
+  Matrix x;
+  Matrix y;
+  Format format = Format::table;
+  bool classes = false;  ///< The target is one-hot.
+  Schema schema;
+  Notes notes;
+};
+
+/// Reads and codes a data set, unscaled. With `training`, it takes that set's columns and codings.
+Dataset read_dataset(const ReadOptions& options, const Schema* training = nullptr);
+
+}  // namespace tangentia::io

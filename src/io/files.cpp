@@ -1,0 +1,86 @@
+#include "io/files.hpp"
+
+#include <unistd.h>
+#include <zlib.h>
+
+#include <algorithm>
+#include <cerrno>
+#include <cstring>
+#include <system_error>
+#include <utility>
+
+#include "io/errors.hpp"
+#include "tangentia/execution.hpp"
+
+namespace tangentia::io {
+namespace {
+
+constexpr std::size_t kChunk = std::size_t{1} << 20U;
+
+}  // namespace
+
+InputFile::InputFile(const std::string& path) : file_(gzopen(path.c_str(), "rb"), gzclose) {
+  if (!file_) refuse("cannot be opened: {}", std::strerror(errno));
+  gzbuffer(file_.get(), kChunk / 8);
+}
+
+std::string_view InputFile::peek(std::size_t count) {
+  while (ahead_.size() < count) {
+    const std::size_t before = ahead_.size();
+    const std::size_t wanted = std::min(count - before, kChunk);
+    require_memory(4.0 * static_cast<double>(before), "reading the file");
+    ahead_.resize(before + wanted);
+    const int got = gzread(file_.get(), ahead_.data() + before, static_cast<unsigned>(wanted));
+    int status = Z_OK;
+    gzerror(file_.get(), &status);
+    if (status == Z_ERRNO) refuse("cannot be read: {}", std::strerror(errno));
+    if (status != Z_OK) refuse("the gzip data is cut short or damaged");
+    ahead_.resize(before + got);
+    if (got == 0) break;
+  }
+  return std::string_view(ahead_).substr(0, count);
+}
+
+std::string InputFile::read(std::size_t count) {
+  const std::size_t size = peek(count).size();
+  std::string bytes = std::exchange(ahead_, ahead_.substr(size));
+  bytes.resize(size);
+  return bytes;
+}
+
+OutputFile::OutputFile(const std::filesystem::path& path) : path_(path) {
+  namespace fs = std::filesystem;
+  if (!fs::exists(path) || fs::is_regular_file(path)) {
+    path_ = fs::weakly_canonical(path);
+    temporary_ = fmt::format("{}.{}.partial", path_.string(), getpid());
+  }
+  file_ = std::fopen((temporary_.empty() ? path_ : temporary_).c_str(), "wb");
+  if (file_ == nullptr) refuse("cannot write {}: {}", path.string(), std::strerror(errno));
+}
+
+OutputFile::~OutputFile() {
+  if (file_ != nullptr) std::fclose(file_);
+  std::error_code ignored;
+  if (!temporary_.empty()) std::filesystem::remove(temporary_, ignored);
+}
+
+void OutputFile::write(std::string_view bytes) {
+  if (std::fwrite(bytes.data(), 1, bytes.size(), file_) != bytes.size()) fail();
+}
+
+void OutputFile::commit() {
+  if (std::fclose(std::exchange(file_, nullptr)) != 0) fail();
+  if (!temporary_.empty()) std::filesystem::rename(std::exchange(temporary_, {}), path_);
+}
+
+void OutputFile::fail() const {
+  throw std::system_error(errno, std::generic_category(), "cannot write " + path_.string());
+}
+
+void write_file(const std::filesystem::path& path, std::string_view bytes) {
+  OutputFile file(path);
+  file.write(bytes);
+  file.commit();
+}
+
+}  // namespace tangentia::io

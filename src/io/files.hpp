@@ -1,0 +1,49 @@
+#pragma once
+
+#include <cstdio>
+#include <filesystem>
+#include <memory>
+#include <string>
+#include <string_view>
+
+struct gzFile_s;
+
+namespace tangentia::io {
+
+/// Reads a file or a pipe, gzipped or not, no further than it is asked to.
+class InputFile {
+ public:
+  explicit InputFile(const std::string& path);
+
+  /// The next `count` bytes, or fewer at the end, without consuming them.
+  std::string_view peek(std::size_t count);
+  /// The next `count` bytes, or fewer at the end. Memory grows only as data arrives.
+  std::string read(std::size_t count = std::string::npos);
+
+ private:
+  std::unique_ptr<gzFile_s, int (*)(gzFile_s*)> file_;
+  std::string ahead_;
+};
+
+/// A file that appears whole, on `commit`, or not at all. Devices and pipes are written directly.
+class OutputFile {
+ public:
+  explicit OutputFile(const std::filesystem::path& path);
+  OutputFile(const OutputFile&) = delete;
+  OutputFile& operator=(const OutputFile&) = delete;
+  ~OutputFile();
+
+  void write(std::string_view bytes);
+  void commit();
+
+ private:
+  [[noreturn]] void fail() const;
+
+  std::filesystem::path path_;
+  std::filesystem::path temporary_;
+  std::FILE* file_ = nullptr;
+};
+
+void write_file(const std::filesystem::path& path, std::string_view bytes);
+
+}  // namespace tangentia::io

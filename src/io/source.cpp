@@ -1,0 +1,74 @@
+#include "io/source.hpp"
+
+#include <algorithm>
+#include <cmath>
+
+#include "io/arrays.hpp"
+#include "io/errors.hpp"
+#include "io/libsvm.hpp"
+
+namespace tangentia::io {
+
+Source::Source(const std::string& path, const TableFormat& format, Index limit, Index features,
+               Notes& notes)
+    : decimal_(format.decimal) {
+  InputFile file(path);
+  const std::string_view start = file.peek(8);
+  if (is_npy(start) || is_idx(start)) {
+    format_ = is_npy(start) ? Format::npy : Format::idx;
+    Array array = format_ == Format::npy ? read_npy(file, limit) : read_idx(file, limit);
+    numbers_ = std::move(array.values);
+    rows_in_file_ = array.rows_in_file;
+    cut_ = rows() < array.rows_in_file;
+  } else if (start.starts_with("PK\x03\x04")) {
+    refuse("this is a zip archive, as xlsx and npz files are; save the data as CSV or npy");
+  } else {
+    read_text(file.read(), format, limit, features, notes);
+    if (!cut_) rows_in_file_ = rows();
+  }
+  names_ = table_ ? table_->names() : std::vector<std::string>(numbers_.cols());
+}
+
+void Source::read_text(std::string_view text, const TableFormat& format, Index limit,
+                       Index features, Notes& notes) {
+  if (const std::size_t zero = text.find('\0'); zero != std::string_view::npos) {
+    refuse("line {} has a NUL byte, so this is not UTF-8 text, npy or IDX; save it as UTF-8 CSV",
+           std::ranges::count(text.substr(0, zero), '\n') + 1);
+  }
+  if (text.starts_with("\uFEFF")) text.remove_prefix(3);
+  if (!format.separator && is_libsvm(text)) {
+    format_ = Format::libsvm;
+    SparseRows rows = read_libsvm(text, limit, features);
+    numbers_ = std::move(rows.values);
+    cut_ = rows.cut;
+  } else {
+    cut_ = table_.emplace(text, format, limit, notes).is_cut();
+  }
+}
+
+std::string Source::place(Index row) const {
+  return table_ ? fmt::format("line {}", table_->line(row)) : fmt::format("row {}", row + 1);
+}
+
+std::vector<Column> Source::columns(std::span<const Index> chosen,
+                                    const std::vector<bool>& text_allowed, Notes& notes) const {
+  if (table_) return read_columns(*table_, chosen, decimal_, text_allowed, notes);
+  std::vector<Column> columns;
+  for (const Index col : chosen) columns.push_back({column_title(names_, col), Vector(rows())});
+  for (Index row = 0; row < rows(); ++row) {
+    for (std::size_t i = 0; i < chosen.size(); ++i) {
+      const double value = numbers_(row, chosen[i]);
+      if (std::isinf(value)) refuse("{}, column {} is not finite", place(row), columns[i].title);
+      columns[i].values[row] = value;
+    }
+  }
+  return columns;
+}
+
+std::optional<Matrix> Source::take_numbers() {
+  const auto finite = [](double value) { return std::isfinite(value); };
+  if (table_ || !std::ranges::all_of(numbers_.values(), finite)) return std::nullopt;
+  return std::move(numbers_);
+}
+
+}  // namespace tangentia::io

@@ -1,0 +1,56 @@
+#pragma once
+
+#include <optional>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "io/records.hpp"
+
+namespace tangentia::io {
+
+/// What was done to the input, in sentences for the user.
+using Notes = std::vector<std::string>;
+
+/// Overrides for what is otherwise detected.
+struct TableFormat {
+  std::optional<char> separator;
+  std::optional<char> decimal;
+  std::optional<bool> header;
+};
+
+/// Delimited text, reduced to its column names and a rectangle of data cells.
+class Table {
+ public:
+  /// Keeps at most `limit` data rows.
+  Table(std::string_view text, const TableFormat& format, Index limit, Notes& notes);
+
+  [[nodiscard]] Index rows() const { return rows_; }
+  [[nodiscard]] Index cols() const { return std::ssize(names_); }
+  [[nodiscard]] std::string_view cell(Index row, Index col) const {
+    return records_.cell(first_row_ + row, col);
+  }
+  [[nodiscard]] Index line(Index row) const { return records_.line(first_row_ + row); }
+  /// Empty for a column that has none.
+  [[nodiscard]] const std::vector<std::string>& names() const { return names_; }
+  /// The first column is the unnamed row index that pandas and R write.
+  [[nodiscard]] bool has_index() const { return has_index_; }
+  /// More rows follow the ones that were kept.
+  [[nodiscard]] bool is_cut() const { return first_row_ + rows_ < records_.size(); }
+
+ private:
+  struct Preamble;
+  static Preamble strip_preamble(std::string_view text, const TableFormat& format);
+  Table(const Preamble& preamble, const TableFormat& format, Index limit, Notes& notes);
+
+  void take_names(const Records& records, Index row, bool shifted);
+  void check_rows() const;
+
+  Records records_;
+  Index first_row_ = 0;
+  Index rows_ = 0;
+  std::vector<std::string> names_;
+  bool has_index_ = false;
+};
+
+}  // namespace tangentia::io

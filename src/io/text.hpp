@@ -1,0 +1,43 @@
+#pragma once
+
+#include <optional>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "tangentia/matrix.hpp"
+
+namespace tangentia::io {
+
+std::string_view trim(std::string_view text);
+
+/// The non-empty pieces between any of the separators.
+std::vector<std::string_view> split(std::string_view text, std::string_view separators);
+
+/// Removes the first line, whichever way it ends, from `text` and returns it without its ending.
+std::string_view take_line(std::string_view& text);
+
+/// The text in Unicode's composed form, or nothing if it is not UTF-8.
+std::optional<std::string> composed(std::string_view text);
+
+/// The same for all spellings that differ only in case, letter width or a final full stop.
+std::string folded(std::string_view text);
+
+/// In quotes, shortened, and without control characters, for a message.
+std::string quote(std::string_view text);
+
+/// "1 row", "1,200 rows".
+std::string counted(Index count, std::string_view noun);
+std::string with_commas(Index value);
+
+/// Digits alone.
+std::optional<Index> parse_whole_number(std::string_view text);
+
+/// A number as C writes it, with an optional plus sign. It may be infinite or NaN.
+std::optional<double> parse_number(std::string_view text);
+
+/// A number as people write it, with `mark` before its decimals. The other of point and comma, a
+/// space or an apostrophe may separate thousands.
+std::optional<double> parse_number(std::string_view text, char mark);
+
+}  // namespace tangentia::io
