@@ -1,0 +1,29 @@
+"""Entry point of benchmarks/run."""
+
+import argparse
+import tempfile
+from pathlib import Path
+
+import kernel_suites
+
+SUITES = {
+    "agreement": kernel_suites.agreement,
+    "kernel": kernel_suites.kernel,
+    "forecast": kernel_suites.forecast,
+}
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(prog="benchmarks/run")
+    parser.add_argument("suites", nargs="*", help=f"any of {', '.join(SUITES)}; default: all")
+    names = parser.parse_args().suites or list(SUITES)
+    if unknown := set(names) - set(SUITES):
+        parser.error(f"no such suite: {', '.join(unknown)}")
+    for name in names:
+        print(f"\n{name}: {SUITES[name].__doc__}", flush=True)
+        with tempfile.TemporaryDirectory() as folder:
+            SUITES[name](Path(folder))
+
+
+if __name__ == "__main__":
+    main()

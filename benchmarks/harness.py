@@ -1,0 +1,55 @@
+"""Runs the command and the peers in processes of their own, and prints the comparison."""
+
+import json
+import subprocess
+import time
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+ROOT = Path(__file__).resolve().parent.parent
+REPEATS = 5
+
+
+@dataclass
+class Run:
+    answer: dict[str, Any]
+    seconds: float
+    megabytes: float
+
+
+def tangentia(*arguments: object, repeats: int = REPEATS) -> list[Run]:
+    """Each run's JSON answer, with the whole process's time and peak memory."""
+    command = ["time", "-f", "%M", str(ROOT / "build/release/tangentia")]
+    runs = []
+    for _ in range(repeats):
+        start = time.perf_counter()
+        done = subprocess.run(
+            [*command, *map(str, arguments), "--json"], capture_output=True, check=True
+        )
+        seconds = time.perf_counter() - start
+        runs.append(Run(json.loads(done.stdout), seconds, int(done.stderr) * 1024 / 1e6))
+    return runs
+
+
+def peer(environment: str, script: str, **job: object) -> dict[str, Any]:
+    """Runs peers/SCRIPT in a virtual environment; it takes and returns one JSON object."""
+    python = ROOT / "build/venvs" / environment / "bin/python"
+    command = [python, ROOT / "benchmarks/peers" / script, json.dumps(job, default=str)]
+    done = subprocess.run(command, stdout=subprocess.PIPE, check=True)
+    result: dict[str, Any] = json.loads(done.stdout)
+    return result
+
+
+def duration(seconds: float) -> str:
+    for unit, size in (("s", 1.0), ("ms", 1e-3)):
+        if seconds >= size:
+            return f"{seconds / size:.3g} {unit}"
+    return f"{seconds / 1e-6:.3g} us"
+
+
+def report(case: str, ours: float, peers: dict[str, float], remark: str = "") -> None:
+    """The ratio is against the fastest peer."""
+    others = ", ".join(f"{name} {duration(seconds)}" for name, seconds in peers.items())
+    ratio = min(peers.values()) / ours
+    print(f"{case:<46} {duration(ours):>9} {ratio:>7.1f}x   {others}   {remark}", flush=True)

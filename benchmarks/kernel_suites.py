@@ -1,0 +1,90 @@
+"""Kernels and forecasts against neural-tangents."""
+
+import gzip
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+from harness import peer, report, tangentia
+from numpy.typing import NDArray
+
+FASHION = Path("/usr/share/datasets/fashion-mnist")
+JAX_VERSIONS = ("jax-new", "jax-old")
+
+
+def fashion(count: int) -> tuple[NDArray[np.float64], NDArray[np.float64]]:
+    """Centered images, and the target: whether the class is odd."""
+
+    def read(name: str, header: int) -> NDArray[np.uint8]:
+        return np.frombuffer(gzip.decompress((FASHION / name).read_bytes()), np.uint8, -1, header)
+
+    x = read("train-images-idx3-ubyte.gz", 16).reshape(-1, 784)[:count].astype(np.float64)
+    x -= x.mean(axis=0)
+    return x / x.std(), 2.0 * (read("train-labels-idx1-ubyte.gz", 8)[:count, None] % 2) - 1
+
+
+def save_points(folder: Path, count: int, dimension: int) -> Path:
+    generator = np.random.default_rng(0)
+    x = fashion(count)[0] if dimension == 784 else generator.normal(size=(count, dimension))
+    np.save(folder / "x.npy", x)
+    return folder / "x.npy"
+
+
+def neural_tangents(environment: str, **job: object) -> dict[str, Any]:
+    return peer(environment, "neural_tangents_peer.py", **job)
+
+
+def agreement(folder: Path) -> None:
+    """largest difference from neural-tangents off the diagonal, relative to the largest entry"""
+    for dimension, depth, bias, kind in (
+        (3, 1, 0.0, "ntk"),
+        (3, 5, 0.1, "ntk"),
+        (10, 10, 0.5, "nngp"),
+        (784, 3, 0.1, "ntk"),
+    ):
+        x = save_points(folder, 300, dimension)
+        ours, theirs = folder / "ours.npy", folder / "theirs.npy"
+        flags = ("--depth", depth, "--bias-std", bias, "--kernel", kind)
+        tangentia("kernel", x, *flags, "--out", ours, repeats=1)
+        neural_tangents(
+            "jax-new", task="kernel", x=x, depth=depth, bias=bias, kind=kind, out=theirs
+        )
+        difference = np.load(ours) - np.load(theirs)
+        np.fill_diagonal(difference, 0)
+        error = np.abs(difference).max() / np.load(theirs).max()
+        print(f"{kind}, D = {dimension}, depth {depth}, bias std {bias}: {error:.1e}")
+        if error > 1e-10:
+            raise SystemExit("the kernels disagree")
+
+
+def kernel(folder: Path) -> None:
+    """the full float64 Gram matrix, without reading or writing"""
+    for count, dimension, depth in ((8000, 784, 1), (8000, 3, 5), (5003, 57, 3), (501, 11, 2)):
+        x = save_points(folder, count, dimension)
+        ours = min(run.answer["seconds"] for run in tangentia("kernel", x, "--depth", depth))
+        peers = {
+            name: neural_tangents(name, task="kernel", x=x, depth=depth)["seconds"]
+            for name in JAX_VERSIONS
+        }
+        report(f"n = {count}, D = {dimension}, depth {depth}", ours, peers)
+
+
+def forecast(folder: Path) -> None:
+    """our whole process against kernel plus gradient_descent_mse in float32, to 10^6 steps"""
+    for count in (1000, 8000):
+        x, y = folder / "x.npy", folder / "y.npy"
+        for path, values in zip((x, y), fashion(count), strict=True):
+            np.save(path, values)
+        ours = min(tangentia("forecast", x, "--labels", y, "--depth", 3), key=lambda r: r.seconds)
+        curve = ours.answer["curve"]
+        job = {"x": x, "y": y, "depth": 3, "rate": ours.answer["learning_rate"]}
+        steps = [point["step"] for point in curve]
+        parts = [
+            neural_tangents(name, task="forecast", steps=steps, **job) for name in JAX_VERSIONS
+        ]
+        best = min(part["kernel"] for part in parts) + min(part["predict"] for part in parts)
+        # The peer's time is continuous, so the curves meet only once single steps are small.
+        late = zip(curve, parts[0]["residuals"], strict=True)
+        gap = max(abs(point["residual"] - other) for point, other in late if point["step"] >= 100)
+        remark = f"{ours.megabytes:.0f} MB; from step 100 the curves differ by {gap:.0e}"
+        report(f"n = {count}, D = 784, depth 3", ours.seconds, {"best of each": best}, remark)

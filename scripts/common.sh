@@ -1,0 +1,60 @@
+# shellcheck shell=bash
+# Shared by the scripts. All messages go to standard error.
+
+root=$(cd "$(dirname "${BASH_SOURCE[0]}")/.." && pwd)
+
+build_packages=(
+  g++ cmake ninja-build pkg-config
+  libhwy-dev libopenblas-dev liblapacke-dev
+  libcli11-dev nlohmann-json3-dev libfmt-dev zlib1g-dev libcsv-dev libutf8proc-dev
+  dataset-fashion-mnist
+)
+
+# Installs those of the named Debian packages that are missing.
+install_packages() {
+  if ! command -v dpkg-query >/dev/null; then
+    echo "This is not Debian or Ubuntu; assuming that you have the equivalents of: $*" >&2
+    return
+  fi
+  local missing=() package sudo=()
+  for package in "$@"; do
+    [[ $(dpkg-query -W -f='${db:Status-Status}' "$package" 2>/dev/null) == installed* ]] ||
+      missing+=("$package")
+  done
+  ((${#missing[@]})) || return 0
+  ((EUID == 0)) || sudo=(sudo)
+  echo "Installing with ${sudo[*]:+sudo }apt-get: ${missing[*]}" >&2
+  "${sudo[@]}" apt-get update -qq >&2 </dev/null
+  "${sudo[@]}" env DEBIAN_FRONTEND=noninteractive \
+    apt-get install -y -qq --no-install-recommends "${missing[@]}" >&2 </dev/null
+}
+
+# Configures build/release, with any further CMake arguments.
+configure() {
+  cmake -S "$root" --preset release --log-level=WARNING "$@" >/dev/null
+}
+
+# Brings build/release/tangentia up to date, in silence if it already is.
+build_command() {
+  install_packages "${build_packages[@]}"
+  if [[ ! -f $root/build/release/build.ninja ]]; then
+    echo "Building Tangentia; this takes a minute or two, once." >&2
+    configure
+  fi
+  local log
+  log=$(ninja -C "$root/build/release" tangentia_command 2>&1) || {
+    echo "$log" >&2
+    return 1
+  }
+}
+
+# Makes the virtual environment build/venvs/NAME from a requirements file, unless it is current.
+python_environment() {
+  local folder=$root/build/venvs/$1 requirements=$2
+  cmp -s "$requirements" "$folder/requirements.txt" && return
+  install_packages python3 python3-venv
+  echo "Installing $requirements into $folder" >&2
+  python3 -m venv "$folder"
+  "$folder/bin/pip" install -q -r "$requirements" >&2
+  cp "$requirements" "$folder/requirements.txt"
+}

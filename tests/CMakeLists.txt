@@ -1,0 +1,28 @@
+find_package(GTest REQUIRED)
+find_package(ZLIB REQUIRED)
+find_package(nlohmann_json REQUIRED)
+
+function(add_suite name)
+  file(GLOB sources CONFIGURE_DEPENDS ${name}/*.cpp)
+  add_executable(${name}_tests ${sources})
+  target_include_directories(${name}_tests PRIVATE . ${PROJECT_SOURCE_DIR}/src)
+  target_link_libraries(${name}_tests PRIVATE GTest::gmock ${ARGN})
+  target_compile_options(${name}_tests PRIVATE $<$<CONFIG:Release>:-O1>)
+endfunction()
+
+# The library's tests run once for each instruction set; one that the processor lacks is skipped.
+add_suite(library tangentia::tangentia)
+foreach(position RANGE 3)
+  add_test(NAME library_instruction_set_${position} COMMAND library_tests ${position})
+  set_tests_properties(library_instruction_set_${position} PROPERTIES SKIP_RETURN_CODE 77)
+endforeach()
+
+add_suite(command tangentia_io ZLIB::ZLIB nlohmann_json::nlohmann_json GTest::gtest_main)
+add_dependencies(command_tests tangentia_command)
+target_compile_definitions(command_tests PRIVATE TANGENTIA_COMMAND="$<TARGET_FILE:tangentia_command>")
+add_test(NAME command COMMAND command_tests)
+
+add_test(NAME installed_package
+  COMMAND ${CMAKE_COMMAND} -DBUILD=${PROJECT_BINARY_DIR} -DEXAMPLES=${PROJECT_SOURCE_DIR}/examples
+          -DCOMPILER=${CMAKE_CXX_COMPILER} -DFLAGS=${CMAKE_CXX_FLAGS}
+          -P ${CMAKE_CURRENT_SOURCE_DIR}/installed_package.cmake)

@@ -1,0 +1,15 @@
+# Installs the build, then builds and runs the examples against the installed copy.
+set(scratch ${BUILD}/installed-package)
+file(REMOVE_RECURSE ${scratch})
+function(run)
+  execute_process(COMMAND ${ARGN} COMMAND_ERROR_IS_FATAL ANY)
+endfunction()
+run(${CMAKE_COMMAND} --install ${BUILD} --prefix ${scratch}/prefix)
+run(${scratch}/prefix/bin/tangentia --version)
+run(${CMAKE_COMMAND} -G Ninja -S ${EXAMPLES} -B ${scratch}/examples
+    -DCMAKE_PREFIX_PATH=${scratch}/prefix -DCMAKE_CXX_COMPILER=${COMPILER} "-DCMAKE_CXX_FLAGS=${FLAGS}")
+run(${CMAKE_COMMAND} --build ${scratch}/examples)
+execute_process(COMMAND ${scratch}/examples/forecast OUTPUT_VARIABLE output COMMAND_ERROR_IS_FATAL ANY)
+if(NOT output MATCHES "239 steps")
+  message(FATAL_ERROR "the example printed: ${output}")
+endif()
