@@ -35,7 +35,7 @@ def tangentia(*arguments: object, repeats: int = REPEATS) -> list[Run]:
 def peer(environment: str, script: str, **job: object) -> dict[str, Any]:
     """Runs peers/SCRIPT in a virtual environment; it takes and returns one JSON object."""
     python = ROOT / "build/venvs" / environment / "bin/python"
-    command = [python, ROOT / "benchmarks/peers" / script, json.dumps(job, default=str)]
+    command = [str(python), str(ROOT / "benchmarks/peers" / script), json.dumps(job, default=str)]
     done = subprocess.run(command, stdout=subprocess.PIPE, check=True)
     result: dict[str, Any] = json.loads(done.stdout)
     return result

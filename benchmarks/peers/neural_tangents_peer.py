@@ -21,11 +21,12 @@ def load(module: str) -> Any:
 
 
 def best_time(function: Callable[..., Any], *arguments: Any, repeats: int) -> tuple[float, Any]:
-    compiled = jax.jit(function).lower(*arguments).compile()
+    """The first call compiles, and is not counted."""
+    jax.block_until_ready(function(*arguments))
     times = []
     for _ in range(repeats):
         start = time.perf_counter()
-        result = jax.block_until_ready(compiled(*arguments))
+        result = jax.block_until_ready(function(*arguments))
         times.append(time.perf_counter() - start)
     return min(times), result
 
@@ -36,7 +37,8 @@ def main(job: dict[str, Any]) -> dict[str, Any]:
     dense = stax.Dense(1024, W_std=2**0.5, b_std=job.get("bias", 0.1))
     kernel_fn = stax.serial(*[dense, stax.Relu()] * job["depth"], dense)[2]
     x = jax.numpy.asarray(np.load(job["x"]))
-    seconds, gram = best_time(lambda x: kernel_fn(x, None, job.get("kind", "ntk")), x, repeats=3)
+    gram_of = jax.jit(lambda x: kernel_fn(x, None, job.get("kind", "ntk")))
+    seconds, gram = best_time(gram_of, x, repeats=3)
     if job["task"] == "kernel":
         if "out" in job:
             np.save(job["out"], gram)
@@ -44,6 +46,7 @@ def main(job: dict[str, Any]) -> dict[str, Any]:
 
     predict = load("predict")
 
+    # gradient_descent_mse cannot be traced in the Gram matrix; it compiles its own parts.
     def residuals(gram: Any, y: Any, steps: Any) -> Any:
         outputs = predict.gradient_descent_mse(gram, y, learning_rate=job["rate"])(steps, 0.0)
         return jax.numpy.linalg.norm(outputs - y, axis=(1, 2)) / jax.numpy.linalg.norm(y)
