@@ -1,6 +1,7 @@
 #include <cmath>
 #include <numbers>
 
+#include "base/vectors.hpp"
 #include "spectral/dense.hpp"
 #include "support.hpp"
 
@@ -159,10 +160,12 @@ TEST(GramOperator, AgreesWithTheDenseMatrixWithinItsOwnEstimate) {
           largest_difference(applied(*gram_operator(ntk_network(), x, options), vectors), expected),
           1e-13 * largest_entry(expected));
       if (points == 1) continue;
-      // A vector has length √n, and its product's error spreads over n entries.
       const auto rounded = gram_operator(ntk_network(), x, options, Precision::float32);
-      EXPECT_LT(largest_difference(applied(*rounded, vectors), expected),
-                5 * rounded->rounding_error());
+      Matrix errors = applied(*rounded, vectors);
+      add_scaled(errors.values(), -1, expected.values());
+      for (Index i = 0; i < count; ++i) {
+        EXPECT_LT(norm(errors.row(i)), rounded->rounding_error() * norm(vectors.row(i)));
+      }
       EXPECT_LT(rounded->rounding_error(), 1e-6 * largest_entry(gram) * std::sqrt(points));
     }
   }
