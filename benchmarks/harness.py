@@ -9,6 +9,7 @@ from typing import Any
 
 ROOT = Path(__file__).resolve().parent.parent
 REPEATS = 5
+JAX_VERSIONS = ("jax-new", "jax-old")
 
 
 @dataclass
@@ -28,7 +29,8 @@ def tangentia(*arguments: object, repeats: int = REPEATS) -> list[Run]:
             [*command, *map(str, arguments), "--json"], capture_output=True, check=True
         )
         seconds = time.perf_counter() - start
-        runs.append(Run(json.loads(done.stdout), seconds, int(done.stderr) * 1024 / 1e6))
+        kibibytes = int(done.stderr.split()[-1])
+        runs.append(Run(json.loads(done.stdout), seconds, kibibytes * 1024 / 1e6))
     return runs
 
 

@@ -5,11 +5,10 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
-from harness import peer, report, tangentia
+from harness import JAX_VERSIONS, peer, report, tangentia
 from numpy.typing import NDArray
 
 FASHION = Path("/usr/share/datasets/fashion-mnist")
-JAX_VERSIONS = ("jax-new", "jax-old")
 
 
 def fashion(count: int) -> tuple[NDArray[np.float64], NDArray[np.float64]]:

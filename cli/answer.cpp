@@ -42,6 +42,20 @@ void print_answer(const Answer& answer, bool as_json) {
   }
 }
 
+bool is_decade(Index step) {
+  while (step >= 10 && step % 10 == 0) step /= 10;
+  return step <= 1;
+}
+
+std::string duration(double seconds) {
+  constexpr std::pair<double, const char*> kUnits[] = {
+      {86'400, "days"}, {3600, "h"}, {60, "min"}, {1, "s"}, {1e-3, "ms"}};
+  for (const auto& [size, unit] : kUnits) {
+    if (seconds >= size) return fmt::format("{:.3g} {}", seconds / size, unit);
+  }
+  return fmt::format("{:.3g} us", seconds * 1e6);
+}
+
 std::string percent(double share) {
   if (share > 0 && share < 0.0005) return "<0.1%";
   return fmt::format("{:.1f}%", 100 * std::max(share, 0.0));

@@ -1,5 +1,8 @@
 #pragma once
 
+#include <fmt/format.h>
+#include <fmt/ranges.h>
+
 #include <nlohmann/json.hpp>
 #include <optional>
 #include <string>
@@ -32,6 +35,11 @@ Json or_null(const std::optional<T>& value) {
   return value ? Json(*value) : Json();
 }
 
+/// Whether the step is 0 or a power of ten, the steps that a short table shows.
+bool is_decade(Index step);
+
 std::string percent(double share);
+/// Such as "14 ms" or "2.5 h".
+std::string duration(double seconds);
 
 }  // namespace tangentia::cli

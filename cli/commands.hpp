@@ -1,12 +1,23 @@
 #pragma once
 
 #include "answer.hpp"
+#include "flags.hpp"
 #include "options.hpp"
 
 namespace tangentia::cli {
 
-Answer run_forecast(const Options& options);
-Answer run_kernel(const Options& options);
-Answer run_spectrum(const Options& options);
+struct Command {
+  std::string name;
+  std::string summary;
+  std::vector<std::string> examples;  ///< Arguments.
+  void (*add_flags)(FlagList&, Options&);
+  Answer (*run)(const Options&);
+};
+
+Command forecast_command();
+Command train_command();
+Command sweep_command();
+Command spectrum_command();
+Command kernel_command();
 
 }  // namespace tangentia::cli

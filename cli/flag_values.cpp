@@ -4,6 +4,7 @@
 #include <cmath>
 
 #include "io/errors.hpp"
+#include "io/formula.hpp"
 #include "io/text.hpp"
 
 namespace tangentia::cli {
@@ -61,6 +62,18 @@ double parse_size(std::string_view text) {
   }
   const auto power = static_cast<double>(std::string_view("kmgt").find(lower[letter]) + 1);
   return *number * std::pow(rest == "ib" ? 1024 : 1000, power);
+}
+
+std::vector<Arc> parse_arcs(std::string_view text) {
+  std::vector<Arc> arcs;
+  for (const std::string_view item : io::split(text, ",")) {
+    const std::size_t dots = item.find("..");
+    if (dots == std::string_view::npos) io::refuse("{} is not FIRST..LAST", io::quote(item));
+    arcs.push_back({io::evaluate_constant(std::string(item.substr(0, dots))),
+                    io::evaluate_constant(std::string(item.substr(dots + 2)))});
+  }
+  if (arcs.empty()) io::refuse("the list is empty");
+  return arcs;
 }
 
 }  // namespace tangentia::cli

@@ -3,7 +3,7 @@
 #include <string_view>
 #include <vector>
 
-#include "tangentia/matrix.hpp"
+#include "tangentia/synthetic.hpp"
 
 // Parsers for the values of flags. They throw std::invalid_argument.
 
@@ -17,5 +17,8 @@ Index parse_count(std::string_view text);
 std::vector<Index> parse_counts(std::string_view text);
 /// Bytes, such as "500M" or "8G".
 double parse_size(std::string_view text);
+
+/// Such as "-pi..-1,1..pi".
+std::vector<Arc> parse_arcs(std::string_view text);
 
 }  // namespace tangentia::cli

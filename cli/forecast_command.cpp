@@ -1,18 +1,25 @@
-#include <fmt/format.h>
-
-#include <cmath>
-
 #include "commands.hpp"
-#include "io/text.hpp"
-#include "names.hpp"
-#include "problem.hpp"
-#include "terminal.hpp"
+#include "forecast_answer.hpp"
+#include "tangentia/verify.hpp"
+#include "training.hpp"
 
 namespace tangentia::cli {
 namespace {
 
-using io::counted;
-using io::with_commas;
+void add_flags(FlagList& list, Options& options) {
+  add_file_flags(list, options.data);
+  add_sphere_flags(list, options.data.sphere);
+  add_target_flags(list, options.data);
+  add_network_flags(list, options.network);
+  add_learning_flags(list, options.learning, "1e6; for --verify, 20000",
+                     "float32 where the accuracy allows");
+  add_curve_flag(list, options.learning);
+  Flags flags(list, "Forecast");
+  flags.toggle("--verify", options.verify, "Also train the real network, and compare");
+  flags.real("--accuracy", options.accuracy, "The error allowed on a residual [1e-3]");
+  flags.count("--max-products", options.max_products, "Passes over the Gram matrix at most [2000]");
+  add_kernel_flags(list, options.kernel);
+}
 
 ForecastOptions forecast_options(const Options& options) {
   const LearningFlags& learning = options.learning;
@@ -28,118 +35,63 @@ ForecastOptions forecast_options(const Options& options) {
   return settings;
 }
 
-std::string explain(const Forecast& result, const ForecastOptions& settings) {
-  switch (result.limit) {
-    case ForecastLimit::products:
-      return fmt::format("it stopped after {} products (--max-products allows more)",
-                         result.products);
-    case ForecastLimit::rounding:
-      return fmt::format("the directions that remain are too slow for {} to resolve",
-                         name_of(result.precision));
-    case ForecastLimit::cancelled: return "it was interrupted";
-    default:
-      return fmt::format("it looked no further than the budget of {} (--steps raises it)",
-                         counted(settings.steps, "step"));
+TextTable comparison_table(const Forecast& expected, const Training& trained, bool every_step) {
+  TextTable table{{"step", "forecast", "trained"}};
+  for (const Reading& reading : trained.curve) {
+    const auto point = std::ranges::find(expected.curve, reading.step, &CurvePoint::step);
+    const bool is_end = reading.step + reading.step / 4 >= trained.steps;
+    if (!every_step && !is_decade(reading.step) && !is_end) continue;
+    table.rows.push_back({io::with_commas(reading.step),
+                          point == expected.curve.end() ? "" : shown_residual(*point),
+                          fmt::format("{:#.3g}", reading.fit.residual)});
   }
-}
-
-std::string headline(const Forecast& result, const ForecastOptions& settings) {
-  const double tolerance = settings.tolerance;
-  if (result.status == ForecastStatus::unstable) {
-    return fmt::format("The learning rate {:.6g} is unstable: it must be below {:.6g}.",
-                       result.learning_rate, result.max_learning_rate);
-  }
-  if (tolerance == 0 && !result.curve.empty()) {
-    return fmt::format("The residual is {:.3g} after {}.", result.curve.back().residual,
-                       counted(result.curve.back().step, "step"));
-  }
-  if (result.status == ForecastStatus::never) {
-    return fmt::format("The residual never falls to {:g}.", tolerance);
-  }
-  if (result.steps_to_tolerance) {
-    const Index steps = *result.steps_to_tolerance;
-    return fmt::format(
-        "The residual falls to {:g} after {}{}{}.", tolerance, counted(steps, "step"),
-        result.steps_error > 0 ? " (+/- " + with_commas(result.steps_error) + ")" : "",
-        steps > settings.steps ? ", beyond the budget" : "");
-  }
-  return fmt::format(
-      "The residual needs more than {} to fall to {:g}.\nThe forecast cannot say how many: {}.",
-      counted(result.steps_lower_bound.value_or(0), "step"), tolerance, explain(result, settings));
-}
-
-std::string describe_floor(std::optional<double> floor) {
-  if (!floor)
-    return "Whether a part of the target can never be learned is not known for this network.";
-  if (*floor == 0) return "Every part of the target can be learned, given enough steps.";
-  return fmt::format(
-      "A residual of {:.5g} can never be removed: repeated points, or points that the network "
-      "cannot "
-      "tell apart, have different targets.",
-      *floor);
-}
-
-std::string shown_residual(const CurvePoint& point) {
-  if (point.residual < point.error)
-    return fmt::format("<{:.1g}", 1.5 * (point.residual + point.error));
-  return fmt::format("{:#.3g}", point.residual);
-}
-
-// One row for each decade, unless the user chose the steps.
-TextTable curve_table(const Forecast& result, const ForecastOptions& settings) {
-  if (!settings.at.empty()) {
-    TextTable table{{"step", "residual"}};
-    for (const CurvePoint& point : result.curve)
-      table.rows.push_back({with_commas(point.step), shown_residual(point)});
-    return table;
-  }
-  TextTable table{{"step", "residual", "energy learned", "at eigenvalues near"}};
-  for (const EnergyBand& band : result.energy) {
-    const auto point = std::ranges::find(result.curve, band.last_step, &CurvePoint::step);
-    if (point == result.curve.end()) continue;
-    table.rows.push_back({with_commas(point->step), shown_residual(*point), percent(band.share),
-                          fmt::format("{:.2g}", band.eigenvalue)});
-  }
-  table.rows.push_back({"later", "", percent(result.slower_share)});
-  if (result.floor > 0)
-    table.rows.push_back({"never", "", percent(std::pow(result.floor.value_or(0), 2))});
   return table;
 }
 
-Json to_json(const Forecast& result, const ForecastOptions& settings) {
-  Json curve = Json::array();
-  for (const CurvePoint& point : result.curve) {
-    curve.push_back({{"step", point.step}, {"residual", point.residual}, {"error", point.error}});
+std::vector<std::string> describe_agreement(const Agreement& agreement, const Forecast& expected,
+                                            const Training& trained, const Network& network) {
+  std::vector<std::string> lines;
+  if (agreement.ratio) {
+    lines.push_back(fmt::format("That is {:.3g} times the forecast's steps.", *agreement.ratio));
   }
-  Json energy = Json::array();
-  for (const EnergyBand& band : result.energy) {
-    energy.push_back({{"first_step", band.first_step},
-                      {"last_step", band.last_step},
-                      {"eigenvalue", band.eigenvalue},
-                      {"share", band.share}});
+  if (expected.status == ForecastStatus::unstable) {
+    if (!agreement.follows) {
+      lines.emplace_back(
+          "It converged all the same, by leaving the linear regime: its kernel shrank.");
+    }
+  } else if (agreement.follows) {
+    lines.emplace_back("The network follows the forecast.");
+  } else {
+    lines.push_back(fmt::format(
+        "Training parts from the forecast{}: the network leaves the linear regime.",
+        agreement.parted_at ? " by step " + io::with_commas(*agreement.parted_at) : ""));
+    std::ranges::copy(
+        describe_remedies(network, trained.last ? trained.last->distance : std::nullopt),
+        std::back_inserter(lines));
   }
-  return {{"status", name_of(result.status)},
-          {"limit", name_of(result.limit)},
-          {"learning_rate", result.learning_rate},
-          {"max_learning_rate", result.max_learning_rate},
-          {"top_eigenvalue", result.top_eigenvalue},
-          {"tolerance", settings.tolerance},
-          {"steps_to_tolerance", or_null(result.steps_to_tolerance)},
-          {"steps_error", result.steps_error},
-          {"steps_lower_bound", or_null(result.steps_lower_bound)},
-          {"floor", or_null(result.floor)},
-          {"resolved_steps", result.resolved_steps},
-          {"curve", curve},
-          {"energy", energy},
-          {"slower_share", result.slower_share},
-          {"accuracy", settings.accuracy},
-          {"precision", name_of(result.precision)},
-          {"products", result.products}};
+  return lines;
 }
 
-}  // namespace
+void verify(const Problem& problem, const Forecast& expected, TrainOptions settings,
+            const Terminal& terminal, Answer& answer) {
+  settings.learning_rate = expected.learning_rate;
+  const Training trained = train_aloud(problem, settings, terminal);
+  const Agreement agreement = compare(expected, trained);
+  std::vector<std::string> lines =
+      describe_agreement(agreement, expected, trained, problem.network);
+  lines.insert(lines.begin(), describe_outcome(trained, settings));
+  answer.lines.insert(answer.lines.begin() + 1, lines.begin(), lines.end());
+  answer.tables = {comparison_table(expected, trained, !settings.at.empty())};
+  answer.notes.push_back(describe_method(trained, settings));
+  answer.json.update({{"trained", to_json(trained)},
+                      {"steps_ratio", or_null(agreement.ratio)},
+                      {"follows", agreement.follows},
+                      {"parted_at", or_null(agreement.parted_at)}});
+  answer.cancelled = trained.stop == StopReason::cancelled;
+}
 
-Answer run_forecast(const Options& options) {
+Answer run(const Options& options) {
+  const TrainOptions training = options.verify ? train_options(options) : TrainOptions{};
   Answer answer;
   const Problem problem = load_problem(options, true, answer);
   const ForecastOptions settings = forecast_options(options);
@@ -149,27 +101,26 @@ Answer run_forecast(const Options& options) {
       forecast(problem.network, problem.x, problem.y, settings, terminal.execution());
   const double seconds = stopwatch.seconds();
 
-  answer.lines.push_back(headline(result, settings));
-  if (result.status != ForecastStatus::unstable) {
-    answer.lines.push_back(
-        fmt::format("The learning rate is {:.6g}; the largest stable one is {:.6g}.",
-                    result.learning_rate, result.max_learning_rate));
-    answer.lines.push_back(describe_floor(result.floor));
-    if (result.limit != ForecastLimit::none && result.limit != ForecastLimit::steps) {
-      answer.lines.push_back(fmt::format("The curve is resolved up to step {}: {}.",
-                                         with_commas(result.resolved_steps),
-                                         explain(result, settings)));
-    }
-    answer.tables.push_back(curve_table(result, settings));
-  }
-  answer.notes.push_back(
-      fmt::format("Method: infinite-width {} kernel, {} loss, accuracy {:g}; {} in {}, {:.2g} s.",
-                  name_of(settings.kernel.kind), name_of(settings.loss), settings.accuracy,
-                  counted(result.products, "product"), name_of(result.precision), seconds));
-  answer.json.update(to_json(result, settings));
+  describe_forecast(result, settings, answer);
+  answer.notes.push_back(fmt::format(
+      "Method: infinite-width {} kernel, {} loss, accuracy {:g}; {} in {}, {}.",
+      name_of(settings.kernel.kind), name_of(settings.loss), settings.accuracy,
+      io::counted(result.products, "product"), name_of(result.precision), duration(seconds)));
   answer.json["seconds"] = seconds;
-  answer.cancelled = result.limit == ForecastLimit::cancelled;
+  if (options.verify && !answer.cancelled) verify(problem, result, training, terminal, answer);
   return answer;
+}
+
+}  // namespace
+
+Command forecast_command() {
+  return {"forecast",
+          "How will gradient descent go?",
+          {"wine.csv --label quality", "images.gz --labels labels.gz --limit 8000 --depth 3",
+           "x.npy --labels y.npy --net two-layer --learning-rate 0.1 --json",
+           "--sphere 2 --target 'sin(4*theta)' --net two-layer --weight-std 30 --verify"},
+          add_flags,
+          run};
 }
 
 }  // namespace tangentia::cli

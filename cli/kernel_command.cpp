@@ -23,9 +23,18 @@ TextTable corner_of(const Matrix& kernel) {
   return table;
 }
 
-}  // namespace
+void add_flags(FlagList& list, Options& options) {
+  add_file_flags(list, options.data);
+  add_sphere_flags(list, options.data.sphere);
+  add_network_flags(list, options.network);
+  add_kernel_flags(list, options.kernel);
+  Flags flags(list, "Kernel");
+  flags.text("--test", "FILE", options.data.test_file,
+             "Compute K(test, FILE), one row a test point");
+  flags.text("--out", "FILE", options.out, "Where to write the matrix, as npy");
+}
 
-Answer run_kernel(const Options& options) {
+Answer run(const Options& options) {
   check_output(options.out, options);
   Answer answer;
   const Problem problem = load_problem(options, false, answer);
@@ -50,6 +59,17 @@ Answer run_kernel(const Options& options) {
                       {"precision", "float64"},
                       {"seconds", seconds}});
   return answer;
+}
+
+}  // namespace
+
+Command kernel_command() {
+  return {
+      "kernel",
+      "Compute the Gram matrix",
+      {"x.npy --depth 3 --out gram.npy", "x.npy --test other.npy --kernel nngp --out cross.npy"},
+      add_flags,
+      run};
 }
 
 }  // namespace tangentia::cli

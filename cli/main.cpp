@@ -2,7 +2,7 @@
 #include <exception>
 #include <new>
 
-#include "commands.hpp"
+#include "parser.hpp"
 
 namespace tangentia::cli {
 namespace {
@@ -10,21 +10,15 @@ namespace {
 constexpr int kFailure = 1;
 constexpr int kBadInput = 2;
 
-Answer run_command(const Options& options) {
-  switch (options.command) {
-    case Command::kernel: return run_kernel(options);
-    case Command::spectrum: return run_spectrum(options);
-    case Command::forecast: break;
-  }
-  return run_forecast(options);
-}
-
 int run(int count, char** arguments) {
-  const std::optional<Options> options = parse_options(count, arguments);
-  if (!options) return 0;
-  if (!options->instruction_set.empty()) use_instruction_set(options->instruction_set);
-  const Answer answer = run_command(*options);
-  print_answer(answer, options->json);
+  const Command commands[] = {forecast_command(), train_command(), sweep_command(),
+                              spectrum_command(), kernel_command()};
+  Options options;
+  const Command* command = parse_arguments(count, arguments, commands, options);
+  if (command == nullptr) return 0;
+  if (!options.instruction_set.empty()) use_instruction_set(options.instruction_set);
+  const Answer answer = command->run(options);
+  print_answer(answer, options.json);
   return answer.cancelled ? kFailure : 0;
 }
 

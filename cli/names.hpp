@@ -5,6 +5,8 @@
 #include <utility>
 #include <vector>
 
+#include "io/errors.hpp"
+#include "io/text.hpp"
 #include "options.hpp"
 
 // The words for each choice, in flags and in output alike.
@@ -52,6 +54,39 @@ inline Names<ForecastLimit> names(ForecastLimit /*tag*/) {
           {"products", products},
           {"rounding", rounding},
           {"cancelled", cancelled}};
+}
+
+inline Names<Start> names(Start /*tag*/) {
+  return {{"zero", Start::zero}, {"random", Start::random}};
+}
+inline Names<Optimizer> names(Optimizer /*tag*/) {
+  return {{"gd", Optimizer::gd}, {"adam", Optimizer::adam}};
+}
+inline Names<Engine> names(Engine /*tag*/) {
+  return {{"arcs", Engine::arcs}, {"fused", Engine::fused}, {"dense", Engine::dense}};
+}
+inline Names<StopReason> names(StopReason /*tag*/) {
+  using enum StopReason;
+  return {{"converged", converged},
+          {"out_of_steps", out_of_steps},
+          {"diverged", diverged},
+          {"cancelled", cancelled}};
+}
+
+template <class T>
+std::string listed_names(const Names<T>& choices) {
+  std::string words;
+  for (const auto& choice : choices)
+    words += (words.empty() ? "" : "|") + std::string(choice.first);
+  return words;
+}
+
+template <class T>
+T parse_name(const Names<T>& choices, std::string_view text) {
+  for (const auto& [word, value] : choices) {
+    if (word == text) return value;
+  }
+  io::refuse("{} is not one of {}", io::quote(text), listed_names(choices));
 }
 
 template <class T>

@@ -80,6 +80,9 @@ DescribedNetwork make_network(const NetworkFlags& flags) {
     scale_output(network, *flags.output_scale);
     description += fmt::format(", output scale {:.4g}", *flags.output_scale);
   }
+  take(network.start, flags.start);
+  network.seed = flags.seed;
+  if (network.start == Start::random) description += ", random start";
   return {network, "Network: " + description + "."};
 }
 

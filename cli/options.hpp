@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstdint>
+#include <map>
 #include <optional>
 #include <string>
 #include <vector>
@@ -8,19 +9,34 @@
 #include "io/dataset.hpp"
 #include "tangentia/forecast.hpp"
 #include "tangentia/scaling.hpp"
+#include "tangentia/synthetic.hpp"
+#include "tangentia/train.hpp"
 
 // What the user typed. An absent value leaves the library's default in force.
 
 namespace tangentia::cli {
 
-enum class Command { forecast, kernel, spectrum };
 enum class Preset { ntk, two_layer, standard };
+
+struct SphereFlags {
+  std::optional<Index> dimension;
+  std::optional<Index> samples;
+  bool grid = false;
+  std::vector<Arc> arcs;
+  std::optional<Index> rotate;
+  std::string target;
+  std::optional<Index> polynomial;
+  Index test_samples = 0;
+};
 
 struct DataFlags {
   io::ReadOptions read;
+  SphereFlags sphere;
   std::optional<Scaling> scale;
+  std::optional<double> label_noise;
   std::string test_file;
   std::string test_labels_file;
+  std::optional<double> holdout;
 };
 
 struct NetworkFlags {
@@ -33,6 +49,8 @@ struct NetworkFlags {
   std::optional<double> output_scale;
   bool residual = false;
   std::vector<std::string> freeze;
+  std::optional<Start> start;
+  std::uint64_t seed = 0;
 };
 
 struct LearningFlags {
@@ -42,10 +60,17 @@ struct LearningFlags {
   std::vector<Index> at;
   std::optional<Loss> loss;
   std::optional<Precision> precision;
+  std::optional<double> target_loss;
+  std::optional<Optimizer> optimizer;
+  std::optional<double> momentum;
+  std::optional<Index> batch_size;
+  std::optional<Engine> engine;
 };
 
 struct Options {
-  Command command = Command::forecast;
+  /// Each flag that was given, with its values.
+  std::map<std::string, std::vector<std::string>> given;
+
   DataFlags data;
   NetworkFlags network;
   LearningFlags learning;
@@ -54,16 +79,20 @@ struct Options {
   std::optional<Index> max_products;
   std::optional<Index> top;
   std::optional<Index> dense_limit;
+  bool verify = false;
+  Monitors monitors;
+  std::vector<Index> snapshots;
+  std::vector<Index> frequencies;
+  std::optional<Index> repeats;
+  std::optional<Index> fit_from;
+  std::string checkpoint;
+
   std::string out;
   bool json = false;
   int threads = 0;
   double memory = 0;
   std::string instruction_set;
 };
-
-/// Returns nothing once it has printed the help or the version. Bad usage throws
-/// std::invalid_argument.
-std::optional<Options> parse_options(int count, char** arguments);
 
 /// Sets `target` if the flag was given.
 template <class T, class U>

@@ -6,6 +6,7 @@
 #include "io/text.hpp"
 #include "names.hpp"
 #include "network_flags.hpp"
+#include "samples.hpp"
 
 namespace tangentia::cli {
 namespace {
@@ -51,7 +52,10 @@ void read_test_file(const DataFlags& flags, io::ReadOptions read, const io::Data
 
 Scaling read_files(const DataFlags& flags, bool needs_target, Problem& problem, io::Notes& notes) {
   io::ReadOptions read = flags.read;
-  if (read.file.empty()) io::refuse("there is no data; give a file");
+  if (read.file.empty()) io::refuse("there is no data; give a file, or --sphere");
+  if (flags.test_file.empty() && !flags.test_labels_file.empty()) {
+    io::refuse("--test-labels needs --test");
+  }
   if (read.limit < 1) io::refuse("--limit must be at least 1");
   read.limit = std::min(read.limit, io::kNoLimit);
   read.needs_target = needs_target;
@@ -68,6 +72,40 @@ Scaling read_files(const DataFlags& flags, bool needs_target, Problem& problem, 
   return default_scaling(data.format);
 }
 
+void hold_out_rows(double share, Problem& problem) {
+  if (problem.test_x.rows() > 0) io::refuse("--holdout cannot be added to other test points");
+  const Split split = hold_out(problem.x.rows(), share, problem.network.seed);
+  problem.test_x = select_rows(problem.x, split.test);
+  problem.test_y = select_rows(problem.y, split.test);
+  problem.x = select_rows(problem.x, split.training);
+  problem.y = select_rows(problem.y, split.training);
+}
+
+void refuse_flags(const Options& options, std::initializer_list<const char*> flags,
+                  std::string_view reason) {
+  for (const char* flag : flags) {
+    if (options.given.contains(flag)) io::refuse("{} {}", flag, reason);
+  }
+}
+
+Scaling load_points(const Options& options, bool needs_target, Problem& problem, io::Notes& notes) {
+  const DataFlags& data = options.data;
+  if (!data.sphere.dimension) {
+    refuse_flags(
+        options,
+        {"--samples", "--grid", "--arcs", "--rotate", "--target", "--polynomial", "--test-samples"},
+        "describes synthetic data, and needs --sphere");
+    return read_files(data, needs_target, problem, notes);
+  }
+  refuse_flags(options,
+               {"FILE", "--labels", "--label", "--features", "--ignore", "--limit", "--test",
+                "--test-labels"},
+               "is for data from a file, and cannot go with --sphere");
+  draw_samples(data, needs_target, std::nullopt, problem);
+  notes.push_back(describe_samples(data.sphere));
+  return Scaling::none;
+}
+
 std::string describe_sizes(const Problem& problem) {
   std::string sizes = io::counted(problem.x.rows(), "point") + ", ";
   if (problem.test_x.rows() > 0) sizes += io::counted(problem.test_x.rows(), "test point") + ", ";
@@ -78,13 +116,27 @@ std::string describe_sizes(const Problem& problem) {
 
 }  // namespace
 
+void add_label_noise(const DataFlags& flags, Problem& problem) {
+  if (!flags.label_noise) return;
+  (problem.classes ? redraw_classes : add_noise)(problem.y.view(), *flags.label_noise,
+                                                 problem.network.seed);
+}
+
 Problem load_problem(const Options& options, bool needs_target, Answer& answer) {
   DescribedNetwork network = make_network(options.network);
   Problem problem{std::move(network.network)};
   io::Notes details;
-  Scaling scaling = read_files(options.data, needs_target, problem, details);
+  Scaling scaling = load_points(options, needs_target, problem, details);
+  if (options.data.holdout) hold_out_rows(*options.data.holdout, problem);
   take(scaling, options.data.scale);
   const std::string scaled = scale_problem(problem, scaling);
+  add_label_noise(options.data, problem);
+  if (const std::optional<double> noise = options.data.label_noise) {
+    details.push_back(
+        problem.classes
+            ? fmt::format("{} of the training labels are redrawn.", percent(*noise))
+            : fmt::format("Noise of std {:g} is added to the training target.", *noise));
+  }
 
   answer.notes.push_back(fmt::format("Data: {}; {}.", describe_sizes(problem), scaled));
   for (const std::string& detail : details) answer.notes.push_back("  " + detail);

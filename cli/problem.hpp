@@ -15,6 +15,9 @@ struct Problem {
   bool classes = false;
 };
 
+/// Adds the `--label-noise`, if there is any, to the training target.
+void add_label_noise(const DataFlags& flags, Problem& problem);
+
 /// Adds what it did to the answer's notes. Without `needs_target`, y has no columns.
 Problem load_problem(const Options& options, bool needs_target, Answer& answer);
 

@@ -22,9 +22,18 @@ std::string describe_smallest(const Spectrum& result, const SpectrumOptions& set
                      result.leading.values[0] / *result.smallest);
 }
 
-}  // namespace
+void add_flags(FlagList& list, Options& options) {
+  add_file_flags(list, options.data);
+  add_sphere_flags(list, options.data.sphere);
+  add_network_flags(list, options.network);
+  add_kernel_flags(list, options.kernel);
+  Flags flags(list, "Spectrum");
+  flags.count("--top", options.top, "Leading eigenvalues wanted [10]");
+  flags.count("--dense-limit", options.dense_limit, "Find the smallest one up to N points [5000]");
+  flags.text("--out", "FILE", options.out, "Write the eigenvectors as the columns of an npy file");
+}
 
-Answer run_spectrum(const Options& options) {
+Answer run(const Options& options) {
   check_output(options.out, options);
   Answer answer;
   const Problem problem = load_problem(options, false, answer);
@@ -63,6 +72,16 @@ Answer run_spectrum(const Options& options) {
                       {"converged", pairs.converged},
                       {"products", pairs.products}});
   return answer;
+}
+
+}  // namespace
+
+Command spectrum_command() {
+  return {"spectrum",
+          "Which eigenvalues has the kernel?",
+          {"wine.csv --top 20 --out vectors.npy"},
+          add_flags,
+          run};
 }
 
 }  // namespace tangentia::cli

@@ -33,6 +33,10 @@ Terminal::~Terminal() {
   if (drawn_) std::fputs("\r\033[K", stderr);
 }
 
+void Terminal::say(const std::string& line) const {
+  fmt::print(stderr, "{}{}\n", drawn_ ? "\r\033[K" : "", line);
+}
+
 bool Terminal::update(const Progress& progress) {
   if (interactive_ && std::chrono::steady_clock::now() - last_drawn_ >= kRedrawInterval) {
     const std::string filled(static_cast<std::size_t>(progress.fraction * kBarWidth), '#');

@@ -18,6 +18,9 @@ class Terminal {
 
   [[nodiscard]] const Execution& execution() const { return execution_; }
 
+  /// Prints a line to standard error, above the progress bar.
+  void say(const std::string& line) const;
+
  private:
   bool update(const Progress& progress);
 

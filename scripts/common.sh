@@ -7,6 +7,7 @@ build_packages=(
   g++ cmake ninja-build pkg-config
   libhwy-dev libopenblas-dev liblapacke-dev
   libcli11-dev nlohmann-json3-dev libfmt-dev zlib1g-dev libcsv-dev libutf8proc-dev
+  libmuparser-dev
   dataset-fashion-mnist
 )
 

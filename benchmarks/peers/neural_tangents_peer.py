@@ -4,12 +4,11 @@ import importlib
 import importlib.util
 import json
 import sys
-import time
-from collections.abc import Callable
 from typing import Any
 
 import jax
 import numpy as np
+from jax_timing import best_time
 
 
 def load(module: str) -> Any:
@@ -18,17 +17,6 @@ def load(module: str) -> Any:
     assert spec is not None
     sys.modules.setdefault("neural_tangents", importlib.util.module_from_spec(spec))
     return importlib.import_module(f"neural_tangents.{module}")
-
-
-def best_time(function: Callable[..., Any], *arguments: Any, repeats: int) -> tuple[float, Any]:
-    """The first call compiles, and is not counted."""
-    jax.block_until_ready(function(*arguments))
-    times = []
-    for _ in range(repeats):
-        start = time.perf_counter()
-        result = jax.block_until_ready(function(*arguments))
-        times.append(time.perf_counter() - start)
-    return min(times), result
 
 
 def main(job: dict[str, Any]) -> dict[str, Any]:

@@ -32,6 +32,9 @@ class Cancelled : public std::runtime_error {
 /// Bytes this process may use: the machine's memory, or a lower container or address-space limit.
 [[nodiscard]] double available_memory();
 
+/// `execution.memory`, or its default.
+[[nodiscard]] double memory_budget(const Execution& execution);
+
 /// Throws std::invalid_argument, naming `what`, if `bytes` exceeds `available_memory()`.
 void require_memory(double bytes, std::string_view what);
 

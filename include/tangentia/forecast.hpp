@@ -22,7 +22,8 @@ struct ForecastOptions {
   /// Of the stored Gram matrix. Default: float32 where its rounding stays within `accuracy`.
   std::optional<Precision> precision{};
   Index max_products = 2000;
-  /// The network's outputs before training, shaped like the target. Default: zero.
+  /// The outputs before training, shaped like the target. Default: the network's own, which are
+  /// zero unless it has `Start::random`.
   MatrixView initial_outputs{};
 };
 

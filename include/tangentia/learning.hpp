@@ -21,6 +21,9 @@ enum class Loss {
 /// For the cross-entropy, f stands for the softmax probabilities.
 [[nodiscard]] double loss_weight(Loss loss, Index points, Index outputs);
 
+/// The share of rows in which the largest prediction is at the largest target.
+[[nodiscard]] double accuracy(MatrixView predictions, MatrixView y);
+
 struct CurvePoint {
   Index step = 0;
   double residual = 0;  ///< ‖y - f‖ / ‖y‖ over all outputs.

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <cstdint>
 #include <optional>
 #include <vector>
 
@@ -34,13 +35,28 @@ struct Layer {
   bool residual = false;  ///< Passes on h + relu(z). Needs the width of the layer before.
 };
 
+/// A layer's W and b, before their multipliers.
+struct LayerWeights {
+  Matrix weights;  ///< outputs × inputs, as in PyTorch.
+  Vector bias;
+};
+using Weights = std::vector<LayerWeights>;
+
+enum class Start {
+  zero,    ///< The initial output is subtracted from every later one.
+  random,  ///< Training starts from the output of the initial weights.
+};
+
 /// The one description from which both kernels and trainable models are made.
 /// The presets below return one; change any field afterwards.
 struct Network {
   std::vector<Layer> layers;  ///< The hidden layers, then the readout.
-  /// How a zero initial output is made. If true, the last hidden layer's units come in equal pairs
-  /// with opposite readout weights (Su and Yang). If false, the initial output is subtracted.
+  /// Under `Start::zero`, the last hidden layer's units come in equal pairs with opposite readout
+  /// weights (Su and Yang), so that an even width leaves nothing to subtract.
   bool paired = false;
+  Start start = Start::zero;
+  std::uint64_t seed = 0;  ///< Of the initial weights, and of the order of mini-batches.
+  Weights weights{};       ///< If present, the initial weights, in place of a draw.
 
   [[nodiscard]] Index depth() const { return std::ssize(layers) - 1; }
 };

@@ -64,6 +64,10 @@ double available_memory() {
   return std::min(kMachine, static_cast<double>(address_space.rlim_cur));
 }
 
+double memory_budget(const Execution& execution) {
+  return execution.memory > 0 ? execution.memory : available_memory() / 2;
+}
+
 void require_memory(double bytes, std::string_view what) {
   require(bytes <= available_memory(), std::setprecision(3), what, " needs ", bytes / 1e9,
           " GB, but this process may use ", available_memory() / 1e9, " GB; ask for a smaller one");

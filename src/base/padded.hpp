@@ -8,6 +8,14 @@
 
 namespace tangentia {
 
+/// Copies between views of one shape, and of any precision.
+template <class From, class To>
+void convert(View<From> source, View<To> target) {
+  for (Index i = 0; i < source.rows(); ++i) {
+    for (Index j = 0; j < source.cols(); ++j) target(i, j) = static_cast<To>(source(i, j));
+  }
+}
+
 /// A zeroed matrix whose rows the vector loops may read and write in whole vectors.
 template <class T>
 class Padded {
@@ -18,9 +26,7 @@ class Padded {
 
   template <class U>
   explicit Padded(View<const U> source) : Padded(source.rows(), source.cols()) {
-    for (Index i = 0; i < rows_; ++i) {
-      std::ranges::transform(source.row(i), row(i), [](U value) { return static_cast<T>(value); });
-    }
+    convert(source, view());
   }
 
   [[nodiscard]] Index rows() const { return rows_; }

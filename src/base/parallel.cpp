@@ -20,6 +20,7 @@ namespace {
 constexpr int kMaxThreads = 4096;
 // Waking a sleeping thread costs about 50 µs, as much as a small training step.
 constexpr std::chrono::microseconds kSpinTime{200};
+constexpr std::chrono::milliseconds kPollTime{1};
 
 void wait_until(const std::atomic<int>& value, int wanted) {
   const auto deadline = std::chrono::steady_clock::now() + kSpinTime;
@@ -137,6 +138,40 @@ void parallel_stage(std::string_view stage, Index count, const Execution& execut
     if (worker == 0 && !keep_going(execution, stage, fraction)) throw Cancelled();
     task(index, worker);
   });
+}
+
+bool parallel_jobs(std::string_view stage, Index count, const Execution& execution,
+                   const std::function<void(Index, const Execution&)>& job) {
+  const std::thread::id caller = std::this_thread::get_id();
+  std::atomic<Index> next{0};
+  std::atomic<Index> finished{0};
+  std::atomic<bool> stopped{false};
+  const auto poll = [&](const Progress& /*own*/) {
+    if (std::this_thread::get_id() == caller &&
+        !keep_going(execution, stage, static_cast<double>(finished) / static_cast<double>(count))) {
+      stopped = true;
+    }
+    return !stopped;
+  };
+  const Index lanes = std::min<Index>(worker_count(execution.threads), count);
+  const Execution own{execution.threads, memory_budget(execution) / static_cast<double>(lanes),
+                      poll};
+  parallel_for(lanes, execution.threads, [&](Index /*lane*/, int worker) {
+    try {
+      for (Index index = next++; index < count && poll({}); index = next++) {
+        job(index, own);
+        ++finished;
+      }
+      // Only the caller hears of a cancellation, so it listens until the others are done.
+      while (worker == 0 && finished < count && poll({})) std::this_thread::sleep_for(kPollTime);
+    } catch (const Cancelled&) {
+      stopped = true;
+    } catch (...) {
+      stopped = true;
+      throw;
+    }
+  });
+  return finished == count;
 }
 
 }  // namespace tangentia

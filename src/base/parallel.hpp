@@ -22,4 +22,9 @@ bool keep_going(const Execution& execution, std::string_view stage, double fract
 void parallel_stage(std::string_view stage, Index count, const Execution& execution,
                     const std::function<void(Index, int)>& task);
 
+/// For long jobs that report progress themselves: each gets an `Execution` through which it can be
+/// cancelled from any thread, and may then throw `Cancelled`. Returns whether all jobs finished.
+bool parallel_jobs(std::string_view stage, Index count, const Execution& execution,
+                   const std::function<void(Index, const Execution&)>& job);
+
 }  // namespace tangentia

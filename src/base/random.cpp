@@ -32,4 +32,16 @@ void Random::shuffle(std::span<Index> values) {
   for (Index i = std::ssize(values) - 1; i > 0; --i) std::swap(values[i], values[below(i + 1)]);
 }
 
+std::vector<Index> Random::subset(Index count, Index size) {
+  std::vector<Index> chosen;
+  for (Index i = 0; std::ssize(chosen) < size; ++i) {
+    if (below(count - i) < size - std::ssize(chosen)) chosen.push_back(i);
+  }
+  return chosen;
+}
+
+Matrix sample_rows(MatrixView x, Index most) {
+  return select_rows(x, Random(0, Stream::solver).subset(x.rows(), std::min(most, x.rows())));
+}
+
 }  // namespace tangentia

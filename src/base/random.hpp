@@ -35,10 +35,15 @@ class Random {
   double normal();
   void fill_normal(std::span<double> values);
   void shuffle(std::span<Index> values);
+  /// `size` different numbers below `count`, rising.
+  std::vector<Index> subset(Index count, Index size);
 
  private:
   std::mt19937_64 engine_;
   std::optional<double> spare_normal_;
 };
+
+/// All rows, or a fixed random choice of `most` of them.
+Matrix sample_rows(MatrixView x, Index most);
 
 }  // namespace tangentia

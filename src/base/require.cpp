@@ -3,6 +3,7 @@
 #include <cmath>
 
 #include "base/vectors.hpp"
+#include "tangentia/learning.hpp"
 
 namespace tangentia {
 
@@ -39,6 +40,19 @@ void require_target(MatrixView y, Index points) {
   require(norm(y) > 0,
           "the target is zero everywhere (a constant one becomes zero when it is standardised), "
           "so there is nothing to learn");
+}
+
+void check_schedule(std::optional<double> rate, Index steps, double tolerance,
+                    std::span<const Index> at) {
+  if (rate) require_positive(*rate, "the learning rate");
+  require_within(steps, 0, kMaxSteps, "the number of steps");
+  for (const Index step : at) require_within(step, 0, kMaxSteps, "a step of the curve");
+  require_non_negative(tolerance, "the tolerance");
+}
+
+void require_learnable(double top_eigenvalue) {
+  require(top_eigenvalue > 0,
+          "the kernel is zero on every point, so nothing can be learned; check the inputs");
 }
 
 }  // namespace tangentia

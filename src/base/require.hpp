@@ -1,5 +1,6 @@
 #pragma once
 
+#include <optional>
 #include <sstream>
 #include <stdexcept>
 #include <string_view>
@@ -31,5 +32,12 @@ void require_data(MatrixView matrix, std::string_view name);
 
 /// Data with one row for each of `points`, not all zero.
 void require_target(MatrixView y, Index points);
+
+/// What forecasts and training runs both take.
+void check_schedule(std::optional<double> rate, Index steps, double tolerance,
+                    std::span<const Index> at);
+
+/// The top eigenvalue of a Gram matrix must not be zero.
+void require_learnable(double top_eigenvalue);
 
 }  // namespace tangentia

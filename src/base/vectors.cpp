@@ -2,12 +2,13 @@
 
 #include <algorithm>
 #include <cmath>
+#include <numeric>
 
 namespace tangentia {
 
 double norm(std::span<const double> values) {
   const double sum = dot(values, values);
-  if (sum > 1e-280 && sum < 1e280) return std::sqrt(sum);
+  if (!(sum <= 1e-280 || sum >= 1e280)) return std::sqrt(sum);
   double largest = 0;
   for (const double value : values) largest = std::max(largest, std::abs(value));
   if (largest == 0 || std::isinf(largest)) return largest;
@@ -25,6 +26,13 @@ double norm(MatrixView matrix) {
 
 void scale(std::span<double> values, double factor) {
   for (double& value : values) value *= factor;
+}
+
+double centre(std::span<double> values) {
+  const double mean =
+      std::reduce(values.begin(), values.end()) / static_cast<double>(values.size());
+  for (double& value : values) value -= mean;
+  return mean;
 }
 
 double normalize(std::span<double> values) {

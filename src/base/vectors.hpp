@@ -23,6 +23,9 @@ double norm(MatrixView matrix);
 
 void scale(std::span<double> values, double factor);
 
+/// Subtracts the mean, and returns it.
+double centre(std::span<double> values);
+
 /// Scales to unit length, unless it is zero, and returns the length it had.
 double normalize(std::span<double> values);
 

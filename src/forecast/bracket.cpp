@@ -9,8 +9,8 @@
 namespace tangentia {
 namespace {
 
-// The rounding bound is a worst case, about a hundred times what is seen, so it may widen the
-// bracket on the steps by this much more than the quadrature may.
+// The rounding bound assumes that the errors of all steps add up in one direction, so it may widen
+// the bracket on the steps by this much more than the quadrature may.
 constexpr double kRoundingAllowance = 10;
 
 Index horizon_of(const ForecastOptions& options) {
@@ -162,10 +162,7 @@ void check_options(const ForecastOptions& options) {
   require(options.loss != Loss::cross_entropy,
           "the forecast's linear model does not apply to the cross-entropy loss; train the network "
           "instead, or forecast with a squared loss");
-  if (options.learning_rate) require_positive(*options.learning_rate, "the learning rate");
-  require_within(options.steps, 0, kMaxSteps, "the number of steps");
-  for (const Index step : options.at) require_within(step, 0, kMaxSteps, "a step of the curve");
-  require_non_negative(options.tolerance, "the tolerance");
+  check_schedule(options.learning_rate, options.steps, options.tolerance, options.at);
   require(options.accuracy >= 1e-12 && options.accuracy < 1, "the accuracy is ", options.accuracy,
           "; it must be at least 1e-12 and below 1");
   require_within(options.max_products, 1, kMaxSteps, "the number of products");

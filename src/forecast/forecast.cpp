@@ -10,19 +10,18 @@
 #include "kernel/null_space.hpp"
 #include "kernel/tiles.hpp"
 #include "spectral/lanczos.hpp"
+#include "tangentia/model.hpp"
 
 namespace tangentia {
 namespace {
 
-// Below this many points the Gram matrix fits in a cache either way, and float32 gains little.
-constexpr Index kFloat32Points = 1500;
 // A rate this close to the limit cannot be told from it.
 constexpr double kStabilityMargin = 1e-9;
 // A share of the target this small is the rounding of its values.
 constexpr double kNegligible = 1e-12;
 
 // The residual before training, relative to ‖y‖.
-struct Start {
+struct Beginning {
   Matrix learnable;
   std::optional<double> floor;
 };
@@ -41,7 +40,7 @@ Matrix initial_residual(MatrixView y, MatrixView outputs) {
   return residual;
 }
 
-Start split_off_floor(Matrix residual, const std::optional<Matrix>& null_part) {
+Beginning split_off_floor(Matrix residual, const std::optional<Matrix>& null_part) {
   if (!null_part) return {std::move(residual), std::nullopt};
   const double whole = norm(residual);
   const double floor = norm(*null_part);
@@ -53,7 +52,7 @@ Start split_off_floor(Matrix residual, const std::optional<Matrix>& null_part) {
 
 class Forecaster {
  public:
-  Forecaster(const SymmetricOperator& gram, const Start& start, const ForecastOptions& options,
+  Forecaster(const SymmetricOperator& gram, const Beginning& start, const ForecastOptions& options,
              const Execution& execution)
       : start_(start),
         options_(options),
@@ -99,8 +98,7 @@ class Forecaster {
       lanczos_.step();
     }
     const double top = lanczos_.top_eigenvalue();
-    require(top > 0,
-            "the kernel is zero on every point, so nothing can be learned; check the inputs");
+    require_learnable(top);
     result_.top_eigenvalue = top / static_cast<double>(start_.learnable.rows());
     result_.max_learning_rate = 2 / (weight_ * top);
     result_.learning_rate = options_.learning_rate.value_or(result_.max_learning_rate / 2);
@@ -130,7 +128,7 @@ class Forecaster {
     return ForecastLimit::none;
   }
 
-  const Start& start_;
+  const Beginning& start_;
   const ForecastOptions& options_;
   const Execution& execution_;
   double weight_;
@@ -145,9 +143,13 @@ Forecast forecast(const Network& network, MatrixView x, MatrixView y,
   check_options(options);
   const auto layers = checked_layers(network, x, options.kernel);
   require_target(y, x.rows());
-  Matrix residual = initial_residual(y, options.initial_outputs);
+  Matrix outputs;
+  if (network.start == Start::random && options.initial_outputs.data() == nullptr) {
+    outputs = evaluate(network, initial_weights(network, x.cols(), y.cols()), x, execution);
+  }
+  Matrix residual = initial_residual(y, outputs.rows() > 0 ? outputs : options.initial_outputs);
   const std::optional<Matrix> null_part = null_space_part(network, x, residual, options.kernel);
-  const Start start = split_off_floor(std::move(residual), null_part);
+  const Beginning start = split_off_floor(std::move(residual), null_part);
 
   const auto attempt = [&](Precision precision, bool may_give_up) {
     const auto gram = gram_operator(network, x, options.kernel, precision, execution);
@@ -169,7 +171,7 @@ Forecast forecast(const SymmetricOperator& gram, MatrixView y, const ForecastOpt
   require_target(y, y.rows());
   require(gram.size() == y.rows() || gram.size() == y.rows() * y.cols(), "the Gram matrix has ",
           gram.size(), " rows but the target is ", y.rows(), " x ", y.cols());
-  const Start start{initial_residual(y, options.initial_outputs), std::nullopt};
+  const Beginning start{initial_residual(y, options.initial_outputs), std::nullopt};
   return Forecaster(gram, start, options, execution).run(false).value();
 }
 

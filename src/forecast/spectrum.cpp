@@ -3,7 +3,6 @@
 #include <algorithm>
 #include <limits>
 
-#include "base/parallel.hpp"
 #include "base/require.hpp"
 #include "base/vectors.hpp"
 #include "spectral/dense.hpp"
@@ -14,13 +13,7 @@ namespace {
 
 double smallest_eigenvalue(Matrix matrix, const Execution& execution) {
   const auto inverse = cholesky_inverse(std::move(matrix), execution.threads);
-  if (!inverse) return 0;
-  Lanczos lanczos(*inverse, {}, execution.threads);
-  while (!lanczos.top_converged()) {
-    if (!keep_going(execution, "smallest eigenvalue", 0.5)) throw Cancelled();
-    lanczos.step();
-  }
-  return 1 / lanczos.top_eigenvalue();
+  return inverse ? 1 / top_eigenvalue(*inverse, execution) : 0;
 }
 
 // Groups the values that their errors cannot tell apart. `pairs` holds values beyond `top`,

@@ -10,7 +10,6 @@
 namespace tangentia::io {
 namespace {
 
-constexpr Index kMaxClasses = 1000;
 constexpr std::size_t kListed = 12;
 
 template <class Action>
@@ -185,7 +184,7 @@ std::vector<Coding> learn_codings(std::span<const Column> columns, std::span<con
     std::vector<std::string> values(coding.categories.size());
     std::ranges::transform(coding.categories, values.begin(), quote);
     notes.push_back(
-        fmt::format("The {} {} is coded one-hot: {}.", role, column.title, listed(values)));
+        fmt::format("Column {}, a {}, is coded one-hot: {}.", column.title, role, listed(values)));
   }
   return codings;
 }

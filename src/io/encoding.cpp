@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cmath>
 #include <map>
+#include <numeric>
 
 #include "io/errors.hpp"
 #include "io/text.hpp"
@@ -100,6 +101,18 @@ Matrix encode(std::span<const Column> columns, std::span<const Coding> codings,
     }
   }
   return matrix;
+}
+
+Matrix one_hot(std::span<const double> values) {
+  Column column{.values = {values.begin(), values.end()}};
+  to_classes(column);
+  if (std::ssize(column.words) > kMaxClasses) {
+    refuse("the target has {} distinct values, too many to be classes", column.words.size());
+  }
+  std::vector<Index> rows(values.size());
+  std::iota(rows.begin(), rows.end(), 0);
+  const Coding coding = coding_of(column, rows);
+  return encode({&column, 1}, {&coding, 1}, rows);
 }
 
 }  // namespace tangentia::io

@@ -30,4 +30,9 @@ Coding coding_of(const Column& column, std::span<const Index> rows);
 Matrix encode(std::span<const Column> columns, std::span<const Coding> codings,
               std::span<const Index> rows);
 
+inline constexpr Index kMaxClasses = 1000;
+
+/// One column for each distinct value, in rising order.
+Matrix one_hot(std::span<const double> values);
+
 }  // namespace tangentia::io

@@ -32,7 +32,7 @@ class TiledGram final : public SymmetricOperator {
         ridge_(options.ridge),
         threads_(execution.threads),
         tile_rows_(ceil_div(x.rows(), kTile)) {
-    const double budget = execution.memory > 0 ? execution.memory : available_memory() / 2;
+    const double budget = memory_budget(execution);
     require_memory(budget, "the memory budget");
     stored_ = std::min(lower_tile_number(tile_rows_, 0),
                        static_cast<Index>(budget / (kTileSize * sizeof(T))));

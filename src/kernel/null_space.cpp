@@ -7,7 +7,6 @@
 #include "base/random.hpp"
 #include "base/vectors.hpp"
 #include "kernel/recursion.hpp"
-#include "simd/kernel_map.hpp"
 
 namespace tangentia {
 namespace {
@@ -158,14 +157,12 @@ std::optional<Matrix> null_space_part(const Network& network, MatrixView x, Matr
   Group tied;
   Group others;
   Vector factors(x.rows());
-  Vector fields(layers.size() * simd::kFields);
+  const std::vector<PointTrace> traces = trace_points(layers, x, options.normalize);
   for (Index i = 0; i < x.rows(); ++i) {
     const double length = norm(x.row(i));
-    const PointTrace trace =
-        trace_point(layers, length / std::sqrt(x.cols()), options.normalize, fields);
-    factors[i] = trace.factor;
+    factors[i] = traces[i].factor;
     const bool by_direction = freedom->grouping != Grouping::points;
-    if (trace.diagonal == 0 || (by_direction && length == 0)) {
+    if (traces[i].diagonal == 0 || (by_direction && length == 0)) {
       tied.push_back({i, 0, 0});
     } else {
       others.push_back({i, by_direction ? length : 1, 0});

@@ -20,7 +20,9 @@ bool fits_float32(double value) { return value == 0 || (value > 1e-15 && value <
 
 std::vector<KernelLayer> kernel_layers(const Network& network, Index dimension, KernelKind kind) {
   std::vector<KernelLayer> layers;
-  for (const SizedLayer& layer : size_layers(network, dimension, 1)) {
+  const std::vector<SizedLayer> sized = size_layers(network, dimension, 1);
+  if (kind == KernelKind::ntk) require_trained_layer(sized);
+  for (const SizedLayer& layer : sized) {
     const auto fan_in = static_cast<double>(layer.inputs);
     const double weight_variance = layer.weights.variance() * fan_in;
     const bool tangent = kind == KernelKind::ntk;
@@ -31,10 +33,6 @@ std::vector<KernelLayer> kernel_layers(const Network& network, Index dimension, 
                       .bias_gain = tangent ? layer.bias.gain() : layer.bias.variance(),
                       .residual = layer.residual});
   }
-  require(
-      std::ranges::any_of(
-          layers, [](const KernelLayer& layer) { return layer.weight_gain + layer.bias_gain > 0; }),
-      "every layer is frozen, so the network cannot learn; leave one to be trained");
   return layers;
 }
 
@@ -84,6 +82,16 @@ PointTrace trace_point(std::span<const KernelLayer> layers, double root_mean_squ
     field += kFields;
   }
   return trace;
+}
+
+std::vector<PointTrace> trace_points(std::span<const KernelLayer> layers, MatrixView x,
+                                     bool normalize) {
+  std::vector<PointTrace> traces(x.rows());
+  Vector fields(layers.size() * simd::kFields);
+  for (Index i = 0; i < x.rows(); ++i) {
+    traces[i] = trace_point(layers, norm(x.row(i)) / std::sqrt(x.cols()), normalize, fields);
+  }
+  return traces;
 }
 
 }  // namespace tangentia

@@ -35,4 +35,7 @@ struct PointTrace {
 PointTrace trace_point(std::span<const KernelLayer> layers, double root_mean_square, bool normalize,
                        std::span<double> fields);
 
+std::vector<PointTrace> trace_points(std::span<const KernelLayer> layers, MatrixView x,
+                                     bool normalize);
+
 }  // namespace tangentia

@@ -70,13 +70,14 @@ void KernelPoints<T>::compute(Index first_row, const KernelPoints& columns, Inde
 template class KernelPoints<float>;
 template class KernelPoints<double>;
 
+Vector kernel_diagonal(std::span<const KernelLayer> layers, MatrixView x) {
+  Vector diagonal(x.rows());
+  std::ranges::transform(trace_points(layers, x, false), diagonal.begin(), &PointTrace::diagonal);
+  return diagonal;
+}
+
 bool fits_float32(std::span<const KernelLayer> layers, MatrixView x) {
-  Vector fields(layers.size() * simd::kFields);
-  for (Index i = 0; i < x.rows(); ++i) {
-    const double size = norm(x.row(i)) / std::sqrt(x.cols());
-    if (!trace_point(layers, size, false, fields).fits_float32) return false;
-  }
-  return true;
+  return std::ranges::all_of(trace_points(layers, x, false), &PointTrace::fits_float32);
 }
 
 TilePosition lower_tile(Index number) {

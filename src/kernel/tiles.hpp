@@ -31,6 +31,12 @@ class KernelPoints {
   Vector diagonal_;
 };
 
+/// Below this many points the Gram matrix fits in a cache either way, and float32 gains little.
+inline constexpr Index kFloat32Points = 1500;
+
+/// K(x_i, x_i).
+Vector kernel_diagonal(std::span<const KernelLayer> layers, MatrixView x);
+
 /// Whether float32 has the range for this kernel on these points.
 bool fits_float32(std::span<const KernelLayer> layers, MatrixView x);
 

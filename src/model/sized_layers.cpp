@@ -1,5 +1,7 @@
 #include "model/sized_layers.hpp"
 
+#include <algorithm>
+
 #include "base/require.hpp"
 
 namespace tangentia {
@@ -31,6 +33,25 @@ std::vector<SizedLayer> size_layers(const Network& network, Index inputs, Index 
     inputs = width;
   }
   return sized;
+}
+
+void require_trained_layer(std::span<const SizedLayer> layers) {
+  require(std::ranges::any_of(layers, &SizedLayer::trained),
+          "every layer is frozen, so the network cannot learn; leave one to be trained");
+}
+
+double unit_count(std::span<const SizedLayer> layers) {
+  double count = 0;
+  for (const SizedLayer& layer : layers) count += static_cast<double>(layer.outputs);
+  return count;
+}
+
+double parameter_count(std::span<const SizedLayer> layers) {
+  double count = 0;
+  for (const SizedLayer& layer : layers) {
+    count += static_cast<double>(layer.inputs + 1) * static_cast<double>(layer.outputs);
+  }
+  return count;
 }
 
 }  // namespace tangentia

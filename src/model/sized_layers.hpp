@@ -25,9 +25,17 @@ struct SizedLayer {
   SizedParameters weights;
   SizedParameters bias;
   bool residual = false;
+
+  [[nodiscard]] bool trained() const { return weights.trained || bias.trained; }
 };
 
 /// Checks the network and fixes its sizes. Kernels and models both start here.
 std::vector<SizedLayer> size_layers(const Network& network, Index inputs, Index outputs);
+
+void require_trained_layer(std::span<const SizedLayer> layers);
+
+/// These count in floating point, so that an absurd size is refused and does not overflow.
+double unit_count(std::span<const SizedLayer> layers);
+double parameter_count(std::span<const SizedLayer> layers);
 
 }  // namespace tangentia

@@ -14,7 +14,7 @@ namespace tangentia::simd::HWY_NAMESPACE {
 namespace hn = hwy::HWY_NAMESPACE;
 
 // The block of sums fills three quarters of the registers: 32 with AVX-512, otherwise 16.
-constexpr int kBlockRows = 6;
+constexpr int kBlockRows = kProductRows;
 constexpr int kBlockVectors = HWY_MAX_BYTES >= 64 ? 4 : 2;
 // A panel of the right factor this deep takes 256 KiB and stays in the second-level cache.
 constexpr Index kDepthBlock = 1024;
@@ -57,7 +57,7 @@ HWY_INLINE void multiply_block(const Product<T>& job, Index row, Index col) {
     TANGENTIA_UNROLL
     for (int v = 0; v < Vectors; ++v) {
       auto value = sums[r][v];
-      if (rectify) value = Max(value, Zero(d));
+      if (rectify) value = Max(Zero(d), value);
       if (gate.data()) {
         value = IfThenElseZero(Gt(LoadU(d, &gate(row + r, col + v * lanes)), Zero(d)), value);
       }

@@ -5,6 +5,9 @@
 
 namespace tangentia::simd {
 
+/// Rows that the product works on at once. Other row counts leave a slower remainder.
+inline constexpr int kProductRows = 6;
+
 /// out = gate ∘ relu(left · right + addend), on one thread. All but `left` need padded rows.
 /// Each entry is summed in the same order wherever it lies in `out`.
 template <class T>

@@ -98,4 +98,13 @@ Lanczos::Rules Lanczos::rules(double right) const {
   return whole;
 }
 
+double top_eigenvalue(const SymmetricOperator& matrix, const Execution& execution) {
+  Lanczos lanczos(matrix, {}, execution.threads);
+  while (!lanczos.top_converged()) {
+    if (!keep_going(execution, "extreme eigenvalue", 0.5)) throw Cancelled();
+    lanczos.step();
+  }
+  return lanczos.top_eigenvalue();
+}
+
 }  // namespace tangentia

@@ -3,6 +3,7 @@
 #include <vector>
 
 #include "spectral/quadrature.hpp"
+#include "tangentia/execution.hpp"
 #include "tangentia/operator.hpp"
 
 namespace tangentia {
@@ -50,5 +51,8 @@ class Lanczos {
   Index products_ = 0;
   double top_ = 0;
 };
+
+/// Throws `Cancelled` if cancelled.
+double top_eigenvalue(const SymmetricOperator& matrix, const Execution& execution);
 
 }  // namespace tangentia

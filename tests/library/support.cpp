@@ -71,17 +71,6 @@ Matrix normal_matrix(Index rows, Index cols, int seed) {
   return matrix;
 }
 
-Matrix circle_grid(Index points) {
-  Matrix x(points, 2);
-  for (Index i = 0; i < points; ++i) {
-    const double angle =
-        2 * std::numbers::pi * static_cast<double>(i) / static_cast<double>(points);
-    x(i, 0) = std::cos(angle);
-    x(i, 1) = std::sin(angle);
-  }
-  return x;
-}
-
 Matrix line_grid(Index points, double first, double last) {
   Matrix x(points, 1);
   for (Index i = 0; i < points; ++i) {

@@ -6,11 +6,11 @@
 #include <vector>
 
 #include "tangentia/kernel.hpp"
+#include "tangentia/synthetic.hpp"
 
 namespace tangentia::test {
 
 Matrix normal_matrix(Index rows, Index cols, int seed);
-Matrix circle_grid(Index points);
 Matrix line_grid(Index points, double first, double last);
 /// One column, with `function` of each point's angle.
 Matrix of_angle(const Matrix& x, const std::function<double(double)>& function);

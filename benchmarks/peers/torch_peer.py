@@ -1,0 +1,77 @@
+"""Trains in PyTorch from the folder that `tangentia train --out` wrote."""
+
+import json
+import sys
+import time
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import torch
+
+
+def main(job: dict[str, Any]) -> dict[str, Any]:
+    folder = Path(job["folder"])
+    network = json.loads((folder / "network.json").read_text())
+    layers = network["layers"]
+
+    def load(name: str, trained: bool = False) -> Any:
+        values = torch.tensor(np.load(folder / f"{name}.npy"), dtype=getattr(torch, job["dtype"]))
+        return values.requires_grad_(trained)
+
+    parameters = {
+        f"{kind}_{number}": load(f"initial_{kind}_{number}", layer[f"{kind}_trained"])
+        for number, layer in enumerate(layers, 1)
+        for kind in ("weights", "bias")
+    }
+
+    def forward(h: Any) -> Any:
+        for number, layer in enumerate(layers, 1):
+            z = torch.addmm(
+                parameters[f"bias_{number}"],
+                h,
+                parameters[f"weights_{number}"].T,
+                beta=layer["bias_multiplier"],
+                alpha=layer["weight_multiplier"],
+            )
+            if number < len(layers):
+                h = h + z.relu_() if layer["residual"] else z.relu_()
+        return z
+
+    x, y = load("x"), load("y")
+    baseline = forward(x).detach() * (network["start"] == "zero")
+    trained = [values for values in parameters.values() if values.requires_grad]
+    optimizer = (
+        torch.optim.Adam(trained, job["rate"])
+        if job.get("optimizer") == "adam"
+        else torch.optim.SGD(trained, job["rate"], momentum=job.get("momentum", 0))
+    )
+    loss = {
+        "half-mse": lambda f, y: (f - y).square().sum() / (2 * len(y)),
+        "half-sse": lambda f, y: (f - y).square().sum() / 2,
+        "mse": torch.nn.MSELoss(),
+        "cross-entropy": torch.nn.CrossEntropyLoss(),
+    }[job.get("loss", "half-mse")]
+
+    def run() -> float:
+        start = time.perf_counter()
+        for _ in range(job["steps"]):
+            rows = torch.randint(len(x), (job["batch"],)) if job.get("batch") else slice(None)
+            optimizer.zero_grad()
+            loss(forward(x[rows]) - baseline[rows], y[rows]).backward()
+            optimizer.step()
+        return (time.perf_counter() - start) / int(job["steps"])
+
+    if job["task"] == "time":
+        return {"seconds": min(run() for _ in range(4))}
+    run()
+
+    def largest_gap(when: str) -> float:
+        pairs = ((values.detach(), load(f"{when}_{name}")) for name, values in parameters.items())
+        return max(float((theirs - ours).abs().max()) for theirs, ours in pairs)
+
+    return {"difference": largest_gap("final"), "moved": largest_gap("initial")}
+
+
+if __name__ == "__main__":
+    print(json.dumps(main(json.loads(sys.argv[1]))))

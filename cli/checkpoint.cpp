@@ -1,0 +1,106 @@
+#include "checkpoint.hpp"
+
+#include <cstdlib>
+#include <fstream>
+
+#include "io/files.hpp"
+#include "names.hpp"
+
+namespace tangentia::cli {
+namespace {
+
+namespace fs = std::filesystem;
+
+constexpr int kFormatVersion = 1;
+constexpr double kSaveInterval = 0.5;
+
+fs::path cache_path(const Json& settings) {
+  const char* cache = std::getenv("XDG_CACHE_HOME");
+  const char* home = std::getenv("HOME");
+  const fs::path folder =
+      cache != nullptr && *cache != 0 ? cache : fs::path(home != nullptr ? home : ".") / ".cache";
+  const std::size_t key = std::hash<std::string>{}(settings.dump() + std::string(version()));
+  return folder / "tangentia" / fmt::format("sweep-{:016x}.json", key);
+}
+
+Json to_json(const SweepRun& run) {
+  return {{"k", run.frequency},
+          {"repeat", run.repeat},
+          {"stop_reason", name_of(run.stop)},
+          {"steps", run.steps},
+          {"forecast_steps", or_null(run.forecast_steps)},
+          {"unstable", run.unstable},
+          {"distance", run.distance}};
+}
+
+SweepRun run_from(const Json& json) {
+  SweepRun run{.frequency = json.at("k"),
+               .repeat = json.at("repeat"),
+               .stop = parse_name(names(StopReason{}), json.at("stop_reason").get<std::string>()),
+               .steps = json.at("steps"),
+               .unstable = json.at("unstable"),
+               .distance = json.at("distance")};
+  if (!json.at("forecast_steps").is_null()) run.forecast_steps = json.at("forecast_steps");
+  return run;
+}
+
+}  // namespace
+
+Checkpoint::Checkpoint(const std::string& path, Json settings)
+    : temporary_(path.empty()),
+      settings_(std::move(settings)),
+      path_(temporary_ ? cache_path(settings_) : fs::path(path)) {
+  std::error_code unreadable;
+  if (fs::exists(path_, unreadable)) load();
+  if (!temporary_) save();
+}
+
+void Checkpoint::load() {
+  try {
+    const Json saved = Json::parse(std::ifstream(path_));
+    if (saved.at("format_version") != kFormatVersion) {
+      io::refuse("{} was written by a later version of tangentia", path_.string());
+    }
+    if (saved.at("settings") != settings_) {
+      io::refuse("{} holds a sweep with other settings, {}; name another --checkpoint",
+                 path_.string(), saved.at("settings").dump());
+    }
+    for (const Json& run : saved.at("runs")) runs_.push_back(run_from(run));
+  } catch (const Json::exception&) {
+    io::refuse("{} is not a sweep's checkpoint; remove it, or name another", path_.string());
+  }
+}
+
+void Checkpoint::save() {
+  Json runs = Json::array();
+  for (const SweepRun& run : runs_) runs.push_back(to_json(run));
+  const Json saved{{"format_version", kFormatVersion}, {"settings", settings_}, {"runs", runs}};
+  try {
+    if (temporary_) fs::create_directories(path_.parent_path());
+    io::write_file(path_, saved.dump() + "\n");
+  } catch (const std::exception& error) {
+    // A cache that cannot be written is no reason to lose the sweep itself.
+    if (!temporary_) throw;
+    failure_ = error.what();
+  }
+  since_saved_ = {};
+}
+
+void Checkpoint::add(const SweepRun& run) {
+  runs_.push_back(run);
+  if (since_saved_.seconds() >= kSaveInterval) save();
+}
+
+std::string Checkpoint::close(bool complete) {
+  if (complete && temporary_) {
+    std::error_code absent;
+    fs::remove(path_, absent);
+    return "";
+  }
+  save();
+  if (!failure_.empty()) return fmt::format("The runs could not be saved: {}.", failure_);
+  return fmt::format("The runs are saved in {}{}.", path_.string(),
+                     complete ? "" : "; the same command resumes");
+}
+
+}  // namespace tangentia::cli

@@ -1,0 +1,36 @@
+#pragma once
+
+#include <filesystem>
+
+#include "answer.hpp"
+#include "options.hpp"
+#include "tangentia/sweep.hpp"
+#include "terminal.hpp"
+
+namespace tangentia::cli {
+
+/// The finished runs of a sweep, kept in a file so that the same command can resume it.
+class Checkpoint {
+ public:
+  /// Runs are reused only under equal `settings`. Without a `path`, the file lies in the user's
+  /// cache folder and lasts until the sweep is complete.
+  Checkpoint(const std::string& path, Json settings);
+
+  [[nodiscard]] const std::vector<SweepRun>& runs() const { return runs_; }
+  void add(const SweepRun& run);
+  /// Returns a note for the user, or nothing.
+  std::string close(bool complete);
+
+ private:
+  void load();
+  void save();
+
+  bool temporary_;
+  Json settings_;
+  std::filesystem::path path_;
+  std::vector<SweepRun> runs_;
+  Stopwatch since_saved_;
+  std::string failure_;
+};
+
+}  // namespace tangentia::cli

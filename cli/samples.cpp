@@ -1,0 +1,104 @@
+#include "samples.hpp"
+
+#include <algorithm>
+#include <cmath>
+
+#include "io/errors.hpp"
+#include "io/formula.hpp"
+#include "io/text.hpp"
+
+namespace tangentia::cli {
+namespace {
+
+constexpr Index kDefaultSamples = 1001;
+// A target this much smaller on the grid than beside it is the rounding of a zero, as of sin kθ.
+constexpr double kVanishing = 1e-11;
+
+Matrix stacked(const Matrix& top, const Matrix& bottom) {
+  Matrix both = Matrix::uninitialized(top.rows() + bottom.rows(), top.cols());
+  std::ranges::copy(bottom.values(), std::ranges::copy(top.values(), both.data()).out);
+  return both;
+}
+
+// The training points, then the test points.
+Matrix draw_points(const SphereFlags& flags, Index count, std::uint64_t seed) {
+  const Index dimension = flags.dimension.value_or(2);
+  if (dimension != 2) {
+    if (flags.grid || !flags.arcs.empty()) io::refuse("--grid and --arcs need --sphere 2");
+    return sphere_points(dimension, count + flags.test_samples, seed);
+  }
+  Matrix x;
+  if (flags.arcs.empty()) {
+    x = flags.grid ? circle_grid(count) : sphere_points(2, count, seed);
+  } else {
+    x = flags.grid ? arc_grid(flags.arcs, count) : arc_points(flags.arcs, count, seed);
+  }
+  return flags.test_samples > 0 ? stacked(x, circle_grid(flags.test_samples)) : x;
+}
+
+double largest_size(MatrixView y) {
+  double largest = 0;
+  for (Index i = 0; i < y.rows(); ++i) {
+    for (const double value : y.row(i)) largest = std::max(largest, std::abs(value));
+  }
+  return largest;
+}
+
+Matrix draw_target(const SphereFlags& flags, const Matrix& x, Index training,
+                   std::optional<Index> frequency, std::uint64_t seed) {
+  if (flags.target.empty() == !flags.polynomial) {
+    io::refuse("--sphere needs either --target, such as 'sin(4*theta)', or --polynomial");
+  }
+  if (flags.polynomial) {
+    Matrix y = random_polynomial(x, *flags.polynomial, seed);
+    const double largest = largest_size(y.view().slice(0, training));
+    for (double& value : y.values()) value /= largest;
+    return y;
+  }
+  Matrix y = io::evaluate_on_sphere(flags.target, x, frequency);
+  if (flags.grid) {
+    const Matrix elsewhere =
+        io::evaluate_on_sphere(flags.target, sphere_points(2, 16, 0), frequency);
+    if (largest_size(y.view().slice(0, training)) < kVanishing * largest_size(elsewhere)) {
+      io::refuse("the target vanishes at every point of this grid; change --samples");
+    }
+  }
+  return y;
+}
+
+}  // namespace
+
+void draw_samples(const DataFlags& flags, bool needs_target, std::optional<Index> frequency,
+                  Problem& problem) {
+  const SphereFlags& sphere = flags.sphere;
+  const std::uint64_t seed = problem.network.seed;
+  const Index count = sphere.samples.value_or(kDefaultSamples);
+  if (count < 1) io::refuse("--samples must be at least 1");
+  Matrix x = draw_points(sphere, count, seed);
+  Matrix y = needs_target ? draw_target(sphere, x, count, frequency, seed) : Matrix(x.rows(), 0);
+  problem.classes = needs_target && flags.read.classes;
+  if (problem.classes) {
+    if (y.cols() > 1) io::refuse("--classes needs a target with one output");
+    y = io::one_hot(y.values());
+  }
+  if (sphere.rotate) x = rotate_into(x, *sphere.rotate, seed);
+  problem.x = Matrix(x.view().slice(0, count));
+  problem.y = Matrix(y.view().slice(0, count));
+  problem.test_x = Matrix(x.view().slice(count, sphere.test_samples));
+  problem.test_y = Matrix(y.view().slice(count, sphere.test_samples));
+}
+
+std::string describe_samples(const SphereFlags& flags) {
+  const Index dimension = flags.dimension.value_or(2);
+  std::string text =
+      fmt::format("{} {} points on {}{}", io::with_commas(flags.samples.value_or(kDefaultSamples)),
+                  flags.grid ? "even" : "random", flags.arcs.empty() ? "" : "arcs of ",
+                  dimension == 2 ? "the circle" : fmt::format("the sphere in R^{}", dimension));
+  if (flags.rotate) text += fmt::format(", turned into R^{}", *flags.rotate);
+  if (flags.polynomial) {
+    text += fmt::format("; the target is a random polynomial of degree {}", *flags.polynomial);
+  }
+  return text + (flags.target.empty() ? "." : "; the target is " + flags.target + ".");
+}
+
+}  // namespace tangentia::cli

@@ -1,0 +1,14 @@
+#pragma once
+
+#include "problem.hpp"
+
+namespace tangentia::cli {
+
+/// Fills in the problem's points and targets as the `--sphere` flags say, from its network's seed.
+/// `frequency` is the k of a sweep's formula.
+void draw_samples(const DataFlags& flags, bool needs_target, std::optional<Index> frequency,
+                  Problem& problem);
+
+std::string describe_samples(const SphereFlags& flags);
+
+}  // namespace tangentia::cli

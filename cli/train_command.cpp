@@ -1,0 +1,163 @@
+#include <filesystem>
+
+#include "commands.hpp"
+#include "io/arrays.hpp"
+#include "tangentia/model.hpp"
+#include "training.hpp"
+
+namespace tangentia::cli {
+namespace {
+
+namespace fs = std::filesystem;
+
+Monitors parse_monitors(std::string_view text) {
+  if (text == "all") return {true, true, true, true};
+  const Names<bool Monitors::*> choices{{"distance", &Monitors::distance},
+                                        {"flips", &Monitors::flips},
+                                        {"dead", &Monitors::dead_units},
+                                        {"drift", &Monitors::drift}};
+  Monitors monitors;
+  for (const std::string_view word : io::split(text, ", "))
+    monitors.*parse_name(choices, word) = true;
+  return monitors;
+}
+
+void add_flags(FlagList& list, Options& options) {
+  add_file_flags(list, options.data);
+  add_sphere_flags(list, options.data.sphere);
+  add_target_flags(list, options.data);
+  add_test_flags(list, options.data);
+  add_network_flags(list, options.network);
+  add_learning_flags(list, options.learning, "20000", "float32 where its rounding is harmless");
+  add_optimizer_flags(list, options.learning);
+  add_kernel_flags(list, options.kernel, "");
+  add_curve_flag(list, options.learning);
+  Flags flags(list, "Records");
+  flags.parsed("--monitor", "NAMES", options.monitors, "all, or any of distance,flips,dead,drift",
+               parse_monitors);
+  flags.text("--out", "FOLDER", options.out, "A new folder for the data and the weights, as npy");
+  flags.parsed("--snapshots", "STEPS", options.snapshots,
+               "Write the function there too, on the test points or else the training points",
+               parse_counts);
+}
+
+// One row for each power of ten, unless the user chose the steps.
+TextTable reading_table(const Training& result, const TrainOptions& settings) {
+  TextTable table;
+  for (const Reading& reading : result.curve) {
+    if (settings.at.empty() && !is_decade(reading.step) && &reading != &result.curve.back())
+      continue;
+    table.headings = {"step"};
+    auto& row = table.rows.emplace_back(1, io::with_commas(reading.step));
+    const auto add = [&](const std::string& heading, std::optional<double> value, bool share) {
+      if (!value) return;
+      table.headings.push_back(heading);
+      row.push_back(share ? percent(*value) : fmt::format("{:#.3g}", *value));
+    };
+    add("residual", reading.fit.residual, false);
+    add("loss", reading.fit.loss, false);
+    add("accuracy", reading.fit.accuracy, true);
+    if (reading.test) {
+      add("test residual", reading.test->residual, false);
+      add("test loss", reading.test->loss, false);
+      add("test accuracy", reading.test->accuracy, true);
+    }
+    add("moved", reading.distance, true);
+    add("flipped", reading.flips, true);
+    add("dead", reading.dead_units, true);
+    add("drift", reading.drift, true);
+  }
+  return table;
+}
+
+// A folder with files in it could hold an input, or weights of another run that this one would
+// only partly replace.
+void prepare_folder(const fs::path& folder) {
+  std::error_code error;
+  fs::create_directories(folder, error);
+  if (error) io::refuse("cannot make the folder {}: {}", folder.string(), error.message());
+  if (!fs::is_empty(folder))
+    io::refuse("the folder {} is not empty; name a new one", folder.string());
+}
+
+void write_weights(const fs::path& folder, std::string_view when, const Weights& weights) {
+  for (std::size_t l = 0; l < weights.size(); ++l) {
+    io::write_npy(folder / fmt::format("{}_weights_{}.npy", when, l + 1), weights[l].weights);
+    io::write_npy(folder / fmt::format("{}_bias_{}.npy", when, l + 1),
+                  MatrixView(weights[l].bias.data(), 1, std::ssize(weights[l].bias)));
+  }
+}
+
+// Returns what a reader needs besides the files.
+Json write_records(const fs::path& folder, const Problem& problem, const Training& result) {
+  io::write_npy(folder / "x.npy", problem.x);
+  io::write_npy(folder / "y.npy", problem.y);
+  if (problem.test_x.rows() > 0) {
+    io::write_npy(folder / "test_x.npy", problem.test_x);
+    io::write_npy(folder / "test_y.npy", problem.test_y);
+  }
+  for (const Snapshot& snapshot : result.snapshots) {
+    io::write_npy(folder / fmt::format("function_{}.npy", snapshot.step), snapshot.outputs);
+  }
+  const Weights initial = initial_weights(problem.network, problem.x.cols(), problem.y.cols());
+  write_weights(folder, "initial", initial);
+  write_weights(folder, "final", result.weights);
+
+  Json layers = Json::array();
+  for (std::size_t l = 0; l < initial.size(); ++l) {
+    const Layer& layer = problem.network.layers[l];
+    const Index fan_in = initial[l].weights.cols();
+    layers.push_back({{"weight_multiplier", layer.weights.multiplier.at(fan_in)},
+                      {"bias_multiplier", layer.bias.multiplier.at(fan_in)},
+                      {"weights_trained", layer.weights.trained},
+                      {"bias_trained", layer.bias.trained},
+                      {"residual", layer.residual}});
+  }
+  return {{"format_version", 1}, {"start", name_of(problem.network.start)}, {"layers", layers}};
+}
+
+Answer run(const Options& options) {
+  if (!options.snapshots.empty() && options.out.empty())
+    io::refuse("--snapshots needs --out FOLDER");
+  const TrainOptions settings = train_options(options);
+  Answer answer;
+  const Problem problem = load_problem(options, true, answer);
+  if (!options.out.empty()) prepare_folder(options.out);
+  const Terminal terminal(options);
+  const Training result = train_aloud(problem, settings, terminal);
+
+  answer.lines.push_back(describe_outcome(result, settings));
+  if (result.last && result.peak_residual > 10 * std::max(1.0, result.last->fit.residual) &&
+      problem.network.start == Start::zero) {
+    answer.lines.push_back(
+        fmt::format("On the way, the residual climbed to {:.3g}.", result.peak_residual));
+  }
+  if (!result.curve.empty()) answer.tables.push_back(reading_table(result, settings));
+  answer.notes.push_back(describe_method(result, settings));
+  answer.json.update(to_json(result));
+  if (!options.out.empty()) {
+    const Json network = write_records(options.out, problem, result);
+    io::write_file(fs::path(options.out) / "network.json", network.dump(2) + "\n");
+    answer.notes.push_back(fmt::format("The data and the weights are in {}.", options.out));
+    if (result.snapshots.size() < settings.snapshots.size()) {
+      answer.notes.emplace_back(
+          "Snapshots after the last step were not taken (see --tolerance 0).");
+    }
+  }
+  answer.cancelled = result.stop == StopReason::cancelled;
+  return answer;
+}
+
+}  // namespace
+
+Command train_command() {
+  return {"train",
+          "What really happens?",
+          {"wine.csv --label quality --holdout 0.2 --steps 2000 --monitor all",
+           "--sphere 2 --target 'sin(4*theta)' --net two-layer --out run --snapshots 10,100",
+           "images.gz --labels labels.gz --loss cross-entropy --optimizer adam --batch-size 100"},
+          add_flags,
+          run};
+}
+
+}  // namespace tangentia::cli

@@ -1,0 +1,142 @@
+#include "training.hpp"
+
+#include "names.hpp"
+
+namespace tangentia::cli {
+namespace {
+
+using io::counted;
+
+void put(Json& json, const char* key, std::optional<double> value) {
+  if (value) json[key] = *value;
+}
+
+Json to_json(Index step, const Fit& fit) {
+  Json json{{"step", step}, {"residual", fit.residual}, {"loss", fit.loss}};
+  put(json, "accuracy", fit.accuracy);
+  return json;
+}
+
+Json to_json(const Reading& reading) {
+  Json json = to_json(reading.step, reading.fit);
+  put(json, "distance", reading.distance);
+  put(json, "flips", reading.flips);
+  put(json, "dead_units", reading.dead_units);
+  put(json, "drift", reading.drift);
+  return json;
+}
+
+}  // namespace
+
+TrainOptions train_options(const Options& options) {
+  if (options.kernel.normalize || options.kernel.ridge != 0 ||
+      options.kernel.kind == KernelKind::nngp) {
+    io::refuse(
+        "--normalize, --ridge and --kernel nngp describe a kernel that no network trains with; "
+        "leave them out to train");
+  }
+  const LearningFlags& learning = options.learning;
+  TrainOptions settings{.learning_rate = learning.learning_rate,
+                        .at = learning.at,
+                        .precision = learning.precision,
+                        .engine = learning.engine,
+                        .monitors = options.monitors,
+                        .snapshots = options.snapshots};
+  for (const Index step : learning.at) settings.steps = std::max(settings.steps, step);
+  for (const Index step : options.snapshots) settings.steps = std::max(settings.steps, step);
+  take(settings.steps, learning.steps);
+  if (learning.target_loss) settings.tolerance = 0;
+  take(settings.tolerance, learning.tolerance);
+  take(settings.target_loss, learning.target_loss);
+  take(settings.loss, learning.loss);
+  take(settings.optimizer, learning.optimizer);
+  take(settings.momentum, learning.momentum);
+  take(settings.batch_size, learning.batch_size);
+  return settings;
+}
+
+Training train_aloud(const Problem& problem, TrainOptions settings, const Terminal& terminal) {
+  settings.test_x = problem.test_x;
+  settings.test_y = problem.test_y;
+  settings.on_pace = [&](double seconds) {
+    terminal.say(fmt::format("Training for up to {}, which would take about {}.",
+                             counted(settings.steps, "step"),
+                             duration(seconds * static_cast<double>(settings.steps))));
+  };
+  return train(problem.network, problem.x, problem.y, settings, terminal.execution());
+}
+
+std::string describe_outcome(const Training& result, const TrainOptions& settings) {
+  const std::string steps = counted(result.steps, "step");
+  if (!result.last) {
+    return fmt::format("Training diverged after {}; lower the learning rate of {:.6g}.", steps,
+                       result.learning_rate);
+  }
+  const double residual = result.last->fit.residual;
+  if (result.steps_to_tolerance) {
+    return fmt::format("Training reached a residual of {:g} after {}.", settings.tolerance, steps);
+  }
+  if (result.stop == StopReason::converged) {
+    return fmt::format("Training reached a loss of {:g} after {}.", settings.target_loss, steps);
+  }
+  if (result.stop == StopReason::cancelled) {
+    return fmt::format("Training was interrupted after {}, at a residual of {:.3g}.", steps,
+                       residual);
+  }
+  const bool had_goal = settings.tolerance > 0 || settings.target_loss > 0;
+  return fmt::format("Training ended at a residual of {:.3g} after {}{}.", residual, steps,
+                     had_goal ? ", its budget (--steps raises it)" : "");
+}
+
+std::string describe_method(const Training& result, const TrainOptions& settings) {
+  std::string method = settings.optimizer == Optimizer::adam ? "Adam" : "gradient descent";
+  if (settings.momentum > 0) method += fmt::format(" with momentum {:g}", settings.momentum);
+  if (settings.batch_size > 0) method += fmt::format(" on batches of {}", settings.batch_size);
+  return fmt::format("Training: {}, learning rate {:.6g}, {} loss; {} engine in {}, {} a step.",
+                     method, result.learning_rate, name_of(settings.loss), name_of(result.engine),
+                     name_of(result.precision), duration(result.seconds_per_step));
+}
+
+std::vector<std::string> describe_remedies(const Network& network, std::optional<double> distance) {
+  std::vector<std::string> lines;
+  if (distance) {
+    lines.push_back(fmt::format(
+        "The weights moved by {} of their length; the forecast assumes that they barely move.",
+        percent(*distance)));
+  }
+  if (network.start == Start::random) {
+    lines.emplace_back(
+        "A larger --width brings the network back to the linear regime; so does a "
+        "larger --output-scale with --start zero.");
+  } else {
+    lines.push_back(
+        fmt::format("A larger --width{} or --output-scale brings the network back to "
+                    "the linear regime.",
+                    network.paired ? ", --weight-std" : ""));
+  }
+  return lines;
+}
+
+Json to_json(const Training& result) {
+  Json curve = Json::array();
+  Json test_curve = Json::array();
+  for (const Reading& reading : result.curve) {
+    curve.push_back(to_json(reading));
+    if (reading.test) test_curve.push_back(to_json(reading.step, *reading.test));
+  }
+  Json last = result.last ? to_json(*result.last) : Json();
+  if (result.last && result.last->test) last["test"] = to_json(result.steps, *result.last->test);
+  return {{"stop_reason", name_of(result.stop)},
+          {"steps", result.steps},
+          {"steps_to_tolerance", or_null(result.steps_to_tolerance)},
+          {"learning_rate", result.learning_rate},
+          {"final", last},
+          {"peak_residual", result.peak_residual},
+          {"curve", curve},
+          {"test_curve", test_curve.empty() ? Json() : test_curve},
+          {"engine", name_of(result.engine)},
+          {"precision", name_of(result.precision)},
+          {"seconds_per_step", result.seconds_per_step}};
+}
+
+}  // namespace tangentia::cli

@@ -1,0 +1,31 @@
+#pragma once
+
+#include <optional>
+
+#include "tangentia/forecast.hpp"
+#include "tangentia/train.hpp"
+
+namespace tangentia {
+
+/// Whether a forecast describes such a run: plain full-batch descent on a squared loss, which
+/// stops at its tolerance alone.
+[[nodiscard]] bool is_forecastable(const TrainOptions& options);
+
+/// Step counts agree if neither is more than this many times the other, give or take one step.
+inline constexpr double kStepsAgreement = 1.25;
+
+[[nodiscard]] bool steps_agree(double forecast, double trained);
+
+/// Residuals agree if they differ by at most 10% of the forecast, or by 0.01 if that is more.
+[[nodiscard]] bool residuals_agree(double forecast, double trained);
+
+struct Agreement {
+  std::optional<double> ratio;     ///< Trained over forecast steps, if both reach the tolerance.
+  std::optional<Index> parted_at;  ///< The first step of both curves at which they disagree.
+  bool follows = true;             ///< Neither the curves nor the step counts disagree.
+};
+
+/// Compares a forecast with a run of the same settings.
+[[nodiscard]] Agreement compare(const Forecast& forecast, const Training& training);
+
+}  // namespace tangentia

@@ -1,0 +1,102 @@
+#include "io/formula.hpp"
+
+#include <muParser.h>
+
+#include <algorithm>
+#include <cmath>
+#include <mutex>
+#include <numbers>
+#include <regex>
+
+#include "base/vectors.hpp"
+#include "io/errors.hpp"
+#include "io/text.hpp"
+#include "tangentia/harmonics.hpp"
+
+namespace tangentia::io {
+namespace {
+
+// muparser's callbacks carry no data of their own, and its parsers share a locale.
+std::mutex parser_mutex;
+std::span<const double> current_point;
+
+double zonal_here(double degree) {
+  if (!(degree >= 0 && degree <= kMaxFrequency) || degree != std::floor(degree)) {
+    refuse("zonal takes a whole degree from 0 to {}, not {}", kMaxFrequency, degree);
+  }
+  return zonal(std::ssize(current_point), static_cast<Index>(degree), current_point[0]);
+}
+
+// Calls use(parser), and words its errors. `known` lists the variables.
+template <class Use>
+auto with_parser(const std::string& formula, std::string_view known, const Use& use) {
+  static const std::regex kAssignment("(^|[^<>=!])=($|[^=])");
+  if (std::regex_search(formula, kAssignment)) {
+    refuse("the formula {} has a single '='; give its right side alone, or compare with ==",
+           quote(formula));
+  }
+  const std::scoped_lock lock(parser_mutex);
+  try {
+    mu::Parser parser;
+    parser.DefineConst("pi", std::numbers::pi);
+    parser.DefineConst("e", std::numbers::e);
+    parser.SetExpr(std::regex_replace(formula, std::regex(R"(\*\*)"), "^"));
+    return use(parser);
+  } catch (const mu::ParserError& error) {
+    refuse("the formula {} cannot be read: {}\n  It may use {}; products need a *.", quote(formula),
+           error.GetMsg(), known);
+  }
+}
+
+// The values of the formula's comma-separated parts. `place` says where they were taken.
+template <class Place>
+std::span<const double> results(const mu::Parser& parser, const std::string& formula,
+                                const Place& place) {
+  int count = 0;
+  const double* first = parser.Eval(count);
+  for (const double value : std::span(first, count)) {
+    if (!std::isfinite(value)) refuse("the formula {} gives {}{}", quote(formula), value, place());
+  }
+  return {first, static_cast<std::size_t>(count)};
+}
+
+}  // namespace
+
+double evaluate_constant(const std::string& formula) {
+  return with_parser(formula, "pi", [&](mu::Parser& parser) {
+    return results(parser, formula, [] { return ""; }).back();
+  });
+}
+
+Matrix evaluate_on_sphere(const std::string& formula, MatrixView x, std::optional<Index> k) {
+  if (std::regex_search(formula, std::regex(R"(^[^(]*\d,\d)"))) {
+    refuse(
+        "the formula {} has a comma between digits; write decimals with a point, and put a "
+        "space after a comma that separates outputs",
+        quote(formula));
+  }
+  const std::string known =
+      fmt::format("theta, x1 to x{}, zonal(degree){} and pi", x.cols(), k ? ", k" : "");
+  return with_parser(formula, known, [&](mu::Parser& parser) {
+    Vector point(x.cols());
+    double theta = 0;
+    current_point = point;
+    parser.DefineVar("theta", &theta);
+    for (Index j = 0; j < x.cols(); ++j) parser.DefineVar(fmt::format("x{}", j + 1), &point[j]);
+    if (k) parser.DefineConst("k", static_cast<double>(*k));
+    parser.DefineFun("zonal", zonal_here, /*a_bAllowOpt=*/false);
+
+    Matrix y;
+    for (Index i = 0; i < x.rows(); ++i) {
+      std::ranges::copy(x.row(i), point.begin());
+      theta = std::atan2(x.cols() == 2 ? point[1] : norm(x.row(i).subspan(1)), point[0]);
+      const auto values =
+          results(parser, formula, [&] { return fmt::format(" at theta = {:.6g}", theta); });
+      if (i == 0) y = Matrix(x.rows(), std::ssize(values));
+      std::ranges::copy(values, y.row(i).begin());
+    }
+    return y;
+  });
+}
+
+}  // namespace tangentia::io

@@ -1,0 +1,90 @@
+#include "simd/elementwise.hpp"
+
+#include "simd/dispatch.hpp"
+
+#undef HWY_TARGET_INCLUDE
+#define HWY_TARGET_INCLUDE "simd/elementwise.cpp"
+#include <hwy/foreach_target.h>
+#include <hwy/highway.h>
+
+HWY_BEFORE_NAMESPACE();
+namespace tangentia::simd::HWY_NAMESPACE {
+namespace hn = hwy::HWY_NAMESPACE;
+
+template <bool Gate, class T>
+HWY_INLINE void combine(const Entrywise<T> job) {
+  const hn::ScalableTag<T> d;
+  for (Index row = 0; row < job.out.rows(); ++row) {
+    for (Index col = 0; col < job.out.cols(); col += Lanes(d)) {
+      const auto first = LoadU(d, &job.first(row, col));
+      const auto second = LoadU(d, &job.second(row, col));
+      StoreU(Gate ? IfThenElseZero(Gt(second, Zero(d)), first) : Add(first, second), d,
+             &job.out(row, col));
+    }
+  }
+}
+
+template <class T>
+void add(const Entrywise<T>& job) {
+  combine<false>(job);
+}
+TANGENTIA_BOTH_PRECISIONS(add);
+
+template <class T>
+void gate(const Entrywise<T>& job) {
+  combine<true>(job);
+}
+TANGENTIA_BOTH_PRECISIONS(gate);
+
+// Taking the even and then the odd entries of a square block, log₂(lanes) times, transposes it.
+template <class T>
+HWY_INLINE void transpose_block(const Transposition<T>& job, Index row, Index col) {
+  const hn::ScalableTag<T> d;
+  constexpr int kLanes = MaxLanes(d);
+  hn::Vec<decltype(d)> rows[kLanes];
+  TANGENTIA_UNROLL
+  for (int i = 0; i < kLanes; ++i) rows[i] = LoadU(d, &job.in(row + i, col));
+#if HWY_TARGET != HWY_SCALAR
+  TANGENTIA_UNROLL
+  for (int span = 1; span < kLanes; span *= 2) {
+    hn::Vec<decltype(d)> sorted[kLanes];
+    TANGENTIA_UNROLL
+    for (int i = 0; i < kLanes / 2; ++i) {
+      sorted[i] = ConcatEven(d, rows[2 * i + 1], rows[2 * i]);
+      sorted[kLanes / 2 + i] = ConcatOdd(d, rows[2 * i + 1], rows[2 * i]);
+    }
+    TANGENTIA_UNROLL
+    for (int i = 0; i < kLanes; ++i) rows[i] = sorted[i];
+  }
+#endif
+  TANGENTIA_UNROLL
+  for (int i = 0; i < kLanes; ++i) StoreU(rows[i], d, &job.out(col + i, row));
+}
+
+template <class T>
+void transpose(const Transposition<T>& shared) {
+  const Transposition<T> job = shared;
+  const auto lanes = static_cast<Index>(Lanes(hn::ScalableTag<T>()));
+  const Index rows = job.in.rows() / lanes * lanes;
+  const Index cols = job.in.cols() / lanes * lanes;
+  for (Index col = 0; col < cols; col += lanes) {
+    for (Index row = 0; row < rows; row += lanes) transpose_block(job, row, col);
+  }
+  for (Index row = 0; row < job.in.rows(); ++row) {
+    for (Index col = row < rows ? cols : 0; col < job.in.cols(); ++col) {
+      job.out(col, row) = job.in(row, col);
+    }
+  }
+}
+TANGENTIA_BOTH_PRECISIONS(transpose);
+
+}  // namespace tangentia::simd::HWY_NAMESPACE
+HWY_AFTER_NAMESPACE();
+
+#if HWY_ONCE
+namespace tangentia::simd {
+TANGENTIA_DISPATCH(add, Entrywise)
+TANGENTIA_DISPATCH(gate, Entrywise)
+TANGENTIA_DISPATCH(transpose, Transposition)
+}  // namespace tangentia::simd
+#endif

@@ -1,0 +1,136 @@
+#include "train/plan.hpp"
+
+#include <algorithm>
+#include <cmath>
+
+#include "base/random.hpp"
+#include "base/require.hpp"
+#include "kernel/tiles.hpp"
+#include "model/passes.hpp"
+#include "simd/two_layer.hpp"
+#include "spectral/lanczos.hpp"
+#include "tangentia/model.hpp"
+#include "train/engine.hpp"
+
+namespace tangentia {
+namespace {
+
+constexpr double kAdamRate = 1e-3;
+// The top eigenvalue of G / n comes from at most this many points.
+constexpr Index kRatePoints = 8192;
+constexpr Index kRoundingPoints = 48;
+// Float32 serves if its rounding of the residual is below this, and below 1% of the tolerance.
+constexpr double kMostRounding = 1e-4;
+
+void check_arguments(MatrixView x, MatrixView y, const TrainOptions& options) {
+  require_data(x, "the input");
+  require_target(y, x.rows());
+  require(norm(y) > 1e-100 && norm(y) < 1e100, "the target has the norm ", norm(y),
+          ", whose square is too near the limits of double precision to train on; scale it");
+  check_schedule(options.learning_rate, options.steps, options.tolerance, options.at);
+  for (const Index step : options.snapshots)
+    require_within(step, 0, kMaxSteps, "a snapshot's step");
+  require_non_negative(options.target_loss, "the target loss");
+  require(options.momentum >= 0 && options.momentum < 1, "the momentum is ", options.momentum,
+          "; it must be at least 0 and below 1");
+  require(options.momentum == 0 || options.optimizer == Optimizer::gd,
+          "Adam has a momentum of its own; leave the momentum out");
+  require_within(options.batch_size, 0, kMaxSteps, "the batch size");
+  if (options.loss == Loss::cross_entropy) require_probabilities(y, "the target");
+  if (options.test_x.rows() == 0 && options.test_y.rows() == 0) return;
+
+  require_data(options.test_x, "the test input");
+  require(options.test_x.cols() == x.cols(), "the test points have ", options.test_x.cols(),
+          " columns but the training points have ", x.cols());
+  if (options.test_y.rows() == 0) return;
+  require_data(options.test_y, "the test target");
+  require(options.test_y.rows() == options.test_x.rows() && options.test_y.cols() == y.cols(),
+          "the test target is ", options.test_y.rows(), " x ", options.test_y.cols(), ", not ",
+          options.test_x.rows(), " x ", y.cols());
+  require(norm(options.test_y) > 0, "the test target is zero everywhere, so it has no residual");
+  if (options.loss == Loss::cross_entropy) require_probabilities(options.test_y, "the test target");
+}
+
+Engine choose_engine(const Network& network, MatrixView x, Index outputs, Index batch_size,
+                     std::optional<Engine> wanted) {
+  const bool shallow = network.depth() == 1 && outputs == 1;
+  const bool fused = shallow && x.cols() <= simd::kMaxFusedInputs;
+  const bool arcs = shallow && batch_size == x.rows() && lies_on_arcs(x);
+  require(wanted != Engine::arcs || arcs,
+          "the arcs engine needs one hidden layer, one output, a full batch, and points on a line "
+          "or on a circle about the origin");
+  require(wanted != Engine::fused || fused, "the fused engine needs one hidden layer, one output ",
+          "and at most ", simd::kMaxFusedInputs, " inputs");
+  return wanted.value_or(arcs ? Engine::arcs : fused ? Engine::fused : Engine::dense);
+}
+
+// Half of the limit 2 (1 + momentum) / λ. A mini-batch's own λ exceeds the whole set's by up to its
+// largest K(x,x) / batch size, and momentum amplifies that noise instead of damping it.
+double default_rate(const Network& network, MatrixView x, Index outputs, Index batch_size,
+                    const TrainOptions& options, const Execution& execution) {
+  if (options.optimizer == Optimizer::adam) return kAdamRate;
+  const Matrix sample = sample_rows(x, kRatePoints);
+  const auto layers = checked_layers(network, x, {});
+  const bool rounded = sample.rows() >= kFloat32Points && fits_float32(layers, sample);
+  const auto gram = gram_operator(network, sample, {},
+                                  rounded ? Precision::float32 : Precision::float64, execution);
+  double top = top_eigenvalue(*gram, execution) / static_cast<double>(sample.rows());
+  // A point outside the sample can have an eigenvalue of its own, if it is long.
+  const double longest = std::ranges::max(kernel_diagonal(layers, x));
+  top = std::max(top, longest / static_cast<double>(x.rows()));
+  require_learnable(top);
+
+  const auto batch = static_cast<double>(batch_size);
+  const double noise = batch_size < x.rows() ? longest / batch / (1 - options.momentum) : 0;
+  return 1 / (loss_weight(options.loss, batch_size, outputs) * batch *
+              (top / (1 + options.momentum) + noise));
+}
+
+bool float32_suffices(const Network& network, MatrixView x, MatrixView y, const Plan& plan,
+                      double tolerance) {
+  const auto root_mean_square = [](MatrixView values) {
+    return norm(values) / std::sqrt(static_cast<double>(values.rows() * values.cols()));
+  };
+  const auto moderate = [](double size) { return size > 1e-8 && size < 1e8; };
+  if (!moderate(root_mean_square(x)) || !moderate(root_mean_square(y)) || !moderate(plan.rate)) {
+    return false;
+  }
+  // Paired units cancel each other's rounding, but only until they move.
+  Network unpaired = network;
+  unpaired.paired = false;
+  const Weights redrawn =
+      network.paired ? initial_weights(unpaired, x.cols(), y.cols()) : Weights{};
+  const Weights& weights = network.paired ? redrawn : plan.initial;
+
+  const Matrix sample = sample_rows(x, kRoundingPoints);
+  Matrix errors = outputs_of<double>({network, weights}, sample, {1});
+  const Matrix rounded =
+      outputs_of<float>({network, weights}, Padded<float>(MatrixView(sample)).view(), {1});
+  add_scaled(errors.values(), -1, rounded.values());
+  const double rounding = root_mean_square(errors) / root_mean_square(y) + 1e-7;
+  return rounding < kMostRounding && (tolerance == 0 || rounding < tolerance / 100);
+}
+
+}  // namespace
+
+Plan plan_training(const Network& network, MatrixView x, MatrixView y, const TrainOptions& options,
+                   const Execution& execution) {
+  check_arguments(x, y, options);
+  require_trained_layer(size_layers(network, x.cols(), y.cols()));
+  Plan plan{
+      .initial = initial_weights(network, x.cols(), y.cols()),
+      .batch_size = options.batch_size > 0 ? std::min(options.batch_size, x.rows()) : x.rows()};
+  plan.engine = choose_engine(network, x, y.cols(), plan.batch_size, options.engine);
+  plan.rate = options.learning_rate
+                  ? *options.learning_rate
+                  : default_rate(network, x, y.cols(), plan.batch_size, options, execution);
+  if (options.precision) {
+    plan.precision = *options.precision;
+  } else if (plan.engine != Engine::arcs &&
+             float32_suffices(network, x, y, plan, options.tolerance)) {
+    plan.precision = Precision::float32;
+  }
+  return plan;
+}
+
+}  // namespace tangentia

@@ -1,0 +1,50 @@
+#include "tangentia/verify.hpp"
+
+#include <algorithm>
+#include <cmath>
+
+namespace tangentia {
+
+bool is_forecastable(const TrainOptions& options) {
+  return options.optimizer == Optimizer::gd && options.momentum == 0 && options.batch_size == 0 &&
+         options.loss != Loss::cross_entropy && options.target_loss == 0;
+}
+
+bool steps_agree(double forecast, double trained) {
+  return std::max(forecast, trained) <= kStepsAgreement * std::min(forecast, trained) + 1;
+}
+
+bool residuals_agree(double forecast, double trained) {
+  return std::abs(trained - forecast) <= std::max(0.1 * forecast, 0.01);
+}
+
+Agreement compare(const Forecast& forecast, const Training& training) {
+  Agreement agreement;
+  for (const Reading& reading : training.curve) {
+    const auto point = std::ranges::find(forecast.curve, reading.step, &CurvePoint::step);
+    if (point != forecast.curve.end() && !residuals_agree(point->residual, reading.fit.residual)) {
+      agreement.parted_at = reading.step;
+      break;
+    }
+  }
+
+  bool counts_agree = true;
+  const auto taken = static_cast<double>(training.steps);
+  if (forecast.status == ForecastStatus::unstable) {
+    counts_agree = training.stop != StopReason::converged;
+  } else if (training.stop == StopReason::diverged) {
+    counts_agree = false;
+  } else if (forecast.steps_to_tolerance) {
+    const auto expected = static_cast<double>(*forecast.steps_to_tolerance);
+    if (training.steps_to_tolerance && expected > 0) agreement.ratio = taken / expected;
+    counts_agree =
+        steps_agree(expected, taken) || (!training.steps_to_tolerance && taken < expected);
+  } else if (training.steps_to_tolerance) {
+    const auto least = static_cast<double>(forecast.steps_lower_bound.value_or(kMaxSteps));
+    counts_agree = taken > least || steps_agree(least, taken);
+  }
+  agreement.follows = counts_agree && !agreement.parted_at;
+  return agreement;
+}
+
+}  // namespace tangentia
