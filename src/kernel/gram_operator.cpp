@@ -22,6 +22,8 @@ constexpr Index kVectorsPerPass = 24;
 constexpr Index kBandRows = 64;
 // Rows of the matrix that are recomputed in double precision to measure float32's rounding.
 constexpr Index kSampledRows = 32;
+// The rounding of the sums varies with the vector. This many cost no more than one.
+constexpr Index kSampledVectors = 3;
 
 template <class T>
 class TiledGram final : public SymmetricOperator {
@@ -120,15 +122,15 @@ class TiledGram final : public SymmetricOperator {
     }
   }
 
-  // Compares one product with sampled rows of the exact matrix, which covers the rounding of the
+  // Compares products with sampled rows of the exact matrix, which covers the rounding of the
   // entries and of the sums alike.
   double measured_entry_error(std::span<const KernelLayer> layers, MatrixView x, bool normalize,
                               double trace) const {
     Random random(0, Stream::solver);
-    Matrix vector(1, size());
-    for (double& entry : vector.values()) entry = random.normal();
-    Matrix product(1, size());
-    apply(vector, product.view());
+    Matrix vectors(kSampledVectors, size());
+    random.fill_normal(vectors.values());
+    Matrix products(kSampledVectors, size());
+    apply(vectors, products.view());
 
     std::vector<Index> rows(kSampledRows);
     for (Index& row : rows) row = random.below(size());
@@ -139,13 +141,14 @@ class TiledGram final : public SymmetricOperator {
       const KernelPoints<double> columns(layers, x.slice(col * kTile, count), normalize, 1);
       sample.compute(0, columns, 0, exact.view().block(0, col * kTile, kSampledRows, count));
     });
-    double squares = 0;
+    Vector squares(kSampledVectors);
     for (Index i = 0; i < kSampledRows; ++i) {
-      if (sample.diagonal()[i] == 0) continue;
-      const double wanted = dot(exact.view().row(i), vector.row(0)) + ridge_ * vector(0, rows[i]);
-      squares += square(product(0, rows[i]) - wanted) / (sample.diagonal()[i] * trace);
+      for (Index v = 0; v < kSampledVectors && sample.diagonal()[i] > 0; ++v) {
+        const double wanted = dot(exact.view().row(i), vectors.row(v)) + ridge_ * vectors(v, rows[i]);
+        squares[v] += square(products(v, rows[i]) - wanted) / (sample.diagonal()[i] * trace);
+      }
     }
-    return std::max<double>(std::sqrt(squares / kSampledRows),
+    return std::max<double>(std::sqrt(std::ranges::max(squares) / kSampledRows),
                             std::numeric_limits<float>::epsilon() / 4);
   }
 

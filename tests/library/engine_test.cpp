@@ -20,8 +20,7 @@ void expect_plain_result(const Network& network, const Matrix& x, const Matrix& 
   options.learning_rate = result.learning_rate;
   const Weights expected = plain_training(network, x, y, options);
   const Matrix plain = flattened(expected);
-  EXPECT_LT(largest_difference(flattened(result.weights), plain), 1e-11 * largest_entry(plain)) << [&] {
-  std::string s; for (auto& r : result.curve) s += std::to_string(r.fit.residual) + " "; Network n2 = network; n2.weights = initial_weights(network, x.cols(), y.cols()); n2.weights[0].weights(0,0) *= 1+1e-15; return s + " sensitivity " + std::to_string(1e9*largest_difference(flattened(plain_training(n2,x,y,options)), plain)); }();//DBG
+  EXPECT_LT(largest_difference(flattened(result.weights), plain), 1e-11 * largest_entry(plain));
   EXPECT_GT(largest_difference(flattened(initial_weights(network, x.cols(), y.cols())), plain),
             1e-5);
   if (options.loss == Loss::cross_entropy) return;
@@ -84,9 +83,13 @@ TEST(Engines, FusedFollowsThePlainImplementationInEachDimension) {
 TEST(Engines, DenseFollowsThePlainImplementationOnEveryNetwork) {
   const Matrix x = with_ties(normal_matrix(19, 15, 6));
   for (Network network : assorted_networks(19)) {
-    expect_plain_result(network, x, normal_matrix(x.rows(), 3, 7), {});
-    network.start = Start::random;
-    expect_plain_result(network, x, normal_matrix(x.rows(), 1, 7), {.loss = Loss::half_sse});
+    for (const Loss loss : {Loss::half_mse, Loss::half_sse}) {
+      const Matrix y = normal_matrix(x.rows(), loss == Loss::half_mse ? 3 : 1, 7);
+      // So narrow a network oscillates at the default rate, which amplifies rounding a millionfold.
+      const double rate = train(network, x, y, {.steps = 0, .loss = loss}).learning_rate / 4;
+      expect_plain_result(network, x, y, {.learning_rate = rate, .loss = loss});
+      network.start = Start::random;
+    }
   }
 }
 
