@@ -144,7 +144,8 @@ class TiledGram final : public SymmetricOperator {
     Vector squares(kSampledVectors);
     for (Index i = 0; i < kSampledRows; ++i) {
       for (Index v = 0; v < kSampledVectors && sample.diagonal()[i] > 0; ++v) {
-        const double wanted = dot(exact.view().row(i), vectors.row(v)) + ridge_ * vectors(v, rows[i]);
+        const double wanted =
+            dot(exact.view().row(i), vectors.row(v)) + ridge_ * vectors(v, rows[i]);
         squares[v] += square(products(v, rows[i]) - wanted) / (sample.diagonal()[i] * trace);
       }
     }

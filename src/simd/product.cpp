@@ -1,5 +1,7 @@
 #include "simd/product.hpp"
 
+#include <hwy/cache_control.h>
+
 #include <algorithm>
 
 #include "simd/dispatch.hpp"
@@ -37,7 +39,17 @@ HWY_INLINE void multiply_block(const Product<T>& job, Index row, Index col) {
   const Index right_step = job.right.stride();
   const T* left = job.left.data() + row * row_step;
   const T* right = job.right.data() + col;
+  // Strided rows defeat the hardware's prefetcher, and another core may have written them. The
+  // first blocks fetch the next panel, and the others what later blocks need of the left factor.
+  const Index line = row / kBlockRows * kPadding<T>;
+  const bool fetch_panel = line < Vectors * lanes && col + Vectors * lanes < job.out.cols();
+  const T* ahead = fetch_panel          ? right + Vectors * lanes + line
+                   : job.transpose_left ? left + kPadding<T>
+                                        : left + Rows * row_step;
+  const Index ahead_step = fetch_panel ? right_step : job.transpose_left ? depth_step : Rows;
   for (Index k = job.right.rows(); k > 0; --k, left += depth_step, right += right_step) {
+    hwy::Prefetch(ahead);
+    ahead += ahead_step;
     hn::Vec<decltype(d)> columns[Vectors];
     TANGENTIA_UNROLL
     for (int v = 0; v < Vectors; ++v) columns[v] = LoadU(d, right + v * lanes);

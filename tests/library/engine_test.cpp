@@ -100,6 +100,15 @@ TEST(Engines, DenseSumsOverChunksAndBlocks) {
                       normal_matrix(50, 140, 8), normal_matrix(50, 17, 9), {.steps = 3});
 }
 
+TEST(Engines, DenseSumsOverPartsOfALargeBatch) {
+  const Network network = ntk_network({.depth = 2, .width = 19, .residual = true});
+  const Matrix x = normal_matrix(20'003, 3, 8);
+  const Matrix y = normal_matrix(20'003, 2, 9);
+  expect_plain_result(network, x, y, {.learning_rate = 0.1, .steps = 2});
+  // The last batch has fewer points than there are parts.
+  expect_plain_result(network, x, y, {.learning_rate = 0.1, .steps = 3, .batch_size = 10'000});
+}
+
 TEST(Optimizers, FollowThePlainImplementation) {
   const Matrix x = normal_matrix(29, 4, 10);
   Matrix classes(29, 3);
