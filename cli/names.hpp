@@ -53,6 +53,7 @@ inline Names<ForecastLimit> names(ForecastLimit /*tag*/) {
           {"steps", steps},
           {"products", products},
           {"rounding", rounding},
+          {"frequencies", frequencies},
           {"cancelled", cancelled}};
 }
 

@@ -5,7 +5,7 @@ root=$(cd "$(dirname "${BASH_SOURCE[0]}")/.." && pwd)
 
 build_packages=(
   g++ cmake ninja-build pkg-config
-  libhwy-dev libopenblas-dev liblapacke-dev
+  libhwy-dev libopenblas-dev liblapacke-dev libkissfft-dev
   libcli11-dev nlohmann-json3-dev libfmt-dev zlib1g-dev libcsv-dev libutf8proc-dev
   libmuparser-dev
   dataset-fashion-mnist

@@ -41,6 +41,7 @@ enum class ForecastLimit {
   products,   ///< `max_products` was reached.
   rounding,   ///< The directions that matter are too slow for the precision to resolve.
   cancelled,  ///< The progress callback asked to stop.
+  frequencies,  ///< On a sphere: the part of the target beyond its known frequencies matters.
 };
 
 /// The part of ‖y‖² that is learned after `first_step` and by `last_step`. It lies in the

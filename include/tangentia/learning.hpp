@@ -24,6 +24,11 @@ enum class Loss {
 /// The share of rows in which the largest prediction is at the largest target.
 [[nodiscard]] double accuracy(MatrixView predictions, MatrixView y);
 
+/// The share of its own initial size at which one component of the target counts as learned.
+[[nodiscard]] constexpr double component_tolerance(double tolerance) {
+  return tolerance > 0 ? tolerance : 0.05;
+}
+
 struct CurvePoint {
   Index step = 0;
   double residual = 0;  ///< ‖y - f‖ / ‖y‖ over all outputs.

@@ -6,6 +6,7 @@
 #include <span>
 #include <vector>
 
+#include "tangentia/power_law.hpp"
 #include "tangentia/train.hpp"
 
 namespace tangentia {
@@ -53,17 +54,7 @@ struct SweepRow {
   bool parted = false;                   ///< Training does not agree with the forecast.
 };
 
-/// steps ≈ factor · frequency^exponent, by least squares on the logarithms.
-struct PowerLaw {
-  double exponent = 0;
-  double factor = 0;
-  std::optional<double> margin;  ///< Half of the exponent's 95% interval. Needs three points.
-  Index points = 0;
-};
 
-/// Leaves out pairs that are not positive. Needs two distinct x.
-[[nodiscard]] std::optional<PowerLaw> fit_power_law(std::span<const double> x,
-                                                    std::span<const double> y);
 
 struct Sweep {
   std::vector<SweepRow> rows;  ///< By rising frequency.

@@ -19,7 +19,7 @@ enum class Optimizer {
 /// All compute the exact gradient; they differ in cost. n counts points and m units.
 enum class Engine {
   arcs,   ///< One hidden layer and one output, a full batch on a circle or a line: O(n + m).
-  fused,  ///< One hidden layer and one output, up to 12 inputs: O(nm), with no n × m array.
+  fused,  ///< One hidden layer and one output, up to 128 inputs: O(nm), on sign bits.
   dense,  ///< Any network, by matrix products.
 };
 
@@ -53,6 +53,9 @@ struct TrainOptions {
   Monitors monitors{};
   /// The steps at which to sample the function, on `test_x` if there is one and else on x.
   std::vector<Index> snapshots{};
+  /// Components of the residual r to follow, such as `frequency_meters`. Each matrix M has a column
+  /// for each point, and the size of its component is ‖M r‖ √n / ‖y‖.
+  std::vector<Matrix> components{};
   /// Called once, after the first few steps, with the seconds that a step takes.
   std::function<void(double)> on_pace{};
 };
@@ -88,6 +91,7 @@ struct Reading {
   /// ‖H - H₀‖ / ‖H₀‖ in the Frobenius norm, with H the finite network's tangent Gram matrix on a
   /// fixed sample of at most 256 points and 512 outputs in all.
   std::optional<double> drift;
+  Vector components;
 };
 
 struct Snapshot {
@@ -102,6 +106,9 @@ struct Training {
   std::optional<Index> steps_to_tolerance;
   std::vector<Reading> curve;
   std::optional<Reading> last;  ///< At the final weights, with the distance. None if diverged.
+  /// When each component first fell to `component_tolerance` times its initial size. With
+  /// mini-batches, that is noticed only at the steps of the curve.
+  std::vector<std::optional<Index>> component_steps;
   double peak_residual = 0;
   std::vector<Snapshot> snapshots;
   Weights weights;  ///< The final ones. Empty if diverged.

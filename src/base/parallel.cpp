@@ -43,7 +43,8 @@ class Pool {
     while (std::ssize(helpers_) < workers - 1) add_helper();
     task_ = &task;
     count_ = count;
-    next_ = 0;
+    workers_ = workers;
+    for (int i = 0; i < workers; ++i) queues_[i].next = i;
     for (int i = 0; i < workers - 1; ++i) set(helpers_[i], kInvited);
     work(0);
     for (int i = 0; i < workers - 1; ++i) {
@@ -63,12 +64,17 @@ class Pool {
     std::atomic<int> state{kIdle};
   };
 
+  struct alignas(64) Queue {
+    std::atomic<Index> next{0};
+  };
+
   static void set(Helper& helper, State state) {
     helper.state = state;
     helper.state.notify_all();
   }
 
   void add_helper() {
+    queues_.emplace_back();
     Helper& helper = helpers_.emplace_back();
     std::thread([this, &helper, worker = static_cast<int>(helpers_.size())] {
       for (;;) {
@@ -83,9 +89,14 @@ class Pool {
 
   void work(int worker) {
     try {
-      for (Index index = next_++; index < count_; index = next_++) (*task_)(index, worker);
+      for (int i = 0; i < workers_; ++i) {
+        std::atomic<Index>& next = queues_[(worker + i) % workers_].next;
+        while (next < count_) {
+          if (const Index index = next.fetch_add(workers_); index < count_) (*task_)(index, worker);
+        }
+      }
     } catch (...) {
-      next_ = count_;
+      for (int i = 0; i < workers_; ++i) queues_[i].next = count_;
       const std::scoped_lock lock(error_mutex_);
       if (!error_) error_ = std::current_exception();
     }
@@ -95,7 +106,8 @@ class Pool {
   std::deque<Helper> helpers_;
   const std::function<void(Index, int)>* task_ = nullptr;
   Index count_ = 0;
-  std::atomic<Index> next_{0};
+  int workers_ = 0;
+  std::deque<Queue> queues_{1};
   std::mutex error_mutex_;
   std::exception_ptr error_;
 };

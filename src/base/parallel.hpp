@@ -10,9 +10,10 @@ namespace tangentia {
 /// The number of workers for a requested thread count, where 0 means every core.
 int worker_count(int threads);
 
-/// Runs task(index, worker) for each index below `count`, handing them out in order. The caller is
-/// worker 0, and worker < worker_count(threads). A nested or concurrent call runs on its caller
-/// alone. The first exception stops the remaining tasks and is rethrown.
+/// Runs task(index, worker) for each index below `count`. Each worker takes every so many in order,
+/// so that a repeated loop finds its data in the same core's cache, and then helps the others. The
+/// caller is worker 0, and worker < min(count, worker_count(threads)). A nested or concurrent call
+/// runs on its caller alone. The first exception stops the remaining tasks and is rethrown.
 void parallel_for(Index count, int threads, const std::function<void(Index, int)>& task);
 
 /// Tells the caller's callback how far a stage is. False means cancel.

@@ -4,6 +4,8 @@
 #include <cmath>
 #include <numeric>
 
+#include "base/require.hpp"
+
 namespace tangentia {
 
 double norm(std::span<const double> values) {
@@ -41,6 +43,15 @@ double normalize(std::span<double> values) {
     for (double& value : values) value /= length;
   }
   return length;
+}
+
+Matrix unit_rows(MatrixView x) {
+  require_data(x, "the input");
+  Matrix rows(x);
+  for (Index i = 0; i < x.rows(); ++i) {
+    require(normalize(rows.row(i)) > 0, "row ", i + 1, " is zero, so it has no direction");
+  }
+  return rows;
 }
 
 double orthogonalize(MatrixView basis, std::span<double> vector) {

@@ -29,6 +29,9 @@ double centre(std::span<double> values);
 /// Scales to unit length, unless it is zero, and returns the length it had.
 double normalize(std::span<double> values);
 
+/// The rows, scaled to unit length. Throws if one is zero or not finite.
+Matrix unit_rows(MatrixView x);
+
 /// Removes from `vector` its components along the orthonormal rows of `basis`, to working
 /// precision, and returns the norm of what is left.
 double orthogonalize(MatrixView basis, std::span<double> vector);

@@ -158,6 +158,16 @@ void read_forecast(const Bracket& bracket, const ForecastOptions& options, doubl
   read_energy(bracket, rate, result);
 }
 
+bool set_rates(double limit, const ForecastOptions& options, Forecast& result) {
+  // A rate this close to the limit cannot be told from it.
+  constexpr double kStabilityMargin = 1e-9;
+  result.max_learning_rate = limit;
+  result.learning_rate = options.learning_rate.value_or(limit / 2);
+  if (result.learning_rate < limit * (1 - kStabilityMargin)) return true;
+  result.status = ForecastStatus::unstable;
+  return false;
+}
+
 void check_options(const ForecastOptions& options) {
   require(options.loss != Loss::cross_entropy,
           "the forecast's linear model does not apply to the cross-entropy loss; train the network "

@@ -15,8 +15,7 @@
 namespace tangentia {
 namespace {
 
-// A rate this close to the limit cannot be told from it.
-constexpr double kStabilityMargin = 1e-9;
+
 // A share of the target this small is the rounding of its values.
 constexpr double kNegligible = 1e-12;
 
@@ -66,11 +65,7 @@ class Forecaster {
 
   /// With `may_give_up`, returns nothing as soon as rounding is seen to limit the answer.
   std::optional<Forecast> run(bool may_give_up) {
-    find_stable_limit();
-    if (result_.learning_rate >= result_.max_learning_rate * (1 - kStabilityMargin)) {
-      result_.status = ForecastStatus::unstable;
-      return result_;
-    }
+    if (!set_rates(find_stable_limit(), options_, result_)) return result_;
     const double rate = result_.learning_rate * weight_;
     for (ForecastLimit cut_short = ForecastLimit::none;; cut_short = advance()) {
       const Bracket bracket = bracket_at(rate);
@@ -92,7 +87,7 @@ class Forecaster {
     return keep_going(execution_, "forecast", products / (products + 40));
   }
 
-  void find_stable_limit() {
+  double find_stable_limit() {
     while (!lanczos_.top_converged()) {
       if (!report_progress()) throw Cancelled();
       lanczos_.step();
@@ -100,10 +95,9 @@ class Forecaster {
     const double top = lanczos_.top_eigenvalue();
     require_learnable(top);
     result_.top_eigenvalue = top / static_cast<double>(start_.learnable.rows());
-    result_.max_learning_rate = 2 / (weight_ * top);
-    result_.learning_rate = options_.learning_rate.value_or(result_.max_learning_rate / 2);
     result_.floor = start_.floor;
     result_.products = lanczos_.products();
+    return 2 / (weight_ * top);
   }
 
   [[nodiscard]] Bracket bracket_at(double rate) const {

@@ -1,6 +1,7 @@
 #include "simd/two_layer.hpp"
 
 #include <algorithm>
+#include <bit>
 
 #include "simd/dispatch.hpp"
 
@@ -13,116 +14,160 @@ HWY_BEFORE_NAMESPACE();
 namespace tangentia::simd::HWY_NAMESPACE {
 namespace hn = hwy::HWY_NAMESPACE;
 
-constexpr int kRegisters = HWY_MAX_BYTES >= 64 ? 32 : 16;
-// Sums are taken in runs of this many terms, so that their rounding grows more slowly.
-constexpr Index kRun = 256;
+constexpr int kVectors = HWY_MAX_BYTES >= 64 ? 4 : 2;
+constexpr int kPoints = 4;
+constexpr int kComponents = 4;
 
-template <int Inputs, class T>
-HWY_NOINLINE void sum_units_of(const UnitSum<T> job) {
-  if constexpr (Inputs < kMaxFusedInputs) {
-    if (job.points.rows() > Inputs) return sum_units_of<Inputs + 1>(job);
-  }
-  constexpr int kVectors = 4 * (Inputs + 2) < kRegisters ? 4 : 2;
+template <class T>
+constexpr Index kLanes = MaxLanes(hn::ScalableTag<T>());
+// A vector holds the sums of all subsets of this many points. A single lane holds the point.
+template <class T>
+constexpr int kGroup = std::max(1, std::countr_zero(static_cast<unsigned>(kLanes<T>)));
+
+// Adds `Vectors` vectors of units to the sums of one word of points.
+template <int Vectors, class T>
+HWY_INLINE void add_units(const UnitSum<T>& job, Index word, Index unit, T* sums) {
   const hn::ScalableTag<T> d;
-  using V = hn::Vec<decltype(d)>;
-  const auto lanes = static_cast<Index>(Lanes(d));
-  std::fill_n(job.outputs, kPanel<T>, T{0});
-  for (Index first = 0; first < job.units.size(); first += kRun) {
-    const Index end = std::min(first + kRun, job.units.size());
-    for (Index col = 0; col < kPanel<T>; col += kVectors * lanes) {
-      V x[kVectors][Inputs];
-      V sums[kVectors];
+  const hn::RebindToSigned<decltype(d)> bits;
+  hn::Vec<decltype(bits)> signs[Vectors];
+  for (auto& sign : signs) sign = Zero(bits);
+  for (int first = 0; first < kWordPoints; first += kPoints) {
+    hn::Vec<decltype(d)> z[kPoints][Vectors];
+    const T* x[kPoints];
+    TANGENTIA_UNROLL
+    for (int p = 0; p < kPoints; ++p) {
+      x[p] = &job.points(std::min(word * kWordPoints + first + p, job.points.rows() - 1), 0);
       TANGENTIA_UNROLL
-      for (int v = 0; v < kVectors; ++v) {
-        sums[v] = Zero(d);
+      for (int v = 0; v < Vectors; ++v) z[p][v] = LoadU(d, job.units.bias + unit + v * kLanes<T>);
+    }
+    const T* weights = &job.units.weights(0, unit);
+    Index k = 0;
+    do {
+      TANGENTIA_UNROLL
+      for (int p = 0; p < kPoints; ++p) {
         TANGENTIA_UNROLL
-        for (int k = 0; k < Inputs; ++k) x[v][k] = LoadU(d, &job.points(k, col + v * lanes));
-      }
-      for (Index unit = first; unit < end; ++unit) {
-        TANGENTIA_UNROLL
-        for (int v = 0; v < kVectors; ++v) {
-          V z = Set(d, job.units.bias[unit]);
-          TANGENTIA_UNROLL
-          for (int k = 0; k < Inputs; ++k)
-            z = MulAdd(Set(d, job.units.weights(k, unit)), x[v][k], z);
-          sums[v] = MulAdd(Set(d, job.units.readout[unit]), Max(Zero(d), z), sums[v]);
+        for (int v = 0; v < Vectors; ++v) {
+          z[p][v] = MulAdd(Set(d, x[p][k]), LoadU(d, weights + v * kLanes<T>), z[p][v]);
         }
       }
+      weights += job.units.weights.stride();
+    } while (++k < job.points.cols());
+    TANGENTIA_UNROLL
+    for (int p = 0; p < kPoints; ++p) {
+      auto sum = Load(d, sums + (first + p) * kLanes<T>);
+      const auto bit = Set(bits, Signs<T>{1} << (first + p));
       TANGENTIA_UNROLL
-      for (int v = 0; v < kVectors; ++v) {
-        T* out = job.outputs + col + v * lanes;
-        StoreU(Add(LoadU(d, out), sums[v]), d, out);
+      for (int v = 0; v < Vectors; ++v) {
+        const auto on = Gt(z[p][v], Zero(d));
+        const auto readout = LoadU(d, job.units.readout + unit + v * kLanes<T>);
+        sum = IfThenElse(on, MulAdd(readout, z[p][v], sum), sum);
+        signs[v] = IfThenElse(RebindMask(bits, on), Or(signs[v], bit), signs[v]);
       }
+      Store(sum, d, sums + (first + p) * kLanes<T>);
     }
   }
+  TANGENTIA_UNROLL
+  for (int v = 0; v < Vectors; ++v) StoreU(signs[v], bits, &job.signs(word, unit + v * kLanes<T>));
 }
 
 template <class T>
-void sum_units(const UnitSum<T>& job) {
-  sum_units_of<1>(job);
+void sum_units(const UnitSum<T>& shared) {
+  const UnitSum<T> job = shared;
+  const hn::ScalableTag<T> d;
+  for (Index word = 0; word * kWordPoints < job.points.rows(); ++word) {
+    alignas(64) T sums[kWordPoints * kLanes<T>] = {};
+    Index unit = 0;
+    for (; unit + (kVectors - 1) * kLanes<T> < job.units.size(); unit += kVectors * kLanes<T>) {
+      add_units<kVectors>(job, word, unit, sums);
+    }
+    for (; unit < job.units.size(); unit += kLanes<T>) add_units<1>(job, word, unit, sums);
+    for (Index p = 0; p < kWordPoints; ++p) {
+      job.outputs[word * kWordPoints + p] = GetLane(SumOfLanes(d, Load(d, sums + p * kLanes<T>)));
+    }
+  }
 }
 TANGENTIA_BOTH_PRECISIONS(sum_units);
 
-// Adds a run of points to the moments of `Vectors` vectors of units.
-template <int Inputs, int Vectors, class T>
-HWY_INLINE void add_moments(const UnitMoments<T>& job, Index unit, Index first, Index end) {
+template <class T>
+void tabulate(const SubsetSums<T>& shared) {
+  const SubsetSums<T> job = shared;
   const hn::ScalableTag<T> d;
-  using V = hn::Vec<decltype(d)>;
-  const auto lanes = static_cast<Index>(Lanes(d));
-  V weights[Vectors][Inputs + 1];
-  V sums[Vectors][Inputs + 1];
-  TANGENTIA_UNROLL
-  for (int v = 0; v < Vectors; ++v) {
+  const hn::RebindToSigned<decltype(d)> bits;
+  const auto subsets = Iota(bits, kLanes<T> > 1 ? 0 : 1);
+  const Index inputs = job.points.cols();
+  for (Index first = 0; first < words_for(job.points.rows()) * kWordPoints; first += kGroup<T>) {
+    hn::Vec<decltype(d)> slopes[kGroup<T>];
+    const T* x[kGroup<T>];
     TANGENTIA_UNROLL
-    for (int k = 0; k <= Inputs; ++k) {
-      const T* row = k < Inputs ? &job.units.weights(k, 0) : job.units.bias;
-      weights[v][k] = LoadU(d, row + unit + v * lanes);
-      sums[v][k] = Zero(d);
+    for (int p = 0; p < kGroup<T>; ++p) {
+      const bool present = first + p < job.points.rows();
+      x[p] = &job.points(present ? first + p : 0, 0);
+      slopes[p] = IfThenElseZero(RebindMask(d, TestBit(subsets, Set(bits, 1 << p))),
+                                 Set(d, present ? job.slopes[first + p] : 0));
     }
-  }
-  for (Index i = first; i < end; ++i) {
-    const T* x = &job.points(i, 0);
-    TANGENTIA_UNROLL
-    for (int v = 0; v < Vectors; ++v) {
-      V z = weights[v][Inputs];
+    for (Index k = 0; k <= inputs; ++k) {
+      auto sum = Zero(d);
       TANGENTIA_UNROLL
-      for (int k = 0; k < Inputs; ++k) z = MulAdd(weights[v][k], Set(d, x[k]), z);
-      const V slope = IfThenElseZero(Gt(z, Zero(d)), Set(d, job.slopes[i]));
-      TANGENTIA_UNROLL
-      for (int k = 0; k < Inputs; ++k) sums[v][k] = MulAdd(slope, Set(d, x[k]), sums[v][k]);
-      sums[v][Inputs] = Add(sums[v][Inputs], slope);
-    }
-  }
-  TANGENTIA_UNROLL
-  for (int v = 0; v < Vectors; ++v) {
-    TANGENTIA_UNROLL
-    for (int k = 0; k <= Inputs; ++k) {
-      T* out = &job.moments(k, unit + v * lanes);
-      StoreU(first == 0 ? sums[v][k] : Add(LoadU(d, out), sums[v][k]), d, out);
+      for (int p = 0; p < kGroup<T>; ++p) sum = MulAdd(slopes[p], Set(d, k < inputs ? x[p][k] : 1), sum);
+      StoreU(sum, d, &job.tables(k, first / kGroup<T> * kLanes<T>));
     }
   }
 }
+TANGENTIA_BOTH_PRECISIONS(tabulate);
 
-template <int Inputs, class T>
-HWY_NOINLINE void find_moments_of(const UnitMoments<T> job) {
-  if constexpr (Inputs < kMaxFusedInputs) {
-    if (job.points.cols() > Inputs) return find_moments_of<Inputs + 1>(job);
-  }
-  constexpr int kVectors = 5 * (Inputs + 1) + 2 <= kRegisters ? 2 : 1;
-  const auto lanes = static_cast<Index>(Lanes(hn::ScalableTag<T>()));
-  for (Index first = 0; first < job.points.rows(); first += kRun) {
-    const Index end = std::min(first + kRun, job.points.rows());
-    Index unit = 0;
-    for (; unit + (kVectors - 1) * lanes < job.units.size(); unit += kVectors * lanes) {
-      add_moments<Inputs, kVectors>(job, unit, first, end);
+template <class D, class V, class Subsets>
+HWY_INLINE V look_up(D d, V table, Subsets subsets) {
+  if constexpr (MaxLanes(D()) > 1) return TableLookupLanes(table, IndicesFromVec(d, subsets));
+  return GetLane(subsets) != 0 ? table : Zero(d);
+}
+
+template <int Vectors, int Components, class T>
+HWY_INLINE void add_moments(const UnitMoments<T>& job, Index unit, Index component) {
+  const hn::ScalableTag<T> d;
+  const hn::RebindToSigned<decltype(d)> bits;
+  hn::Vec<decltype(d)> sums[Components][Vectors];
+  TANGENTIA_UNROLL
+  for (int i = 0; i < Components * Vectors; ++i) sums[i / Vectors][i % Vectors] = Zero(d);
+  const T* tables = &job.tables(component, 0);
+  for (Index word = 0; word < job.signs.rows(); ++word) {
+    hn::Vec<decltype(bits)> signs[Vectors];
+    TANGENTIA_UNROLL
+    for (int v = 0; v < Vectors; ++v) signs[v] = LoadU(bits, &job.signs(word, unit + v * kLanes<T>));
+    for (int first = 0; first < kWordPoints; first += kGroup<T>, tables += kLanes<T>) {
+      TANGENTIA_UNROLL
+      for (int v = 0; v < Vectors; ++v) {
+        const auto subsets = And(signs[v], Set(bits, (1 << kGroup<T>)-1));
+        signs[v] = hn::ShiftRight<kGroup<T>>(signs[v]);
+        TANGENTIA_UNROLL
+        for (int k = 0; k < Components; ++k) {
+          sums[k][v] = Add(sums[k][v], look_up(d, LoadU(d, tables + k * job.tables.stride()), subsets));
+        }
+      }
     }
-    if (kVectors > 1 && unit < job.units.size()) add_moments<Inputs, 1>(job, unit, first, end);
   }
+  TANGENTIA_UNROLL
+  for (int i = 0; i < Components * Vectors; ++i) {
+    T* out = &job.moments(component + i / Vectors, unit + i % Vectors * kLanes<T>);
+    const auto sum = sums[i / Vectors][i % Vectors];
+    StoreU(job.add ? Add(LoadU(d, out), sum) : sum, d, out);
+  }
+}
+
+template <int Components, class T>
+HWY_NOINLINE void find_components(const UnitMoments<T> job, Index component) {
+  for (; component + Components <= job.moments.rows(); component += Components) {
+    Index unit = 0;
+    for (; unit + (kVectors - 1) * kLanes<T> < job.moments.cols(); unit += kVectors * kLanes<T>) {
+      add_moments<kVectors, Components>(job, unit, component);
+    }
+    for (; unit < job.moments.cols(); unit += kLanes<T>) add_moments<1, Components>(job, unit, component);
+  }
+  if constexpr (Components > 1) find_components<Components - 1>(job, component);
 }
 
 template <class T>
 void find_moments(const UnitMoments<T>& job) {
-  find_moments_of<1>(job);
+  find_components<kComponents>(job, 0);
 }
 TANGENTIA_BOTH_PRECISIONS(find_moments);
 
@@ -153,6 +198,7 @@ HWY_AFTER_NAMESPACE();
 #if HWY_ONCE
 namespace tangentia::simd {
 TANGENTIA_DISPATCH(sum_units, UnitSum)
+TANGENTIA_DISPATCH(tabulate, SubsetSums)
 TANGENTIA_DISPATCH(find_moments, UnitMoments)
 TANGENTIA_DISPATCH(find_gradient, UnitGradient)
 }  // namespace tangentia::simd

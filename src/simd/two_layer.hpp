@@ -1,15 +1,24 @@
 #pragma once
 
+#include <cstdint>
+
 #include "simd/layout.hpp"
 #include "tangentia/matrix.hpp"
 
-// The loops of a network with one hidden layer, few inputs and one output. They keep no
-// activations: recomputing one takes less time than fetching it.
+// The loops of a network with one hidden layer and one output. Of the activations they keep one bit
+// each. The backward loop looks up a sum over up to four points at once by those bits, with one
+// shuffle in place of four multiplications.
 
 namespace tangentia::simd {
 
-/// The backward loop holds 2 (inputs + 1) vectors in registers.
-inline constexpr Index kMaxFusedInputs = 12;
+/// Bit p says whether a unit is on at point p of a word of points.
+template <class T>
+using Signs = std::conditional_t<sizeof(T) == 4, std::int32_t, std::int64_t>;
+/// Groups of one to four points all divide it.
+inline constexpr int kWordPoints = 24;
+constexpr Index words_for(Index points) { return (points + kWordPoints - 1) / kWordPoints; }
+/// The length of a word's part of a table, at most.
+inline constexpr Index kWordTable = 96;
 
 /// Unit j adds readout[j] · relu(weights(·, j) · x + bias[j]) to the output. All are padded.
 template <class T>
@@ -24,24 +33,36 @@ struct Units {
   }
 };
 
-/// The sum of the units at kPanel<T> points.
+/// The sum of the units at each point.
 template <class T>
 struct UnitSum {
   Units<T> units;
-  View<const T> points;  ///< inputs × kPanel<T>.
-  T* outputs;
+  View<const T> points;   ///< points × inputs.
+  T* outputs;             ///< With room for whole words.
+  View<Signs<T>> signs;  ///< words × units, padded.
 };
 
 void sum_units(const UnitSum<float>& job);
 void sum_units(const UnitSum<double>& job);
 
+/// Tabulates the sums of slope · (x, 1) over all subsets of each few points.
+template <class T>
+struct SubsetSums {
+  View<const T> points;
+  const T* slopes;
+  View<T> tables;  ///< (inputs + 1) × (words · kWordTable).
+};
+
+void tabulate(const SubsetSums<float>& job);
+void tabulate(const SubsetSums<double>& job);
+
 /// For each unit, the sum of slope · (x, 1) over the points at which it is on.
 template <class T>
 struct UnitMoments {
-  Units<T> units;
-  View<const T> points;  ///< points × inputs.
-  const T* slopes;
+  View<const Signs<T>> signs;
+  View<const T> tables;
   View<T> moments;  ///< (inputs + 1) × units, padded.
+  bool add;
 };
 
 void find_moments(const UnitMoments<float>& job);

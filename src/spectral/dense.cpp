@@ -7,6 +7,7 @@
 #include <mutex>
 #include <stdexcept>
 
+#include "base/padded.hpp"
 #include "base/parallel.hpp"
 
 namespace tangentia {
@@ -54,11 +55,15 @@ class CholeskyInverse final : public SymmetricOperator {
   void apply(MatrixView vectors, View<double> products) const override {
     const int size = as_int(factor_.rows());
     const BlasThreads scope(1);
-    for (Index i = 0; i < vectors.rows(); ++i) {
-      std::ranges::copy(vectors.row(i), products.row(i).begin());
-      for (const auto transpose : {CblasNoTrans, CblasTrans}) {
+    convert(vectors, products);
+    for (const auto transpose : {CblasNoTrans, CblasTrans}) {
+      if (vectors.rows() == 1) {
         cblas_dtrsv(CblasColMajor, CblasLower, transpose, CblasNonUnit, size, factor_.data(), size,
-                    products.row(i).data(), 1);
+                    products.data(), 1);
+      } else {
+        cblas_dtrsm(CblasColMajor, CblasLeft, CblasLower, transpose, CblasNonUnit, size,
+                    as_int(products.rows()), 1, factor_.data(), size, products.data(),
+                    as_int(products.stride()));
       }
     }
   }
@@ -67,13 +72,8 @@ class CholeskyInverse final : public SymmetricOperator {
   Matrix factor_;
 };
 
-}  // namespace
-
-Matrix product(MatrixView left, MatrixView right) { return multiply(left, right, false); }
-
-Matrix row_products(MatrixView left, MatrixView right) { return multiply(left, right, true); }
-
-DenseEigenpairs dense_eigenpairs(Matrix matrix, Index count, int threads) {
+// Ascending. With the job "V", the matrix's rows become the eigenvectors.
+Vector diagonalize(Matrix& matrix, const char* job, int threads) {
   const int size = as_int(matrix.rows());
   Vector values(size);
   Vector work(1);
@@ -81,7 +81,7 @@ DenseEigenpairs dense_eigenpairs(Matrix matrix, Index count, int threads) {
   const BlasThreads scope(threads);
   const auto solve = [&](int work_size, int integer_work_size) {
     int info = 0;
-    LAPACK_dsyevd("V", "L", &size, matrix.data(), &size, values.data(), work.data(), &work_size,
+    LAPACK_dsyevd(job, "L", &size, matrix.data(), &size, values.data(), work.data(), &work_size,
                   integer_work.data(), &integer_work_size, &info);
     if (info != 0) throw std::runtime_error("LAPACK's symmetric eigensolver failed");
   };
@@ -90,6 +90,31 @@ DenseEigenpairs dense_eigenpairs(Matrix matrix, Index count, int threads) {
   integer_work.resize(integer_work[0]);
   solve(as_int(std::ssize(work)), as_int(std::ssize(integer_work)));
 
+  return values;
+}
+
+}  // namespace
+
+Matrix product(MatrixView left, MatrixView right) { return multiply(left, right, false); }
+
+Matrix row_products(MatrixView left, MatrixView right) { return multiply(left, right, true); }
+
+Matrix entries_of(const SymmetricOperator& matrix) {
+  Matrix entries = Matrix::uninitialized(matrix.size(), matrix.size());
+  Matrix identity(matrix.size(), matrix.size());
+  for (Index i = 0; i < matrix.size(); ++i) identity(i, i) = 1;
+  matrix.apply(identity, entries.view());
+  return entries;
+}
+
+Vector dense_eigenvalues(Matrix matrix, int threads) {
+  const Vector values = diagonalize(matrix, "N", threads);
+  return {values.rbegin(), values.rend()};
+}
+
+DenseEigenpairs dense_eigenpairs(Matrix matrix, Index count, int threads) {
+  const Index size = matrix.rows();
+  const Vector values = diagonalize(matrix, "V", threads);
   std::vector<Index> descending(count);
   for (Index j = 0; j < count; ++j) descending[j] = size - 1 - j;
   return {Vector(values.rbegin(), values.rbegin() + count), select_rows(matrix, descending)};

@@ -13,6 +13,8 @@ Matrix product(MatrixView left, MatrixView right);
 /// left · rightᵀ: the dot products of all rows.
 Matrix row_products(MatrixView left, MatrixView right);
 
+Matrix entries_of(const SymmetricOperator& matrix);
+
 struct DenseEigenpairs {
   Vector values;   ///< Descending.
   Matrix vectors;  ///< Row j belongs to values[j].
@@ -20,6 +22,9 @@ struct DenseEigenpairs {
 
 /// The `count` largest eigenpairs of a symmetric matrix.
 DenseEigenpairs dense_eigenpairs(Matrix matrix, Index count, int threads);
+
+/// All of them, descending.
+Vector dense_eigenvalues(Matrix matrix, int threads);
 
 /// The inverse of a symmetric matrix by its Cholesky factor, or null if it is not positive definite
 /// to working precision.

@@ -100,11 +100,7 @@ Vector to_residuals(const DenseEigenpairs& pairs, Matrix& images) {
 }
 
 Eigenpairs solve_densely(const SymmetricOperator& matrix, Index count, int threads) {
-  Matrix entries = Matrix::uninitialized(matrix.size(), matrix.size());
-  Matrix identity(matrix.size(), matrix.size());
-  for (Index i = 0; i < matrix.size(); ++i) identity(i, i) = 1;
-  matrix.apply(identity, entries.view());
-  DenseEigenpairs pairs = dense_eigenpairs(std::move(entries), count, threads);
+  DenseEigenpairs pairs = dense_eigenpairs(entries_of(matrix), count, threads);
   Matrix images = Matrix::uninitialized(count, matrix.size());
   matrix.apply(pairs.vectors, images.view());
   Vector residuals = to_residuals(pairs, images);

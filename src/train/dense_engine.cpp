@@ -23,20 +23,26 @@ Index part_count(std::span<const SizedLayer> layers, Index batch_size) {
   return std::min<Index>(batch_size / std::max<Index>(least, 120) / 8 * 8, 64);
 }
 
+// Two parts keep the traffic between two cores, or two groups of cores, to one gradient.
+Index half_count(std::span<const SizedLayer> layers, Index batch_size) {
+  return static_cast<double>(batch_size) > 2 * parameter_count(layers) / unit_count(layers) ? 2 : 1;
+}
+
 // Shares a batch between workers in one of two ways, in neither of which a sum depends on their
-// number. Either each part of the batch has its own gradient. Or workers take slices of a chunk's
-// points through all layers, and then sum blocks of the gradient over the chunk.
+// number. Either each worker sums whole parts of the batch. Or workers take slices of a chunk's
+// points through all layers, and then sum blocks of the gradient over each half of the chunk.
 template <class T>
 class DenseEngine final : public GradientEngine<T> {
  public:
   DenseEngine(const Model<T>& model, Index batch_size, int threads)
       : model_(model),
         workers_(worker_count(threads)),
-        parts_(part_count(model.layers, batch_size), zero_arrays<T>(model.layers)),
-        chunk_(parts_.empty()
-                   ? chunk_size(model, batch_size)
-                   : slice_size(model.layers, ceil_div(batch_size, std::ssize(parts_)), 1)),
-        passes_(model, chunk_ * std::clamp<Index>(std::ssize(parts_), 1, workers_), true),
+        parts_(part_count(model.layers, batch_size)),
+        halves_(half_count(model.layers, batch_size)),
+        partial_(std::max(parts_, halves_) - 1, zero_arrays<T>(model.layers)),
+        chunk_(parts_ > 0 ? slice_size(model.layers, ceil_div(batch_size, parts_), 1)
+                          : chunk_size(model, batch_size)),
+        passes_(model, chunk_ * std::clamp<Index>(parts_, 1, workers_), true),
         ones_(chunk_, T{1}) {
     for (Index l = 0; l <= model.depth(); ++l) {
       const LayerArrays<T>& arrays = model.arrays[l];
@@ -49,11 +55,20 @@ class DenseEngine final : public GradientEngine<T> {
 
   void differentiate(View<const T> x, Objective& objective, Arrays<T>& gradient) override {
     passes_.refresh(workers_);
-    if (parts_.empty() || x.rows() < std::ssize(parts_)) {
-      sum_by_blocks(x, objective, gradient);
-    } else {
+    const bool by_parts = parts_ > 0 && x.rows() >= parts_;
+    const Index parts = by_parts ? parts_ : std::min(halves_, x.rows());
+    if (by_parts) {
       sum_by_parts(x, objective, gradient);
+    } else {
+      sum_by_blocks(x, parts, objective, gradient);
     }
+    if (parts == 1) return;
+    parallel_for(std::ssize(blocks_), workers_, [&](Index task, int /*worker*/) {
+      const View<T> sum = entries(blocks_[task], gradient);
+      for (Arrays<T>& part : std::span(partial_).first(parts - 1)) {
+        simd::add(simd::Entrywise<T>{sum, sum, entries(blocks_[task], part)});
+      }
+    });
   }
 
  private:
@@ -91,39 +106,40 @@ class DenseEngine final : public GradientEngine<T> {
     passes_.backward(rows);
   }
 
-  void sum_by_blocks(View<const T> x, Objective& objective, Arrays<T>& gradient) {
+  static Rows part_of(Index points, Index part, Index parts) {
+    return {part * points / parts, (part + 1) * points / parts - part * points / parts};
+  }
+
+  Arrays<T>& sums_of(Index part, Arrays<T>& gradient) { return part == 0 ? gradient : partial_[part - 1]; }
+
+  void sum_by_blocks(View<const T> x, Index halves, Objective& objective, Arrays<T>& gradient) {
     for (Index first = 0; first < x.rows(); first += chunk_) {
       const View<const T> chunk = x.slice(first, std::min(chunk_, x.rows() - first));
-      const Index size = slice_size(model_.layers, chunk.rows(), workers_);
-      parallel_for(ceil_div(chunk.rows(), size), workers_, [&](Index slice, int /*worker*/) {
-        const Index row = slice * size;
-        propagate(chunk.slice(row, std::min(size, chunk.rows() - row)), first + row, row,
-                  objective);
+      const Index longest = ceil_div(chunk.rows(), halves);
+      const Index size = slice_size(model_.layers, longest, static_cast<int>(ceil_div(workers_, halves)));
+      parallel_for(halves * ceil_div(longest, size), workers_, [&](Index task, int /*worker*/) {
+        const Rows half = part_of(chunk.rows(), task % halves, halves);
+        const Index row = half.first + task / halves * size;
+        const Index count = std::min(size, half.first + half.count - row);
+        if (count > 0) propagate(chunk.slice(row, count), first + row, row, objective);
       });
-      parallel_for(std::ssize(blocks_), workers_, [&](Index task, int /*worker*/) {
-        sum_block(blocks_[task], chunk, 0, first > 0, gradient);
+      parallel_for(halves * std::ssize(blocks_), workers_, [&](Index task, int /*worker*/) {
+        const Rows half = part_of(chunk.rows(), task % halves, halves);
+        sum_block(blocks_[task / halves], chunk.slice(half.first, half.count), half.first, first > 0,
+                  sums_of(task % halves, gradient));
       });
     }
   }
 
   void sum_by_parts(View<const T> x, Objective& objective, Arrays<T>& gradient) {
-    const Index parts = std::ssize(parts_);
-    parallel_for(parts, workers_, [&](Index part, int worker) {
-      const Index begin = part * x.rows() / parts;
-      const Index end = (part + 1) * x.rows() / parts;
-      for (Index first = begin; first < end; first += chunk_) {
-        const View<const T> chunk = x.slice(first, std::min(chunk_, end - first));
-        propagate(chunk, first, worker * chunk_, objective);
+    parallel_for(parts_, workers_, [&](Index part, int worker) {
+      const auto [begin, count] = part_of(x.rows(), part, parts_);
+      for (Index done = 0; done < count; done += chunk_) {
+        const View<const T> chunk = x.slice(begin + done, std::min(chunk_, count - done));
+        propagate(chunk, begin + done, worker * chunk_, objective);
         for (const Block& block : blocks_) {
-          sum_block(block, chunk, worker * chunk_, first > begin, parts_[part]);
+          sum_block(block, chunk, worker * chunk_, done > 0, sums_of(part, gradient));
         }
-      }
-    });
-    parallel_for(std::ssize(blocks_), workers_, [&](Index task, int /*worker*/) {
-      const View<T> sum = entries(blocks_[task], gradient);
-      for (Index part = 1; part < parts; ++part) {
-        simd::add(simd::Entrywise<T>{sum, part == 1 ? entries(blocks_[task], parts_[0]) : sum,
-                                     entries(blocks_[task], parts_[part])});
       }
     });
   }
@@ -149,7 +165,9 @@ class DenseEngine final : public GradientEngine<T> {
 
   const Model<T>& model_;
   int workers_;
-  std::vector<Arrays<T>> parts_;
+  Index parts_;
+  Index halves_;
+  std::vector<Arrays<T>> partial_;  ///< The sums of all parts but the first.
   Index chunk_;
   Passes<T> passes_;
   std::vector<T> ones_;

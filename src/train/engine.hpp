@@ -18,6 +18,9 @@ class GradientEngine {
   virtual void differentiate(View<const T> x, Objective& objective, Arrays<T>& gradient) = 0;
 };
 
+/// With more inputs, the fused engine's tables no longer fit in a cache.
+inline constexpr Index kMaxFusedInputs = 128;
+
 /// Whether the points lie on a line or on one circle about the origin, to rounding.
 bool lies_on_arcs(MatrixView x);
 

@@ -7,7 +7,6 @@
 #include "base/require.hpp"
 #include "kernel/tiles.hpp"
 #include "model/passes.hpp"
-#include "simd/two_layer.hpp"
 #include "spectral/lanczos.hpp"
 #include "tangentia/model.hpp"
 #include "train/engine.hpp"
@@ -37,6 +36,11 @@ void check_arguments(MatrixView x, MatrixView y, const TrainOptions& options) {
           "Adam has a momentum of its own; leave the momentum out");
   require_within(options.batch_size, 0, kMaxSteps, "the batch size");
   if (options.loss == Loss::cross_entropy) require_probabilities(y, "the target");
+  for (const Matrix& meter : options.components) {
+    require_data(meter, "a component");
+    require(meter.cols() == x.rows(), "a component has ", meter.cols(), " columns but there are ",
+            x.rows(), " points");
+  }
   if (options.test_x.rows() == 0 && options.test_y.rows() == 0) return;
 
   require_data(options.test_x, "the test input");
@@ -54,13 +58,13 @@ void check_arguments(MatrixView x, MatrixView y, const TrainOptions& options) {
 Engine choose_engine(const Network& network, MatrixView x, Index outputs, Index batch_size,
                      std::optional<Engine> wanted) {
   const bool shallow = network.depth() == 1 && outputs == 1;
-  const bool fused = shallow && x.cols() <= simd::kMaxFusedInputs;
+  const bool fused = shallow && x.cols() <= kMaxFusedInputs;
   const bool arcs = shallow && batch_size == x.rows() && lies_on_arcs(x);
   require(wanted != Engine::arcs || arcs,
           "the arcs engine needs one hidden layer, one output, a full batch, and points on a line "
           "or on a circle about the origin");
   require(wanted != Engine::fused || fused, "the fused engine needs one hidden layer, one output ",
-          "and at most ", simd::kMaxFusedInputs, " inputs");
+          "and at most ", kMaxFusedInputs, " inputs");
   return wanted.value_or(arcs ? Engine::arcs : fused ? Engine::fused : Engine::dense);
 }
 

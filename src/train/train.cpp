@@ -108,7 +108,7 @@ class Run {
     const double done = static_cast<double>(step) / static_cast<double>(options_.steps + 1);
     const bool cancelled = !keep_going(execution_, "training", done);
     if (std::ranges::binary_search(snapshot_steps_, step)) take_snapshot();
-    if (!is_whole && !on_curve && !last && !cancelled && !(promising && step >= next_check_)) {
+    if (!is_whole && step > 0 && !on_curve && !last && !cancelled && !(promising && step >= next_check_)) {
       return std::nullopt;
     }
 
@@ -118,6 +118,7 @@ class Run {
     if (!(residual < ceiling_)) return StopReason::diverged;
     result_.peak_residual = std::max(result_.peak_residual, residual);
     if (meets_tolerance(residual)) result_.steps_to_tolerance = step;
+    follow_components(whole);
     std::optional<StopReason> stop;
     if (cancelled) stop = StopReason::cancelled;
     if (last) stop = StopReason::out_of_steps;
@@ -131,9 +132,30 @@ class Run {
     return stop;
   }
 
+  void follow_components(const Objective& whole) {
+    if (options_.components.empty()) return;
+    const Matrix residuals = transposed(whole.residuals());
+    components_.clear();
+    for (const Matrix& meter : options_.components) {
+      double squares = 0;
+      for (Index j = 0; j < meter.rows(); ++j) {
+        for (Index c = 0; c < residuals.rows(); ++c) squares += square(dot(meter.row(j), residuals.row(c)));
+      }
+      components_.push_back(std::sqrt(squares * static_cast<double>(points_)) / target_norm_);
+    }
+    if (result_.steps == 0) initial_components_ = components_;
+    result_.component_steps.resize(components_.size());
+    const double share = component_tolerance(options_.tolerance);
+    for (std::size_t i = 0; i < components_.size(); ++i) {
+      if (!result_.component_steps[i] && components_[i] <= share * initial_components_[i]) {
+        result_.component_steps[i] = result_.steps;
+      }
+    }
+  }
+
   // Nothing, if a number has overflowed.
   [[nodiscard]] std::optional<Reading> read(const Objective& whole) const {
-    Reading reading{.step = result_.steps, .fit = whole.fit()};
+    Reading reading{.step = result_.steps, .fit = whole.fit(), .components = components_};
     if (options_.test_y.rows() > 0) {
       Objective test(options_.loss, Matrix(options_.test_y), probe_baseline_);
       test.differentiate(0, trainee_->outputs(probes_).view());
@@ -178,6 +200,8 @@ class Run {
   Matrix probe_baseline_;
   std::vector<Index> curve_steps_;
   std::vector<Index> snapshot_steps_;
+  Vector components_;
+  Vector initial_components_;
   double ceiling_ = 0;
   Index next_check_ = 0;
   Training result_;

@@ -72,12 +72,14 @@ TEST(Engines, ArcsThatJumpFarAreFoundAgain) {
 }
 
 TEST(Engines, FusedFollowsThePlainImplementationInEachDimension) {
-  for (Index dimension = 3; dimension <= 12; ++dimension) {
+  for (const Index dimension : {3, 4, 5, 6, 10, 33, 128}) {
     const bool large = dimension == 3 || dimension == 10;
     const Matrix x = with_ties(normal_matrix(large ? 263 : 19, dimension, 4));
     expect_plain_result(shallow_networks(large ? 275 : 21)[0], x, normal_matrix(x.rows(), 1, 5),
                         {.engine = Engine::fused});
   }
+  expect_plain_result(shallow_networks(19)[0], normal_matrix(4301, 3, 4), normal_matrix(4301, 1, 5),
+                      {.steps = 3, .engine = Engine::fused});
 }
 
 TEST(Engines, DenseFollowsThePlainImplementationOnEveryNetwork) {

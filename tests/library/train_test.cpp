@@ -87,7 +87,7 @@ TEST(Train, PicksItsEngineAndPrecision) {
   EXPECT_EQ(run(line_grid(9, 0, 1)).engine, Engine::arcs);
   EXPECT_EQ(run(circle_grid(9), {.batch_size = 3}).engine, Engine::fused);
   EXPECT_EQ(run(normal_matrix(9, 2, 5)).engine, Engine::fused);
-  EXPECT_EQ(run(normal_matrix(9, 13, 5)).engine, Engine::dense);
+  EXPECT_EQ(run(normal_matrix(9, 129, 5)).engine, Engine::dense);
   EXPECT_EQ(run(circle_grid(9), {}, 2).engine, Engine::dense);
   EXPECT_THAT([&] { run(normal_matrix(9, 2, 5), {.engine = Engine::arcs}); },
               RefusesWith("circle"));

@@ -4,7 +4,7 @@
 #include <numeric>
 
 #include "base/vectors.hpp"
-#include "tangentia/sweep.hpp"
+#include "tangentia/power_law.hpp"
 
 namespace tangentia {
 namespace {
@@ -34,6 +34,19 @@ double student_95(Index freedom) {
 
 }  // namespace
 
+std::optional<Line> fit_line(Vector x, Vector y) {
+  if (x.empty() || x.size() != y.size() || std::ranges::min(x) == std::ranges::max(x)) return std::nullopt;
+  const double mean_x = centre(x);
+  const double mean_y = centre(y);
+  Line line{.slope = dot(x, y) / dot(x, x)};
+  line.intercept = mean_y - line.slope * mean_x;
+  if (const Index freedom = std::ssize(x) - 2; freedom > 0) {
+    add_scaled(y, -line.slope, x);
+    line.margin = student_95(freedom) * norm(y) / norm(x) / std::sqrt(freedom);
+  }
+  return line;
+}
+
 std::optional<PowerLaw> fit_power_law(std::span<const double> x, std::span<const double> y) {
   Vector log_x;
   Vector log_y;
@@ -42,16 +55,9 @@ std::optional<PowerLaw> fit_power_law(std::span<const double> x, std::span<const
     log_x.push_back(std::log(x[i]));
     log_y.push_back(std::log(y[i]));
   }
-  if (log_x.empty() || std::ranges::min(log_x) == std::ranges::max(log_x)) return std::nullopt;
-  const double mean_x = centre(log_x);
-  const double mean_y = centre(log_y);
-  PowerLaw law{.exponent = dot(log_x, log_y) / dot(log_x, log_x), .points = std::ssize(log_x)};
-  law.factor = std::exp(mean_y - law.exponent * mean_x);
-  if (const Index freedom = law.points - 2; freedom > 0) {
-    add_scaled(log_y, -law.exponent, log_x);
-    law.margin = student_95(freedom) * norm(log_y) / norm(log_x) / std::sqrt(freedom);
-  }
-  return law;
+  const std::optional<Line> line = fit_line(log_x, log_y);
+  if (!line) return std::nullopt;
+  return PowerLaw{line->slope, std::exp(line->intercept), line->margin, std::ssize(log_x)};
 }
 
 }  // namespace tangentia

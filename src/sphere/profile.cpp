@@ -1,0 +1,34 @@
+#include "sphere/profile.hpp"
+
+#include <cmath>
+#include <numbers>
+
+#include "kernel/tiles.hpp"
+
+namespace tangentia {
+
+Profile::Profile(const Network& network, const Sphere& sphere, const KernelOptions& options)
+    : layers_(kernel_layers(network, std::max(sphere.inputs, sphere.dimension), options.kind)),
+      root_mean_square_(sphere.radius / std::sqrt(std::max(sphere.inputs, sphere.dimension))),
+      normalize_(options.normalize),
+      fields_(layers_.size() * simd::kFields) {
+  trace_point(layers_, root_mean_square_, normalize_, fields_);
+}
+
+Vector Profile::at_angles(std::span<const double> angles) const {
+  const double length = root_mean_square_ * std::numbers::sqrt2;
+  Matrix x(std::ssize(angles), 2);
+  for (Index i = 0; i < x.rows(); ++i) {
+    x(i, 0) = length * std::cos(angles[i]);
+    x(i, 1) = length * std::sin(angles[i]);
+  }
+  const KernelPoints<double> pole(layers_, Matrix{{length, 0}}, normalize_, 1);
+  const KernelPoints<double> others(layers_, x, normalize_, 1);
+  Padded<double> values(1, x.rows());
+  for (Index col = 0; col < x.rows(); col += simd::kTile) {
+    pole.compute(0, others, col, values.view().block(0, col, 1, std::min(simd::kTile, x.rows() - col)));
+  }
+  return {values.row(0), values.row(0) + x.rows()};
+}
+
+}  // namespace tangentia
