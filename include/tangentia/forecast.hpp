@@ -37,10 +37,10 @@ enum class ForecastStatus {
 /// What kept a forecast from resolving the tolerance, or from finishing its curve.
 enum class ForecastLimit {
   none,
-  steps,      ///< The tolerance is not reached within the budget of steps.
-  products,   ///< `max_products` was reached.
-  rounding,   ///< The directions that matter are too slow for the precision to resolve.
-  cancelled,  ///< The progress callback asked to stop.
+  steps,        ///< The tolerance is not reached within the budget of steps.
+  products,     ///< `max_products` was reached.
+  rounding,     ///< The directions that matter are too slow for the precision to resolve.
+  cancelled,    ///< The progress callback asked to stop.
   frequencies,  ///< On a sphere: the part of the target beyond its known frequencies matters.
 };
 

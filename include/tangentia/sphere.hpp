@@ -33,7 +33,8 @@ using SphereSpectrum = std::vector<SphereEigenvalue>;
 /// From closed forms or series, to about 1e-13 of each value however small it is. Beyond some 40
 /// layers, by quadrature as below. The ridge must be 0.
 [[nodiscard]] SphereSpectrum sphere_spectrum(const Network& network, const Sphere& sphere,
-                                             Index max_frequency, const KernelOptions& options = {});
+                                             Index max_frequency,
+                                             const KernelOptions& options = {});
 
 /// Of any function of t = x·x', by adaptive quadrature, up to frequency 30,000. Cancellation leaves
 /// an error near 1e-15 ‖K‖ / √N_k, so small values are not resolved.

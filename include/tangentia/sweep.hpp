@@ -54,8 +54,6 @@ struct SweepRow {
   bool parted = false;                   ///< Training does not agree with the forecast.
 };
 
-
-
 struct Sweep {
   std::vector<SweepRow> rows;  ///< By rising frequency.
   /// Fitted to the frequencies at which every run converged: where some did not, the mean of the

@@ -45,9 +45,7 @@ double Wide::log10() const {
                              kLog10Of2 * static_cast<long double>(exponent_ - 1));
 }
 
-Wide Wide::sqrt() const {
-  return {std::sqrt(shifted(fraction_, exponent_ % 2)), exponent_ / 2};
-}
+Wide Wide::sqrt() const { return {std::sqrt(shifted(fraction_, exponent_ % 2)), exponent_ / 2}; }
 
 Wide operator+(Wide a, Wide b) {
   if (a.fraction_ == 0 || (b.fraction_ != 0 && b.exponent_ > a.exponent_)) std::swap(a, b);

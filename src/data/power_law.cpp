@@ -35,7 +35,8 @@ double student_95(Index freedom) {
 }  // namespace
 
 std::optional<Line> fit_line(Vector x, Vector y) {
-  if (x.empty() || x.size() != y.size() || std::ranges::min(x) == std::ranges::max(x)) return std::nullopt;
+  if (x.empty() || x.size() != y.size() || std::ranges::min(x) == std::ranges::max(x))
+    return std::nullopt;
   const double mean_x = centre(x);
   const double mean_y = centre(y);
   Line line{.slope = dot(x, y) / dot(x, x)};

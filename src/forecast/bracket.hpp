@@ -27,7 +27,8 @@ bool is_swamped(const Bracket& bracket, const ForecastOptions& options);
 void read_forecast(const Bracket& bracket, const ForecastOptions& options, double rate,
                    ForecastLimit cut_short, Forecast& result);
 
-/// Sets the learning rate and its limit. If the rate is unstable, sets the status and returns false.
+/// Sets the learning rate and its limit. If the rate is unstable, sets the status and returns
+/// false.
 bool set_rates(double limit, const ForecastOptions& options, Forecast& result);
 
 void check_options(const ForecastOptions& options);

@@ -15,7 +15,6 @@
 namespace tangentia {
 namespace {
 
-
 // A share of the target this small is the rounding of its values.
 constexpr double kNegligible = 1e-12;
 

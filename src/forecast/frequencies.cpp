@@ -49,7 +49,8 @@ Forecast forecast(const Network& network, const Sphere& sphere, const FrequencyS
   const SphereSpectrum spectrum =
       sphere_spectrum(network, sphere, std::max(last + 2, kLeastFrequency), options.kernel);
   const auto largest = [&](Index first) {
-    return std::ranges::max(std::span(spectrum).subspan(first), {}, &SphereEigenvalue::value).value.to_double();
+    return std::ranges::max(std::span(spectrum).subspan(first), {}, &SphereEigenvalue::value)
+        .value.to_double();
   };
 
   Forecast result{.top_eigenvalue = largest(0)};
@@ -80,7 +81,8 @@ std::vector<FrequencyForecast> forecast_frequencies(const Network& network, cons
                                                     Index min_frequency) {
   check_options(options);
   require(options.learning_rate.has_value(), "a forecast by frequency needs the learning rate");
-  const double rate = options.learning_rate.value_or(0) * rate_factor(options.loss, samples, target.outputs);
+  const double rate =
+      options.learning_rate.value_or(0) * rate_factor(options.loss, samples, target.outputs);
   const Index last = std::max(last_share(target), target.rest == 0 ? min_frequency : 0);
   KernelOptions kernel = options.kernel;
   const double ridge = samples ? std::exchange(kernel.ridge, 0) / static_cast<double>(*samples) : 0;

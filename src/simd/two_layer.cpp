@@ -26,17 +26,18 @@ constexpr int kGroup = std::max(1, std::countr_zero(static_cast<unsigned>(kLanes
 
 // Adds `Vectors` vectors of units to the sums of one word of points.
 template <int Vectors, class T>
-HWY_INLINE void add_units(const UnitSum<T>& job, Index word, Index unit, T* sums) {
+HWY_INLINE void add_units(const UnitSum<T>& job, const T* const* points, Index word, Index unit,
+                          T* sums) {
   const hn::ScalableTag<T> d;
   const hn::RebindToSigned<decltype(d)> bits;
   hn::Vec<decltype(bits)> signs[Vectors];
   for (auto& sign : signs) sign = Zero(bits);
+  TANGENTIA_UNROLL
   for (int first = 0; first < kWordPoints; first += kPoints) {
     hn::Vec<decltype(d)> z[kPoints][Vectors];
-    const T* x[kPoints];
+    const T* const* x = points + first;
     TANGENTIA_UNROLL
     for (int p = 0; p < kPoints; ++p) {
-      x[p] = &job.points(std::min(word * kWordPoints + first + p, job.points.rows() - 1), 0);
       TANGENTIA_UNROLL
       for (int v = 0; v < Vectors; ++v) z[p][v] = LoadU(d, job.units.bias + unit + v * kLanes<T>);
     }
@@ -76,11 +77,15 @@ void sum_units(const UnitSum<T>& shared) {
   const hn::ScalableTag<T> d;
   for (Index word = 0; word * kWordPoints < job.points.rows(); ++word) {
     alignas(64) T sums[kWordPoints * kLanes<T>] = {};
+    const T* points[kWordPoints];
+    for (Index p = 0; p < kWordPoints; ++p) {
+      points[p] = &job.points(std::min(word * kWordPoints + p, job.points.rows() - 1), 0);
+    }
     Index unit = 0;
     for (; unit + (kVectors - 1) * kLanes<T> < job.units.size(); unit += kVectors * kLanes<T>) {
-      add_units<kVectors>(job, word, unit, sums);
+      add_units<kVectors>(job, points, word, unit, sums);
     }
-    for (; unit < job.units.size(); unit += kLanes<T>) add_units<1>(job, word, unit, sums);
+    for (; unit < job.units.size(); unit += kLanes<T>) add_units<1>(job, points, word, unit, sums);
     for (Index p = 0; p < kWordPoints; ++p) {
       job.outputs[word * kWordPoints + p] = GetLane(SumOfLanes(d, Load(d, sums + p * kLanes<T>)));
     }
@@ -108,7 +113,8 @@ void tabulate(const SubsetSums<T>& shared) {
     for (Index k = 0; k <= inputs; ++k) {
       auto sum = Zero(d);
       TANGENTIA_UNROLL
-      for (int p = 0; p < kGroup<T>; ++p) sum = MulAdd(slopes[p], Set(d, k < inputs ? x[p][k] : 1), sum);
+      for (int p = 0; p < kGroup<T>; ++p)
+        sum = MulAdd(slopes[p], Set(d, k < inputs ? x[p][k] : 1), sum);
       StoreU(sum, d, &job.tables(k, first / kGroup<T> * kLanes<T>));
     }
   }
@@ -132,7 +138,8 @@ HWY_INLINE void add_moments(const UnitMoments<T>& job, Index unit, Index compone
   for (Index word = 0; word < job.signs.rows(); ++word) {
     hn::Vec<decltype(bits)> signs[Vectors];
     TANGENTIA_UNROLL
-    for (int v = 0; v < Vectors; ++v) signs[v] = LoadU(bits, &job.signs(word, unit + v * kLanes<T>));
+    for (int v = 0; v < Vectors; ++v)
+      signs[v] = LoadU(bits, &job.signs(word, unit + v * kLanes<T>));
     for (int first = 0; first < kWordPoints; first += kGroup<T>, tables += kLanes<T>) {
       TANGENTIA_UNROLL
       for (int v = 0; v < Vectors; ++v) {
@@ -140,7 +147,8 @@ HWY_INLINE void add_moments(const UnitMoments<T>& job, Index unit, Index compone
         signs[v] = hn::ShiftRight<kGroup<T>>(signs[v]);
         TANGENTIA_UNROLL
         for (int k = 0; k < Components; ++k) {
-          sums[k][v] = Add(sums[k][v], look_up(d, LoadU(d, tables + k * job.tables.stride()), subsets));
+          sums[k][v] =
+              Add(sums[k][v], look_up(d, LoadU(d, tables + k * job.tables.stride()), subsets));
         }
       }
     }
@@ -160,7 +168,8 @@ HWY_NOINLINE void find_components(const UnitMoments<T> job, Index component) {
     for (; unit + (kVectors - 1) * kLanes<T> < job.moments.cols(); unit += kVectors * kLanes<T>) {
       add_moments<kVectors, Components>(job, unit, component);
     }
-    for (; unit < job.moments.cols(); unit += kLanes<T>) add_moments<1, Components>(job, unit, component);
+    for (; unit < job.moments.cols(); unit += kLanes<T>)
+      add_moments<1, Components>(job, unit, component);
   }
   if constexpr (Components > 1) find_components<Components - 1>(job, component);
 }

@@ -37,8 +37,8 @@ struct Units {
 template <class T>
 struct UnitSum {
   Units<T> units;
-  View<const T> points;   ///< points × inputs.
-  T* outputs;             ///< With room for whole words.
+  View<const T> points;  ///< points × inputs.
+  T* outputs;            ///< With room for whole words.
   View<Signs<T>> signs;  ///< words × units, padded.
 };
 

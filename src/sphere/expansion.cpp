@@ -38,8 +38,10 @@ Series inverse_root(const Series& f) {
   reversed.back() = 1 / std::sqrt(f[0]);
   for (std::size_t n = 1; n < f.size(); ++n) {
     const auto known = std::span(reversed).last(n);
-    reversed[f.size() - 1 - n] = (dot(std::span(slope).first(n), known) / (2 * static_cast<double>(n)) -
-                                  dot(std::span(f).subspan(1, n), known)) / f[0];
+    reversed[f.size() - 1 - n] =
+        (dot(std::span(slope).first(n), known) / (2 * static_cast<double>(n)) -
+         dot(std::span(f).subspan(1, n), known)) /
+        f[0];
   }
   return {reversed.rbegin(), reversed.rend()};
 }
@@ -115,7 +117,8 @@ Vector expand(const Profile& profile, Anchor anchor, Index count) {
     if (l == profile.depth()) return {kernel.begin(), kernel.begin() + count};
 
     const double signal = profile.product(l, kSignal);
-    Correlation output{affine(input.series, signal, profile.product(l, kOffset)), signal * input.gap};
+    Correlation output{affine(input.series, signal, profile.product(l, kOffset)),
+                       signal * input.gap};
     if (l == 0 && anchor == Anchor::opposite) output.series[0] = -1;
     Series output_tangent = multiply(rectify(output), kernel);
     if (layer.residual) {

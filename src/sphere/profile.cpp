@@ -26,7 +26,8 @@ Vector Profile::at_angles(std::span<const double> angles) const {
   const KernelPoints<double> others(layers_, x, normalize_, 1);
   Padded<double> values(1, x.rows());
   for (Index col = 0; col < x.rows(); col += simd::kTile) {
-    pole.compute(0, others, col, values.view().block(0, col, 1, std::min(simd::kTile, x.rows() - col)));
+    pole.compute(0, others, col,
+                 values.view().block(0, col, 1, std::min(simd::kTile, x.rows() - col)));
   }
   return {values.row(0), values.row(0) + x.rows()};
 }

@@ -74,14 +74,16 @@ std::pair<Nodes, Nodes> adapt(const AngleFunction& kernel, double dimension, Ind
   const Index count = 25 + max_frequency / 8 * 2;
   const double radius = reach / static_cast<double>(count);
   std::vector<Interval> panels;
-  for (Index i = 0; i < count; ++i) panels.push_back({static_cast<double>(2 * i + 1 - count) * radius, radius});
+  for (Index i = 0; i < count; ++i)
+    panels.push_back({static_cast<double>(2 * i + 1 - count) * radius, radius});
 
   std::pair<Nodes, Nodes> rules;
   double size = 0;
   for (int halving = 0; !panels.empty(); ++halving) {
     std::vector<Interval> halves;
     for (const auto [centre, whole] : panels) {
-      halves.insert(halves.end(), {{centre - whole / 2, whole / 2}, {centre + whole / 2, whole / 2}});
+      halves.insert(halves.end(),
+                    {{centre - whole / 2, whole / 2}, {centre + whole / 2, whole / 2}});
     }
     const Nodes coarse = sample(kernel, panels, dimension);
     const Nodes fine = sample(kernel, halves, dimension);
@@ -89,7 +91,8 @@ std::pair<Nodes, Nodes> adapt(const AngleFunction& kernel, double dimension, Ind
     const bool may_halve = halving < kMostHalvings && panels.size() < kMostPanels;
     panels.clear();
     for (Index i = 0; i < std::ssize(halves) / 2; ++i) {
-      if (may_halve && std::abs(coarse.integral(i, 1) - fine.integral(2 * i, 2)) > kEpsilon * size) {
+      if (may_halve &&
+          std::abs(coarse.integral(i, 1) - fine.integral(2 * i, 2)) > kEpsilon * size) {
         panels.insert(panels.end(), {halves[2 * i], halves[2 * i + 1]});
       } else {
         rules.first.append(coarse, i, 1);

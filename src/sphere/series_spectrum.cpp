@@ -82,7 +82,8 @@ void descend(const Singularities& singularities, Index dimension, std::vector<Es
 
 std::optional<Index> find_threshold(const Singularities& singularities, Index dimension) {
   for (Index threshold = kLeastThreshold; threshold <= kMostThreshold; threshold *= 2) {
-    const auto sum = singularities.sums(std::max(dimension, 2 * threshold), threshold, threshold)[0];
+    const auto sum =
+        singularities.sums(std::max(dimension, 2 * threshold), threshold, threshold)[0];
     if (sum.tail <= kEpsilon / 2 * sum.size && std::isnormal(sum.size)) return threshold;
   }
   return std::nullopt;
@@ -99,8 +100,8 @@ std::optional<SphereSpectrum> series_spectrum(const Profile& profile, Index dime
 
   // From twice the threshold on, the Taylor terms die out well within this many.
   Index walked = std::max(dimension, 2 * threshold + dimension % 2);
-  std::vector<Estimate> scaled = project_taylor(
-      expand(profile, Anchor::middle, 3 * threshold + 256), walked, threshold + 2);
+  std::vector<Estimate> scaled =
+      project_taylor(expand(profile, Anchor::middle, 3 * threshold + 256), walked, threshold + 2);
   while (walked > dimension) descend(singularities, walked -= 2, scaled);
 
   const auto d = static_cast<double>(dimension);

@@ -75,7 +75,8 @@ Singularities::Singularities(const Profile& profile)
       opposite_(expand(profile, Anchor::opposite, 2 * kTerms)),
       offset_(profile.product(0, simd::kOffset) / profile.product(0, simd::kSignal)) {}
 
-std::vector<Singularities::Sum> Singularities::sums(Index dimension, Index first, Index last) const {
+std::vector<Singularities::Sum> Singularities::sums(Index dimension, Index first,
+                                                    Index last) const {
   const auto d = static_cast<double>(dimension);
   const bool damped = offset_ > 0;
   const Terms at_first = damped ? damping_at(d, static_cast<double>(first), offset_) : Terms{};

@@ -43,8 +43,8 @@ SphereSpectrum sphere_spectrum(const std::function<double(double)>& kernel, Inde
     Vector values;
     for (const double angle : angles) {
       values.push_back(kernel(std::cos(angle)));
-      require(std::abs(values.back()) < 1e300, "the kernel is ", values.back(), " at t = ",
-              std::cos(angle));
+      require(std::abs(values.back()) < 1e300, "the kernel is ", values.back(),
+              " at t = ", std::cos(angle));
     }
     return values;
   };

@@ -31,7 +31,8 @@ Complex turn(Index j, Index count) {
 // The mean energy of each Fourier mode, over circles of `size` consecutive rows.
 Energies circle_energies(const Matrix& y, Index size) {
   const double circles = static_cast<double>(y.rows()) / static_cast<double>(size);
-  Energies energies{Vector((size + 1) / 2), {}, square(norm(y)) / static_cast<double>(y.rows()), y.cols()};
+  Energies energies{
+      Vector((size + 1) / 2), {}, square(norm(y)) / static_cast<double>(y.rows()), y.cols()};
   Fourier fourier(size);
   for (Index first = 0; first < y.rows(); first += size) {
     for (Index c = 0; c < y.cols(); ++c) {
@@ -61,7 +62,8 @@ Energies on_globe(const SphereFunction& function, Index rings) {
   Matrix x(rings * size, 3);
   for (Index i = 0; i < x.rows(); ++i) {
     const Complex around = width(i / size) * turn(i % size, size);
-    std::ranges::copy(std::array{rule.nodes[i / size], around.real(), around.imag()}, x.row(i).begin());
+    std::ranges::copy(std::array{rule.nodes[i / size], around.real(), around.imag()},
+                      x.row(i).begin());
   }
   const Matrix y = sample(function, x);
 
@@ -86,7 +88,8 @@ Energies on_globe(const SphereFunction& function, Index rings) {
 
 // Successive sizes share no factor, so that they cannot alias a frequency alike. Those after the
 // first `usual` are for a function of which more than 1% still lies beyond.
-FrequencySplit refine(const SphereFunction& function, Energies (*measure)(const SphereFunction&, Index),
+FrequencySplit refine(const SphereFunction& function,
+                      Energies (*measure)(const SphereFunction&, Index),
                       std::span<const Index> sizes, std::size_t usual) {
   Energies coarse = measure(function, sizes[0]);
   for (std::size_t level = 1;; ++level) {

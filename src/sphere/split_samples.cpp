@@ -52,7 +52,9 @@ Fit fit_harmonics(MatrixView x, Index most) {
     const auto solver = cholesky_inverse(Matrix(gram.view().block(0, 0, size, size)), 1);
     if (!solver) continue;
     fit.inverse = entries_of(*solver);
-    if (fit.trace(0, fit.frequencies()) * static_cast<double>(x.rows()) > 10.0 * static_cast<double>(size)) continue;
+    if (fit.trace(0, fit.frequencies()) * static_cast<double>(x.rows()) >
+        10.0 * static_cast<double>(size))
+      continue;
     fit.basis = Matrix(all.view().slice(0, size));
     return fit;
   }
@@ -63,17 +65,18 @@ Matrix add_fitted(MatrixView x, MatrixView y, Energies& energies) {
   const Fit fit = fit_harmonics(x, std::min(x.rows() / 4, kFittedHarmonics));
   const Matrix coefficients = product(fit.inverse, product(fit.basis, y));
   Matrix residual(y);
-  add_scaled(residual.values(), -1, transposed(product(transposed(coefficients), fit.basis)).values());
-  const double variance = square(norm(residual)) /
-                          static_cast<double>(std::max<Index>(x.rows() - fit.basis.rows(), 1));
+  add_scaled(residual.values(), -1,
+             transposed(product(transposed(coefficients), fit.basis)).values());
+  const double variance =
+      square(norm(residual)) / static_cast<double>(std::max<Index>(x.rows() - fit.basis.rows(), 1));
   energies.total = variance;
   for (Index k = 0; k < fit.frequencies(); ++k) {
     const MatrixView own = fit.rows(coefficients, k);
     const double bias = variance * fit.trace(k, k + 1);
     const double energy = square(norm(own)) - bias;
     energies.values.push_back(energy);
-    energies.errors.push_back(std::sqrt(
-        (4 * std::max(energy, 0.0) + 2 * bias) * bias / static_cast<double>(own.rows() * own.cols())));
+    energies.errors.push_back(std::sqrt((4 * std::max(energy, 0.0) + 2 * bias) * bias /
+                                        static_cast<double>(own.rows() * own.cols())));
     energies.total += energy;
   }
   return residual;
@@ -132,12 +135,15 @@ FrequencySplit split_samples(MatrixView x, MatrixView y) {
   check_sphere(x.cols(), 0);
   require(x.rows() > 1, "one point has no frequencies");
   constexpr Index kFittedPoints = 50'000;
-  const Index paired = std::min<Index>(4096, std::lround(std::sqrt(5e8 / static_cast<double>(x.cols()))) + 2);
-  const Matrix points = unit_rows(sample_rows(x, x.cols() < kFittedHarmonics ? kFittedPoints : paired));
+  const Index paired =
+      std::min<Index>(4096, std::lround(std::sqrt(5e8 / static_cast<double>(x.cols()))) + 2);
+  const Matrix points =
+      unit_rows(sample_rows(x, x.cols() < kFittedHarmonics ? kFittedPoints : paired));
 
   Energies energies{.outputs = y.cols()};
   const Matrix residual = add_fitted(points, sample_rows(y, points.rows()), energies);
-  const bool complete = square(norm(residual)) < 1e-20 * energies.total * static_cast<double>(points.rows());
+  const bool complete =
+      square(norm(residual)) < 1e-20 * energies.total * static_cast<double>(points.rows());
   const Matrix chosen = sample_rows(points, paired);
   const Matrix cosines = row_products(chosen, chosen);
   if (!complete) add_paired(cosines, x.cols(), sample_rows(residual, paired), energies);
@@ -153,8 +159,9 @@ std::vector<Matrix> frequency_meters(MatrixView x, std::span<const Index> freque
   const std::vector<Index> possible = harmonic_offsets(x.cols(), std::min(x.rows(), kMostFitted));
   const Index needed = possible[std::min(highest + 1, std::ssize(possible) - 1)];
   const Fit fit = fit_harmonics(x, std::max(needed, std::min(x.rows() / 4, kFittedHarmonics)));
-  require(highest < fit.frequencies(), "these ", x.rows(), " points cannot tell frequency ", highest,
-          " from the others; ask for one up to ", fit.frequencies() - 1, ", or use more points");
+  require(highest < fit.frequencies(), "these ", x.rows(), " points cannot tell frequency ",
+          highest, " from the others; ask for one up to ", fit.frequencies() - 1,
+          ", or use more points");
   std::vector<Matrix> meters;
   for (const Index k : frequencies) meters.push_back(product(fit.rows(fit.inverse, k), fit.basis));
   return meters;

@@ -110,13 +110,16 @@ class DenseEngine final : public GradientEngine<T> {
     return {part * points / parts, (part + 1) * points / parts - part * points / parts};
   }
 
-  Arrays<T>& sums_of(Index part, Arrays<T>& gradient) { return part == 0 ? gradient : partial_[part - 1]; }
+  Arrays<T>& sums_of(Index part, Arrays<T>& gradient) {
+    return part == 0 ? gradient : partial_[part - 1];
+  }
 
   void sum_by_blocks(View<const T> x, Index halves, Objective& objective, Arrays<T>& gradient) {
     for (Index first = 0; first < x.rows(); first += chunk_) {
       const View<const T> chunk = x.slice(first, std::min(chunk_, x.rows() - first));
       const Index longest = ceil_div(chunk.rows(), halves);
-      const Index size = slice_size(model_.layers, longest, static_cast<int>(ceil_div(workers_, halves)));
+      const Index size =
+          slice_size(model_.layers, longest, static_cast<int>(ceil_div(workers_, halves)));
       parallel_for(halves * ceil_div(longest, size), workers_, [&](Index task, int /*worker*/) {
         const Rows half = part_of(chunk.rows(), task % halves, halves);
         const Index row = half.first + task / halves * size;
@@ -125,8 +128,8 @@ class DenseEngine final : public GradientEngine<T> {
       });
       parallel_for(halves * std::ssize(blocks_), workers_, [&](Index task, int /*worker*/) {
         const Rows half = part_of(chunk.rows(), task % halves, halves);
-        sum_block(blocks_[task / halves], chunk.slice(half.first, half.count), half.first, first > 0,
-                  sums_of(task % halves, gradient));
+        sum_block(blocks_[task / halves], chunk.slice(half.first, half.count), half.first,
+                  first > 0, sums_of(task % halves, gradient));
       });
     }
   }

@@ -9,7 +9,8 @@ namespace tangentia {
 template <class T>
 class Descent {
  public:
-  Descent(Model<T>& model, const TrainOptions& options, double rate, int threads);
+  Descent(Model<T>& model, const TrainOptions& options, double rate, int threads,
+          Index units_per_task);
 
   void step(const Arrays<T>& gradient);
 
@@ -26,7 +27,9 @@ class Descent {
     double multiplier;
   };
 
-  void add_pieces(Index layer, Padded<T> LayerArrays<T>::*array, const SizedParameters& parameters);
+  void add_pieces(Index layer, Padded<T> LayerArrays<T>::*array, const SizedParameters& parameters,
+                  Index units_per_task);
+  void update(const Piece& piece, const Arrays<T>& gradient, double rate, double epsilon);
 
   Model<T>& model_;
   Optimizer optimizer_;
@@ -37,7 +40,7 @@ class Descent {
   Arrays<T> moved_;
   Arrays<T> velocity_;
   Arrays<T> power_;
-  std::vector<Piece> pieces_;
+  std::vector<std::vector<Piece>> tasks_;
   Index steps_ = 0;
 };
 

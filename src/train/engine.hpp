@@ -16,6 +16,9 @@ class GradientEngine {
   /// Leaves the residuals in `objective`, and in `gradient` the derivatives of the loss with
   /// respect to the model's trained arrays.
   virtual void differentiate(View<const T> x, Objective& objective, Arrays<T>& gradient) = 0;
+
+  /// If each of its tasks owns this many hidden units, their update is best shared alike.
+  [[nodiscard]] virtual Index units_per_task() const { return 0; }
 };
 
 /// With more inputs, the fused engine's tables no longer fit in a cache.

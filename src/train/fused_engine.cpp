@@ -44,14 +44,18 @@ class FusedEngine final : public GradientEngine<T> {
         if (std::exchange(tables.chunk, chunks_) != chunks_) {
           simd::tabulate(simd::SubsetSums<T>{chunk, slopes, tables.sums.view()});
         }
-        const View<T> moments = moments_.view().block(0, task * range_, moments_.rows(), extent(task));
-        simd::find_moments(simd::UnitMoments<T>{signs(task, chunk), tables.sums.view(), moments, first > 0});
+        const View<T> moments =
+            moments_.view().block(0, task * range_, moments_.rows(), extent(task));
+        simd::find_moments(
+            simd::UnitMoments<T>{signs(task, chunk), tables.sums.view(), moments, first > 0});
         if (first + chunk.rows() == x.rows()) {
           gradient_from_moments<T>(model_, task * range_, moments, gradient);
         }
       });
     }
   }
+
+  [[nodiscard]] Index units_per_task() const override { return range_; }
 
  private:
   // Each worker has its own: building them takes less time than fetching another core's.
@@ -66,7 +70,9 @@ class FusedEngine final : public GradientEngine<T> {
     return ceil_div(words, ceil_div(words, most));
   }
 
-  [[nodiscard]] Index extent(Index task) const { return std::min(range_, moments_.cols() - task * range_); }
+  [[nodiscard]] Index extent(Index task) const {
+    return std::min(range_, moments_.cols() - task * range_);
+  }
 
   View<simd::Signs<T>> signs(Index task, View<const T> chunk) {
     return signs_.view().slice(task * words_, simd::words_for(chunk.rows()));

@@ -108,7 +108,8 @@ class Run {
     const double done = static_cast<double>(step) / static_cast<double>(options_.steps + 1);
     const bool cancelled = !keep_going(execution_, "training", done);
     if (std::ranges::binary_search(snapshot_steps_, step)) take_snapshot();
-    if (!is_whole && step > 0 && !on_curve && !last && !cancelled && !(promising && step >= next_check_)) {
+    if (!is_whole && step > 0 && !on_curve && !last && !cancelled &&
+        !(promising && step >= next_check_)) {
       return std::nullopt;
     }
 
@@ -139,7 +140,8 @@ class Run {
     for (const Matrix& meter : options_.components) {
       double squares = 0;
       for (Index j = 0; j < meter.rows(); ++j) {
-        for (Index c = 0; c < residuals.rows(); ++c) squares += square(dot(meter.row(j), residuals.row(c)));
+        for (Index c = 0; c < residuals.rows(); ++c)
+          squares += square(dot(meter.row(j), residuals.row(c)));
       }
       components_.push_back(std::sqrt(squares * static_cast<double>(points_)) / target_norm_);
     }

@@ -24,7 +24,7 @@ class TypedTrainee final : public Trainee {
         gradient_(zero_arrays<T>(model_.layers)),
         x_(x),
         engine_(make_engine()),
-        descent_(model_, options, plan.rate, step_threads()),
+        descent_(model_, options, plan.rate, step_threads(), engine_->units_per_task()),
         whole_(options.loss, Matrix(y), baseline(network.start, y)),
         random_(network.seed, Stream::batches),
         order_(x.rows()),
