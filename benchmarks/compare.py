@@ -5,12 +5,14 @@ import tempfile
 from pathlib import Path
 
 import kernel_suites
+import sphere_suites
 import training_suites
 
 SUITES = {
     "agreement": kernel_suites.agreement,
     "kernel": kernel_suites.kernel,
     "forecast": kernel_suites.forecast,
+    "sphere": sphere_suites.sphere,
     "training-agreement": training_suites.training_agreement,
     "training": training_suites.training,
 }

@@ -47,6 +47,16 @@ bool is_decade(Index step) {
   return step <= 1;
 }
 
+std::string listed_positions(Index count, const std::function<bool(Index)>& holds) {
+  constexpr std::size_t kShown = 4;
+  std::vector<Index> found;
+  for (Index i = 0; i < count; ++i) {
+    if (holds(i)) found.push_back(i);
+  }
+  if (found.size() <= kShown + 1) return fmt::format("{}", fmt::join(found, ", "));
+  return fmt::format("{}, ..., {}", fmt::join(std::span(found).first(kShown), ", "), found.back());
+}
+
 std::string duration(double seconds) {
   constexpr std::pair<double, const char*> kUnits[] = {
       {86'400, "days"}, {3600, "h"}, {60, "min"}, {1, "s"}, {1e-3, "ms"}};

@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 #include <fmt/ranges.h>
 
+#include <functional>
 #include <nlohmann/json.hpp>
 #include <optional>
 #include <string>
@@ -37,6 +38,9 @@ Json or_null(const std::optional<T>& value) {
 
 /// Whether the step is 0 or a power of ten, the steps that a short table shows.
 bool is_decade(Index step);
+
+/// The first few positions below `count` for which `holds`, which is asked about each once.
+std::string listed_positions(Index count, const std::function<bool(Index)>& holds);
 
 std::string percent(double share);
 /// Such as "14 ms" or "2.5 h".

@@ -18,6 +18,7 @@ Command forecast_command();
 Command train_command();
 Command sweep_command();
 Command spectrum_command();
+Command bounds_command();
 Command kernel_command();
 
 }  // namespace tangentia::cli

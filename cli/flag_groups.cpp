@@ -25,7 +25,9 @@ void add_file_flags(FlagList& list, DataFlags& data) {
 void add_sphere_flags(FlagList& list, SphereFlags& sphere) {
   Flags flags(list, "Synthetic data");
   flags.count("--sphere", sphere.dimension, "Points on the unit sphere in R^N; 2 is the circle");
-  flags.count("--samples", sphere.samples, "How many [1001]");
+  flags.parsed(
+      "--samples", "N", sphere.samples, "How many; inf where no points are needed [1001]",
+      [](const std::string& text) { return text == "inf" ? kInfinitelyMany : parse_count(text); });
   flags.toggle("--grid", sphere.grid, "Space them evenly on the circle, not at random");
   flags.parsed("--arcs", "ARCS", sphere.arcs, "Only these angles, such as -pi..-1,1..pi",
                parse_arcs);

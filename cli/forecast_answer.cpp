@@ -18,6 +18,8 @@ std::string explain(const Forecast& result, const ForecastOptions& settings) {
     case ForecastLimit::rounding:
       return fmt::format("the directions that remain are too slow for {} to resolve",
                          name_of(result.precision));
+    case ForecastLimit::frequencies:
+      return "the rest of the target lies at frequencies too high to resolve";
     case ForecastLimit::cancelled: return "it was interrupted";
     default:
       return fmt::format("it looked no further than the budget of {} (--steps raises it)",
@@ -52,8 +54,8 @@ std::string headline(const Forecast& result, const ForecastOptions& settings) {
 
 std::string describe_floor(std::optional<double> floor) {
   if (!floor)
-    return "Whether a part of the target can never be learned is not known for this network.";
-  if (*floor == 0) return "Every part of the target can be learned, given enough steps.";
+    return "Whether a part of the target can never be fitted is not known for this network.";
+  if (*floor == 0) return "The target can be fitted at every point, given enough steps.";
   return fmt::format(
       "A residual of {:.5g} can never be removed: the network cannot take the target's values at "
       "repeated, opposite or proportional points.",
@@ -105,6 +107,7 @@ Json to_json(const Forecast& result, const ForecastOptions& settings) {
           {"floor", or_null(result.floor)},
           {"resolved_steps", result.resolved_steps},
           {"curve", curve},
+          {"frequencies", Json()},
           {"energy", energy},
           {"slower_share", result.slower_share},
           {"accuracy", settings.accuracy},

@@ -1,5 +1,8 @@
 #include "commands.hpp"
 #include "forecast_answer.hpp"
+#include "frequency_answer.hpp"
+#include "network_flags.hpp"
+#include "samples.hpp"
 #include "tangentia/verify.hpp"
 #include "training.hpp"
 
@@ -18,6 +21,8 @@ void add_flags(FlagList& list, Options& options) {
   flags.toggle("--verify", options.verify, "Also train the real network, and compare");
   flags.real("--accuracy", options.accuracy, "The error allowed on a residual [1e-3]");
   flags.count("--max-products", options.max_products, "Passes over the Gram matrix at most [2000]");
+  flags.count("--max-frequency", options.max_frequency,
+              "On a sphere, list every frequency up to N");
   add_kernel_flags(list, options.kernel);
 }
 
@@ -81,7 +86,8 @@ void verify(const Problem& problem, const Forecast& expected, TrainOptions setti
       describe_agreement(agreement, expected, trained, problem.network);
   lines.insert(lines.begin(), describe_outcome(trained, settings));
   answer.lines.insert(answer.lines.begin() + 1, lines.begin(), lines.end());
-  answer.tables = {comparison_table(expected, trained, !settings.at.empty())};
+  answer.tables.resize(std::max<std::size_t>(answer.tables.size(), 1));
+  answer.tables[0] = comparison_table(expected, trained, !settings.at.empty());
   answer.notes.push_back(describe_method(trained, settings));
   answer.json.update({{"trained", to_json(trained)},
                       {"steps_ratio", or_null(agreement.ratio)},
@@ -90,11 +96,32 @@ void verify(const Problem& problem, const Forecast& expected, TrainOptions setti
   answer.cancelled = trained.stop == StopReason::cancelled;
 }
 
+Answer run_without_points(const Options& options) {
+  refuse_point_flags(options, "needs a number of --samples");
+  refuse_flags(options, {"--verify"}, "needs a number of --samples");
+  const SphereFlags& flags = options.data.sphere;
+  const auto [network, description] = make_network(options.network);
+  const ForecastOptions settings = forecast_options(options);
+  SphereData data{.sphere = {flags.dimension.value_or(2), 1, flags.rotate.value_or(0)}};
+  data.target = split_function(target_function(flags, network.seed), data.sphere.dimension);
+  const Forecast result = forecast(network, data.sphere, data.target, settings);
+  Answer answer{.notes = {"Data: " + describe_samples(flags), description}};
+  describe_forecast(result, settings, answer);
+  if (result.status != ForecastStatus::unstable) {
+    describe_frequencies(network, data, std::nullopt, result, settings, options.max_frequency,
+                         answer);
+  }
+  return answer;
+}
+
 Answer run(const Options& options) {
+  if (options.data.sphere.samples == kInfinitelyMany) return run_without_points(options);
   const TrainOptions training = options.verify ? train_options(options) : TrainOptions{};
   Answer answer;
   const Problem problem = load_problem(options, true, answer);
   const ForecastOptions settings = forecast_options(options);
+  const std::optional<SphereData> sphere = sphere_data(problem, options.data, answer);
+  if (!sphere) refuse_flags(options, {"--max-frequency"}, "needs points that lie on a sphere");
   const Terminal terminal(options);
   const Stopwatch stopwatch;
   const Forecast result =
@@ -107,6 +134,10 @@ Answer run(const Options& options) {
       name_of(settings.kernel.kind), name_of(settings.loss), settings.accuracy,
       io::counted(result.products, "product"), name_of(result.precision), duration(seconds)));
   answer.json["seconds"] = seconds;
+  if (sphere && result.status != ForecastStatus::unstable) {
+    describe_frequencies(problem.network, *sphere, problem.x.rows(), result, settings,
+                         options.max_frequency, answer);
+  }
   if (options.verify && !answer.cancelled) verify(problem, result, training, terminal, answer);
   return answer;
 }
@@ -118,7 +149,8 @@ Command forecast_command() {
           "How will gradient descent go?",
           {"wine.csv --label quality", "images.gz --labels labels.gz --limit 8000 --depth 3",
            "x.npy --labels y.npy --net two-layer --learning-rate 0.1 --json",
-           "--sphere 2 --target 'sin(4*theta)' --net two-layer --weight-std 30 --verify"},
+           "--sphere 2 --target 'sin(4*theta)' --net two-layer --weight-std 30 --verify",
+           "--sphere 3 --samples inf --target 'abs(x1) + zonal(5)'"},
           add_flags,
           run};
 }

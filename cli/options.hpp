@@ -18,9 +18,11 @@ namespace tangentia::cli {
 
 enum class Preset { ntk, two_layer, standard };
 
+inline constexpr Index kInfinitelyMany = -1;
+
 struct SphereFlags {
   std::optional<Index> dimension;
-  std::optional<Index> samples;
+  std::optional<Index> samples;  ///< May be kInfinitelyMany.
   bool grid = false;
   std::vector<Arc> arcs;
   std::optional<Index> rotate;
@@ -51,6 +53,9 @@ struct NetworkFlags {
   std::vector<std::string> freeze;
   std::optional<Start> start;
   std::uint64_t seed = 0;
+
+  /// If not, a command may choose a two-layer network that suits it.
+  [[nodiscard]] bool names_a_family() const { return preset || depth || bias_std || residual; }
 };
 
 struct LearningFlags {
@@ -79,6 +84,11 @@ struct Options {
   std::optional<Index> max_products;
   std::optional<Index> top;
   std::optional<Index> dense_limit;
+  std::optional<Index> max_frequency;
+  std::string kernel_formula;
+  bool basri_convention = false;
+  std::optional<double> delta;
+  std::optional<Index> degree;
   bool verify = false;
   Monitors monitors;
   std::vector<Index> snapshots;

@@ -2,6 +2,7 @@
 
 #include <filesystem>
 
+#include "base/vectors.hpp"
 #include "io/errors.hpp"
 #include "io/text.hpp"
 #include "names.hpp"
@@ -69,6 +70,7 @@ Scaling read_files(const DataFlags& flags, bool needs_target, Problem& problem, 
   problem.x = std::move(data.x);
   problem.y = std::move(data.y);
   problem.classes = data.classes;
+  if (lies_on_sphere(problem.x)) problem.on_sphere = problem.x;
   return default_scaling(data.format);
 }
 
@@ -79,13 +81,15 @@ void hold_out_rows(double share, Problem& problem) {
   problem.test_y = select_rows(problem.y, split.test);
   problem.x = select_rows(problem.x, split.training);
   problem.y = select_rows(problem.y, split.training);
+  if (problem.on_sphere.rows() > 0)
+    problem.on_sphere = select_rows(problem.on_sphere, split.training);
 }
 
-void refuse_flags(const Options& options, std::initializer_list<const char*> flags,
-                  std::string_view reason) {
-  for (const char* flag : flags) {
-    if (options.given.contains(flag)) io::refuse("{} {}", flag, reason);
-  }
+void refuse_file_flags(const Options& options) {
+  refuse_flags(options,
+               {"FILE", "--labels", "--label", "--features", "--ignore", "--limit", "--test",
+                "--test-labels"},
+               "is for data from a file, and cannot go with --sphere");
 }
 
 Scaling load_points(const Options& options, bool needs_target, Problem& problem, io::Notes& notes) {
@@ -97,14 +101,13 @@ Scaling load_points(const Options& options, bool needs_target, Problem& problem,
         "describes synthetic data, and needs --sphere");
     return read_files(data, needs_target, problem, notes);
   }
-  refuse_flags(options,
-               {"FILE", "--labels", "--label", "--features", "--ignore", "--limit", "--test",
-                "--test-labels"},
-               "is for data from a file, and cannot go with --sphere");
+  refuse_file_flags(options);
   draw_samples(data, needs_target, std::nullopt, problem);
   notes.push_back(describe_samples(data.sphere));
   return Scaling::none;
 }
+
+double root_mean_square_length(const Matrix& x) { return norm(x) / std::sqrt(x.rows()); }
 
 std::string describe_sizes(const Problem& problem) {
   std::string sizes = io::counted(problem.x.rows(), "point") + ", ";
@@ -115,6 +118,57 @@ std::string describe_sizes(const Problem& problem) {
 }
 
 }  // namespace
+
+void refuse_flags(const Options& options, std::initializer_list<const char*> flags,
+                  std::string_view reason) {
+  for (const char* flag : flags) {
+    if (options.given.contains(flag)) io::refuse("{} {}", flag, reason);
+  }
+}
+
+void refuse_point_flags(const Options& options, std::string_view reason) {
+  if (!options.data.sphere.dimension)
+    io::refuse("infinitely many points, or their frequencies, need --sphere");
+  refuse_file_flags(options);
+  refuse_flags(
+      options,
+      {"--grid", "--arcs", "--scale", "--classes", "--label-noise", "--holdout", "--test-samples"},
+      reason);
+}
+
+MatrixView Problem::sphere_points() const {
+  return on_sphere.rows() == 0 && lies_on_sphere(x) ? x : on_sphere;
+}
+
+std::optional<SphereData> sphere_data(const Problem& problem, const DataFlags& flags,
+                                      Answer& answer) {
+  // Standardising a uniform sample moves its points by about 1 / √n.
+  constexpr double kMostDistortion = 0.25;
+  SphereData data{.points = problem.sphere_points()};
+  if (data.points.rows() < 2) return std::nullopt;
+  if (!lies_on_sphere(problem.x)) {
+    const bool near = lies_on_sphere(problem.x, kMostDistortion);
+    answer.notes.push_back(fmt::format(
+        "The rows lie on a sphere, but scaling moves them {}; --scale none keeps them there.",
+        near ? "slightly off it" : "too far for frequencies to apply"));
+    if (!near) return std::nullopt;
+  }
+  data.sphere = {data.points.cols(), root_mean_square_length(problem.x), problem.x.cols()};
+  const bool as_drawn =
+      flags.sphere.arcs.empty() && !problem.classes && flags.scale != Scaling::standard;
+  if (!flags.sphere.target.empty() && as_drawn) {
+    try {
+      data.target = split_function(target_function(flags.sphere, problem.network.seed),
+                                   data.sphere.dimension);
+      return data;
+    } catch (const std::invalid_argument&) {
+      answer.notes.emplace_back(
+          "The target is not finite all over the sphere, so its shares come from the samples.");
+    }
+  }
+  data.target = split_samples(data.points, problem.y);
+  return data;
+}
 
 void add_label_noise(const DataFlags& flags, Problem& problem) {
   if (!flags.label_noise) return;

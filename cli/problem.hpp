@@ -2,6 +2,7 @@
 
 #include "answer.hpp"
 #include "options.hpp"
+#include "tangentia/bounds.hpp"
 
 namespace tangentia::cli {
 
@@ -13,7 +14,20 @@ struct Problem {
   Matrix test_x;  ///< Without rows if there are no test points.
   Matrix test_y;
   bool classes = false;
+  Matrix on_sphere;  ///< The points before scaling or turning, if they lay on a sphere then.
+
+  /// Where frequencies are measured. Without rows if the points lie on no sphere.
+  [[nodiscard]] MatrixView sphere_points() const;
 };
+
+/// The sphere and the target's frequencies, if there are any. Keeps a view of the problem.
+std::optional<SphereData> sphere_data(const Problem& problem, const DataFlags& flags,
+                                      Answer& answer);
+
+void refuse_flags(const Options& options, std::initializer_list<const char*> flags,
+                  std::string_view reason);
+/// Refuses the flags that choose points or read a file.
+void refuse_point_flags(const Options& options, std::string_view reason);
 
 /// Adds the `--label-noise`, if there is any, to the training target.
 void add_label_noise(const DataFlags& flags, Problem& problem);

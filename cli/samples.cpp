@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cmath>
 
+#include "base/vectors.hpp"
 #include "io/errors.hpp"
 #include "io/formula.hpp"
 #include "io/text.hpp"
@@ -36,43 +37,40 @@ Matrix draw_points(const SphereFlags& flags, Index count, std::uint64_t seed) {
   return flags.test_samples > 0 ? stacked(x, circle_grid(flags.test_samples)) : x;
 }
 
-double largest_size(MatrixView y) {
-  double largest = 0;
-  for (Index i = 0; i < y.rows(); ++i) {
-    for (const double value : y.row(i)) largest = std::max(largest, std::abs(value));
-  }
-  return largest;
-}
-
 Matrix draw_target(const SphereFlags& flags, const Matrix& x, Index training,
                    std::optional<Index> frequency, std::uint64_t seed) {
-  if (flags.target.empty() == !flags.polynomial) {
-    io::refuse("--sphere needs either --target, such as 'sin(4*theta)', or --polynomial");
-  }
+  const SphereFunction function = target_function(flags, seed, frequency);
+  Matrix y = function(x);
+  const double largest = largest_size(y.values().first(training * y.cols()));
   if (flags.polynomial) {
-    Matrix y = random_polynomial(x, *flags.polynomial, seed);
-    const double largest = largest_size(y.view().slice(0, training));
     for (double& value : y.values()) value /= largest;
-    return y;
   }
-  Matrix y = io::evaluate_on_sphere(flags.target, x, frequency);
-  if (flags.grid) {
-    const Matrix elsewhere =
-        io::evaluate_on_sphere(flags.target, sphere_points(2, 16, 0), frequency);
-    if (largest_size(y.view().slice(0, training)) < kVanishing * largest_size(elsewhere)) {
-      io::refuse("the target vanishes at every point of this grid; change --samples");
-    }
+  if (flags.grid && !flags.polynomial &&
+      largest < kVanishing * largest_size(function(sphere_points(2, 16, 0)).values())) {
+    io::refuse("the target vanishes at every point of this grid; change --samples");
   }
   return y;
 }
 
 }  // namespace
 
+SphereFunction target_function(const SphereFlags& flags, std::uint64_t seed,
+                               std::optional<Index> frequency) {
+  if (flags.target.empty() == !flags.polynomial) {
+    io::refuse("--sphere needs either --target, such as 'sin(4*theta)', or --polynomial");
+  }
+  return [&flags, seed, frequency](MatrixView x) {
+    return flags.polynomial ? random_polynomial(x, *flags.polynomial, seed)
+                            : io::evaluate_on_sphere(flags.target, x, frequency);
+  };
+}
+
 void draw_samples(const DataFlags& flags, bool needs_target, std::optional<Index> frequency,
                   Problem& problem) {
   const SphereFlags& sphere = flags.sphere;
   const std::uint64_t seed = problem.network.seed;
   const Index count = sphere.samples.value_or(kDefaultSamples);
+  if (count == kInfinitelyMany) io::refuse("this needs real points; give --samples a number");
   if (count < 1) io::refuse("--samples must be at least 1");
   Matrix x = draw_points(sphere, count, seed);
   Matrix y = needs_target ? draw_target(sphere, x, count, frequency, seed) : Matrix(x.rows(), 0);
@@ -81,6 +79,7 @@ void draw_samples(const DataFlags& flags, bool needs_target, std::optional<Index
     if (y.cols() > 1) io::refuse("--classes needs a target with one output");
     y = io::one_hot(y.values());
   }
+  if (sphere.rotate || flags.scale) problem.on_sphere = Matrix(x.view().slice(0, count));
   if (sphere.rotate) x = rotate_into(x, *sphere.rotate, seed);
   problem.x = Matrix(x.view().slice(0, count));
   problem.y = Matrix(y.view().slice(0, count));
@@ -90,10 +89,12 @@ void draw_samples(const DataFlags& flags, bool needs_target, std::optional<Index
 
 std::string describe_samples(const SphereFlags& flags) {
   const Index dimension = flags.dimension.value_or(2);
-  std::string text =
-      fmt::format("{} {} points on {}{}", io::with_commas(flags.samples.value_or(kDefaultSamples)),
-                  flags.grid ? "even" : "random", flags.arcs.empty() ? "" : "arcs of ",
-                  dimension == 2 ? "the circle" : fmt::format("the sphere in R^{}", dimension));
+  std::string text = fmt::format(
+      "{} {} points on {}{}",
+      flags.samples == kInfinitelyMany ? "infinitely many"
+                                       : io::with_commas(flags.samples.value_or(kDefaultSamples)),
+      flags.grid ? "even" : "random", flags.arcs.empty() ? "" : "arcs of ",
+      dimension == 2 ? "the circle" : fmt::format("the sphere in R^{}", dimension));
   if (flags.rotate) text += fmt::format(", turned into R^{}", *flags.rotate);
   if (flags.polynomial) {
     text += fmt::format("; the target is a random polynomial of degree {}", *flags.polynomial);

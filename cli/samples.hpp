@@ -9,6 +9,10 @@ namespace tangentia::cli {
 void draw_samples(const DataFlags& flags, bool needs_target, std::optional<Index> frequency,
                   Problem& problem);
 
+/// The `--target` or the `--polynomial`, unscaled. Keeps a reference to the flags.
+SphereFunction target_function(const SphereFlags& flags, std::uint64_t seed,
+                               std::optional<Index> frequency = std::nullopt);
+
 std::string describe_samples(const SphereFlags& flags);
 
 }  // namespace tangentia::cli

@@ -3,6 +3,7 @@
 #include "commands.hpp"
 #include "io/arrays.hpp"
 #include "problem.hpp"
+#include "sphere_spectrum.hpp"
 #include "tangentia/spectrum.hpp"
 #include "terminal.hpp"
 
@@ -27,13 +28,33 @@ void add_flags(FlagList& list, Options& options) {
   add_sphere_flags(list, options.data.sphere);
   add_network_flags(list, options.network);
   add_kernel_flags(list, options.kernel);
-  Flags flags(list, "Spectrum");
+  Flags exact(list, "Spectrum of a --sphere without --samples");
+  exact.count("--max-frequency", options.max_frequency, "[30]");
+  exact.text("--formula", "FORMULA", options.kernel_formula,
+             "Your own kernel, in t = x.x' or theta");
+  exact.choice("--convention", options.basri_convention,
+               "Add the values of Basri et al.'s equations", {{"basri", true}});
+  exact.real("--learning-rate", options.learning.learning_rate,
+             "For the steps [half the stable limit]");
+  exact.real("--tolerance", options.learning.tolerance, "For the steps [0.05]");
+  Flags flags(list, "Spectrum on points");
   flags.count("--top", options.top, "Leading eigenvalues wanted [10]");
   flags.count("--dense-limit", options.dense_limit, "Find the smallest one up to N points [5000]");
   flags.text("--out", "FILE", options.out, "Write the eigenvectors as the columns of an npy file");
 }
 
 Answer run(const Options& options) {
+  const SphereFlags& sphere = options.data.sphere;
+  const bool has_points =
+      sphere.samples || sphere.grid || !sphere.arcs.empty() || options.top || !options.out.empty();
+  if (sphere.samples == kInfinitelyMany || (sphere.dimension && !has_points)) {
+    refuse_point_flags(options, "needs a number of --samples");
+    refuse_flags(options, {"--top", "--out", "--dense-limit"}, "needs a number of --samples");
+    return sphere_spectrum_answer(options);
+  }
+  refuse_flags(
+      options, {"--max-frequency", "--formula", "--convention", "--learning-rate", "--tolerance"},
+      "is for the exact spectrum: give --sphere, without --samples, --grid, --top or --out");
   check_output(options.out, options);
   Answer answer;
   const Problem problem = load_problem(options, false, answer);
@@ -79,7 +100,8 @@ Answer run(const Options& options) {
 Command spectrum_command() {
   return {"spectrum",
           "Which eigenvalues has the kernel?",
-          {"wine.csv --top 20 --out vectors.npy"},
+          {"--sphere 3 --max-frequency 20 --depth 5", "--sphere 10 --formula 'exp(t)'",
+           "wine.csv --top 20 --out vectors.npy"},
           add_flags,
           run};
 }

@@ -30,7 +30,7 @@ void add_flags(FlagList& list, Options& options) {
 
 // Unless the flags ask for another family, this is a two-layer network for which the theory holds.
 NetworkFlags with_defaults(NetworkFlags flags) {
-  if (flags.preset || flags.depth || flags.bias_std || flags.residual) return flags;
+  if (flags.names_a_family()) return flags;
   flags.preset = Preset::two_layer;
   flags.width = flags.width.value_or(16'000);
   flags.weight_std = flags.weight_std.value_or(30);

@@ -35,6 +35,8 @@ void add_flags(FlagList& list, Options& options) {
   Flags flags(list, "Records");
   flags.parsed("--monitor", "NAMES", options.monitors, "all, or any of distance,flips,dead,drift",
                parse_monitors);
+  flags.parsed("--frequencies", "LIST", options.frequencies,
+               "On a sphere, follow the residual at these frequencies", parse_counts);
   flags.text("--out", "FOLDER", options.out, "A new folder for the data and the weights, as npy");
   flags.parsed("--snapshots", "STEPS", options.snapshots,
                "Write the function there too, on the test points or else the training points",
@@ -42,7 +44,8 @@ void add_flags(FlagList& list, Options& options) {
 }
 
 // One row for each power of ten, unless the user chose the steps.
-TextTable reading_table(const Training& result, const TrainOptions& settings) {
+TextTable reading_table(const Training& result, const TrainOptions& settings,
+                        std::span<const Index> frequencies) {
   TextTable table;
   for (const Reading& reading : result.curve) {
     if (settings.at.empty() && !is_decade(reading.step) && &reading != &result.curve.back())
@@ -66,8 +69,26 @@ TextTable reading_table(const Training& result, const TrainOptions& settings) {
     add("flipped", reading.flips, true);
     add("dead", reading.dead_units, true);
     add("drift", reading.drift, true);
+    for (std::size_t i = 0; i < frequencies.size(); ++i)
+      add(fmt::format("k = {}", frequencies[i]), reading.components[i], false);
   }
   return table;
+}
+
+void describe_components(const Training& result, const TrainOptions& settings,
+                         std::span<const Index> frequencies, Answer& answer) {
+  for (std::size_t i = 0; i < result.component_steps.size(); ++i) {
+    const std::optional<Index> steps = result.component_steps[i];
+    Json curve = Json::array();
+    for (const Reading& reading : result.curve)
+      curve.push_back({{"step", reading.step}, {"residual", reading.components[i]}});
+    answer.json["frequencies"].push_back(
+        {{"k", frequencies[i]}, {"steps", or_null(steps)}, {"curve", curve}});
+    answer.lines.push_back(fmt::format("Frequency {} {} to {:g} of its initial size{}.",
+                                       frequencies[i], steps ? "fell" : "did not fall",
+                                       component_tolerance(settings.tolerance),
+                                       steps ? " after " + io::counted(*steps, "step") : ""));
+  }
 }
 
 // A folder with files in it could hold an input, or weights of another run that this one would
@@ -119,9 +140,12 @@ Json write_records(const fs::path& folder, const Problem& problem, const Trainin
 Answer run(const Options& options) {
   if (!options.snapshots.empty() && options.out.empty())
     io::refuse("--snapshots needs --out FOLDER");
-  const TrainOptions settings = train_options(options);
+  TrainOptions settings = train_options(options);
   Answer answer;
   const Problem problem = load_problem(options, true, answer);
+  if (problem.sphere_points().rows() == 0)
+    refuse_flags(options, {"--frequencies"}, "needs points that lie on a sphere");
+  settings.components = frequency_meters(problem.sphere_points(), options.frequencies);
   if (!options.out.empty()) prepare_folder(options.out);
   const Terminal terminal(options);
   const Training result = train_aloud(problem, settings, terminal);
@@ -132,9 +156,11 @@ Answer run(const Options& options) {
     answer.lines.push_back(
         fmt::format("On the way, the residual climbed to {:.3g}.", result.peak_residual));
   }
-  if (!result.curve.empty()) answer.tables.push_back(reading_table(result, settings));
+  if (!result.curve.empty())
+    answer.tables.push_back(reading_table(result, settings, options.frequencies));
   answer.notes.push_back(describe_method(result, settings));
   answer.json.update(to_json(result));
+  describe_components(result, settings, options.frequencies, answer);
   if (!options.out.empty()) {
     const Json network = write_records(options.out, problem, result);
     io::write_file(fs::path(options.out) / "network.json", network.dump(2) + "\n");

@@ -11,7 +11,9 @@ function(add_suite name)
 endfunction()
 
 # The library's tests run once for each instruction set; one that the processor lacks is skipped.
-add_suite(library tangentia::tangentia)
+pkg_check_modules(MPFR REQUIRED IMPORTED_TARGET mpfr)
+add_suite(library tangentia::tangentia PkgConfig::MPFR)
+target_compile_definitions(library_tests PRIVATE TANGENTIA_TEST_FOLDER="${CMAKE_CURRENT_SOURCE_DIR}")
 foreach(position RANGE 3)
   add_test(NAME library_instruction_set_${position} COMMAND library_tests ${position})
   set_tests_properties(library_instruction_set_${position} PROPERTIES SKIP_RETURN_CODE 77)

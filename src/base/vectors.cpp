@@ -11,8 +11,7 @@ namespace tangentia {
 double norm(std::span<const double> values) {
   const double sum = dot(values, values);
   if (!(sum <= 1e-280 || sum >= 1e280)) return std::sqrt(sum);
-  double largest = 0;
-  for (const double value : values) largest = std::max(largest, std::abs(value));
+  const double largest = largest_size(values);
   if (largest == 0 || std::isinf(largest)) return largest;
   double scaled_sum = 0;
   for (const double value : values) scaled_sum += square(value / largest);
@@ -24,6 +23,12 @@ double norm(MatrixView matrix) {
     return norm(std::span(matrix.data(), matrix.rows() * matrix.cols()));
   }
   return norm(Matrix(matrix).values());
+}
+
+double largest_size(std::span<const double> values) {
+  double largest = 0;
+  for (const double value : values) largest = std::max(largest, std::abs(value));
+  return largest;
 }
 
 void scale(std::span<double> values, double factor) {
@@ -65,6 +70,19 @@ double orthogonalize(MatrixView basis, std::span<double> vector) {
     if (length > 0.7 * before) break;
   }
   return length;
+}
+
+MatrixView independent_rows(View<double> rows) {
+  // A row that keeps less than this, once the others are removed, is among them.
+  constexpr double kDependent = 1e-13;
+  Index rank = 0;
+  for (Index i = 0; i < rows.rows(); ++i) {
+    if (orthogonalize(rows.slice(0, rank), rows.row(i)) <= kDependent) continue;
+    normalize(rows.row(i));
+    if (rank < i) std::ranges::copy(rows.row(i), rows.row(rank).begin());
+    ++rank;
+  }
+  return rows.slice(0, rank);
 }
 
 }  // namespace tangentia

@@ -21,6 +21,8 @@ double norm(std::span<const double> values);
 /// The Frobenius norm.
 double norm(MatrixView matrix);
 
+double largest_size(std::span<const double> values);
+
 void scale(std::span<double> values, double factor);
 
 /// Subtracts the mean, and returns it.
@@ -35,5 +37,8 @@ Matrix unit_rows(MatrixView x);
 /// Removes from `vector` its components along the orthonormal rows of `basis`, to working
 /// precision, and returns the norm of what is left.
 double orthogonalize(MatrixView basis, std::span<double> vector);
+
+/// Orthonormalises rows of about unit norm in place, and returns the independent ones.
+MatrixView independent_rows(View<double> rows);
 
 }  // namespace tangentia

@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <memory>
 #include <mutex>
 #include <numbers>
 #include <regex>
@@ -37,10 +38,10 @@ auto with_parser(const std::string& formula, std::string_view known, const Use& 
   }
   const std::scoped_lock lock(parser_mutex);
   try {
-    mu::Parser parser;
-    parser.DefineConst("pi", std::numbers::pi);
-    parser.DefineConst("e", std::numbers::e);
-    parser.SetExpr(std::regex_replace(formula, std::regex(R"(\*\*)"), "^"));
+    const auto parser = std::make_shared<mu::Parser>();
+    parser->DefineConst("pi", std::numbers::pi);
+    parser->DefineConst("e", std::numbers::e);
+    parser->SetExpr(std::regex_replace(formula, std::regex(R"(\*\*)"), "^"));
     return use(parser);
   } catch (const mu::ParserError& error) {
     refuse("the formula {} cannot be read: {}\n  It may use {}; products need a *.", quote(formula),
@@ -63,8 +64,24 @@ std::span<const double> results(const mu::Parser& parser, const std::string& for
 }  // namespace
 
 double evaluate_constant(const std::string& formula) {
-  return with_parser(formula, "pi", [&](mu::Parser& parser) {
-    return results(parser, formula, [] { return ""; }).back();
+  return with_parser(formula, "pi", [&](const auto& parser) {
+    return results(*parser, formula, [] { return ""; }).back();
+  });
+}
+
+std::function<double(double)> function_of_cosine(const std::string& formula) {
+  return with_parser(formula, "t, theta and pi", [&](const auto& parser) {
+    const auto point = std::make_shared<std::pair<double, double>>();
+    parser->DefineVar("t", &point->first);
+    parser->DefineVar("theta", &point->second);
+    int count = 0;
+    parser->Eval(count);
+    if (count > 1)
+      refuse("the formula {} has a comma; write decimals with a point", quote(formula));
+    return [parser, point, formula](double t) {
+      *point = {t, std::acos(t)};
+      return results(*parser, formula, [t] { return fmt::format(" at t = {:.6g}", t); }).back();
+    };
   });
 }
 
@@ -77,7 +94,8 @@ Matrix evaluate_on_sphere(const std::string& formula, MatrixView x, std::optiona
   }
   const std::string known =
       fmt::format("theta, x1 to x{}, zonal(degree){} and pi", x.cols(), k ? ", k" : "");
-  return with_parser(formula, known, [&](mu::Parser& parser) {
+  return with_parser(formula, known, [&](const auto& shared) {
+    mu::Parser& parser = *shared;
     Vector point(x.cols());
     double theta = 0;
     current_point = point;

@@ -13,8 +13,6 @@ namespace {
 
 // Unit vectors this close in every coordinate are one direction, rounded in two ways.
 constexpr double kSameDirection = 4e-15;
-// A function that keeps less than this share of its norm, once others are removed, is among them.
-constexpr double kDependent = 1e-13;
 
 // The linearised network can take any values on different groups of points, but is tied within one.
 enum class Grouping {
@@ -89,18 +87,6 @@ std::vector<Group> group_rows(MatrixView x, Group members, Grouping grouping) {
     }
   }
   return groups;
-}
-
-// Orthonormalises the rows in place and returns the independent ones. Rows have at most unit norm.
-MatrixView independent_rows(View<double> rows) {
-  Index rank = 0;
-  for (Index i = 0; i < rows.rows(); ++i) {
-    if (orthogonalize(rows.slice(0, rank), rows.row(i)) <= kDependent) continue;
-    normalize(rows.row(i));
-    if (rank < i) std::ranges::copy(rows.row(i), rows.row(rank).begin());
-    ++rank;
-  }
-  return rows.slice(0, rank);
 }
 
 void normalize_rows(View<double> rows) {

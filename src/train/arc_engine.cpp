@@ -2,6 +2,7 @@
 #include <limits>
 
 #include "simd/arcs.hpp"
+#include "tangentia/harmonics.hpp"
 #include "train/engine.hpp"
 #include "train/ring.hpp"
 #include "train/units.hpp"
@@ -119,11 +120,7 @@ bool lies_on_arcs(MatrixView x) {
   if (x.cols() > 2 || x.rows() > std::numeric_limits<std::int32_t>::max() - kSparePlaces) {
     return false;
   }
-  const double radius = norm(x.row(0));
-  for (Index i = 0; x.cols() == 2 && i < x.rows(); ++i) {
-    if (std::abs(norm(x.row(i)) - radius) > 1e-14 * radius) return false;
-  }
-  return true;
+  return x.cols() == 1 || lies_on_sphere(x, 1e-14);
 }
 
 template <class T>
