@@ -135,6 +135,9 @@ HWY_INLINE void add_moments(const UnitMoments<T>& job, Index unit, Index compone
   TANGENTIA_UNROLL
   for (int i = 0; i < Components * Vectors; ++i) sums[i / Vectors][i % Vectors] = Zero(d);
   const T* tables = &job.tables(component, 0);
+  // Additions share their units with the shuffles, and multiplications do not. The compiler must
+  // not see that this factor is 1.
+  const auto one = Set(d, static_cast<T>(job.tables.rows() > 0));
   for (Index word = 0; word < job.signs.rows(); ++word) {
     hn::Vec<decltype(bits)> signs[Vectors];
     TANGENTIA_UNROLL
@@ -147,8 +150,9 @@ HWY_INLINE void add_moments(const UnitMoments<T>& job, Index unit, Index compone
         signs[v] = hn::ShiftRight<kGroup<T>>(signs[v]);
         TANGENTIA_UNROLL
         for (int k = 0; k < Components; ++k) {
+          const auto term = look_up(d, LoadU(d, tables + k * job.tables.stride()), subsets);
           sums[k][v] =
-              Add(sums[k][v], look_up(d, LoadU(d, tables + k * job.tables.stride()), subsets));
+              HWY_NATIVE_FMA && k % 2 == 0 ? MulAdd(one, term, sums[k][v]) : Add(sums[k][v], term);
         }
       }
     }

@@ -15,12 +15,12 @@ Profile::Profile(const Network& network, const Sphere& sphere, const KernelOptio
   trace_point(layers_, root_mean_square_, normalize_, fields_);
 }
 
-Vector Profile::at_angles(std::span<const double> angles) const {
+Vector Profile::at_latitudes(std::span<const double> latitudes) const {
   const double length = root_mean_square_ * std::numbers::sqrt2;
-  Matrix x(std::ssize(angles), 2);
+  Matrix x(std::ssize(latitudes), 2);
   for (Index i = 0; i < x.rows(); ++i) {
-    x(i, 0) = length * std::cos(angles[i]);
-    x(i, 1) = length * std::sin(angles[i]);
+    x(i, 0) = length * std::sin(latitudes[i]);
+    x(i, 1) = length * std::cos(latitudes[i]);
   }
   const KernelPoints<double> pole(layers_, Matrix{{length, 0}}, normalize_, 1);
   const KernelPoints<double> others(layers_, x, normalize_, 1);

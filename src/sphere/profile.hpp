@@ -21,7 +21,8 @@ class Profile {
     return fields_[l * simd::kFields + field] * fields_[l * simd::kFields + field];
   }
 
-  [[nodiscard]] Vector at_angles(std::span<const double> angles) const;
+  /// A latitude is π/2 - θ, so its sine is t.
+  [[nodiscard]] Vector at_latitudes(std::span<const double> latitudes) const;
 
  private:
   std::vector<KernelLayer> layers_;
@@ -39,8 +40,9 @@ SphereSpectrum closed_form_spectrum(const Profile& profile, Index dimension, Ind
 std::optional<SphereSpectrum> series_spectrum(const Profile& profile, Index dimension,
                                               Index max_frequency);
 
-using AngleFunction = std::function<Vector(std::span<const double>)>;
-SphereSpectrum quadrature_spectrum(const AngleFunction& kernel, Index dimension,
-                                   Index max_frequency);
+using LatitudeFunction = std::function<Vector(std::span<const double>)>;
+/// The kernel's values are good to `roundings` units in the last place.
+SphereSpectrum quadrature_spectrum(const LatitudeFunction& kernel, Index dimension,
+                                   Index max_frequency, double roundings);
 
 }  // namespace tangentia

@@ -14,7 +14,7 @@ namespace tangentia {
 namespace {
 
 constexpr Index kMostFrequency = 30'000;
-constexpr Index kNodes = 16;
+constexpr Index kNodes = 17;
 constexpr int kMostHalvings = 45;
 constexpr std::size_t kMostPanels = 20'000;
 constexpr double kEpsilon = std::numeric_limits<double>::epsilon();
@@ -41,22 +41,29 @@ struct Nodes {
   }
 };
 
-Nodes sample(const AngleFunction& kernel, std::span<const Interval> panels, double dimension) {
-  static const Rule kRule = legendre_rule(kNodes);
+// It has nodes at both ends and the centre, so it sees a jump beside an edge of either half.
+Rule closed_rule() {
+  Jacobi legendre{Vector(kNodes - 1)};
+  for (int k = 1; k < kNodes; ++k) legendre.off_diagonal.push_back(k / std::sqrt(4.0 * k * k - 1));
+  return lobatto_rule(legendre, -1, 1);
+}
+
+Nodes sample(const LatitudeFunction& kernel, const Rule& rule, std::span<const Interval> panels,
+             double dimension) {
   const double density = gamma_ratio((dimension - 1) / 2) * std::numbers::inv_sqrtpi;
   Nodes nodes;
-  Vector angles;
+  Vector latitudes;
   for (const Interval& panel : panels) {
     for (Index i = 0; i < kNodes; ++i) {
-      const double latitude = panel.centre + panel.radius * kRule.nodes[i];
+      const double latitude = panel.centre + panel.radius * rule.nodes[i];
       const double drop = std::min(2 * square(std::sin(latitude / 2)), 1 - kEpsilon);
-      angles.push_back(std::numbers::pi / 2 - latitude);
+      latitudes.push_back(latitude);
       nodes.cosines.push_back(std::sin(latitude));
-      nodes.masses.push_back(2 * panel.radius * kRule.weights[i] * density *
+      nodes.masses.push_back(2 * panel.radius * rule.weights[i] * density *
                              std::exp((dimension - 2) * std::log1p(-drop)));
     }
   }
-  nodes.values = kernel(angles);
+  nodes.values = kernel(latitudes);
   return nodes;
 }
 
@@ -67,16 +74,19 @@ double root_mean_square(const Nodes& nodes) {
 }
 
 // Two rules, of which the second halves each panel of the first. Panels shrink about a kink.
-std::pair<Nodes, Nodes> adapt(const AngleFunction& kernel, double dimension, Index max_frequency) {
+std::pair<Nodes, Nodes> adapt(const LatitudeFunction& kernel, double dimension,
+                              Index max_frequency) {
   // Further from the equator, the density underflows.
   const double reach = std::min(std::numbers::pi / 2, 38 / std::sqrt(dimension - 2));
-  // The count is odd and the later cuts are halvings, so a kink at t = 0 soon lies on an edge.
+
   const Index count = 25 + max_frequency / 8 * 2;
   const double radius = reach / static_cast<double>(count);
   std::vector<Interval> panels;
   for (Index i = 0; i < count; ++i)
     panels.push_back({static_cast<double>(2 * i + 1 - count) * radius, radius});
 
+  const Rule closed = closed_rule();
+  const Rule open = legendre_rule(kNodes);
   std::pair<Nodes, Nodes> rules;
   double size = 0;
   for (int halving = 0; !panels.empty(); ++halving) {
@@ -85,8 +95,8 @@ std::pair<Nodes, Nodes> adapt(const AngleFunction& kernel, double dimension, Ind
       halves.insert(halves.end(),
                     {{centre - whole / 2, whole / 2}, {centre + whole / 2, whole / 2}});
     }
-    const Nodes coarse = sample(kernel, panels, dimension);
-    const Nodes fine = sample(kernel, halves, dimension);
+    const Nodes coarse = sample(kernel, closed, panels, dimension);
+    const Nodes fine = sample(kernel, open, halves, dimension);
     size = std::max(size, root_mean_square(fine));
     const bool may_halve = halving < kMostHalvings && panels.size() < kMostPanels;
     panels.clear();
@@ -113,8 +123,8 @@ Vector project(const Nodes& nodes, Index dimension, Index count) {
 
 }  // namespace
 
-SphereSpectrum quadrature_spectrum(const AngleFunction& kernel, Index dimension,
-                                   Index max_frequency) {
+SphereSpectrum quadrature_spectrum(const LatitudeFunction& kernel, Index dimension,
+                                   Index max_frequency, double roundings) {
   require_within(max_frequency, 0, kMostFrequency, "for this kernel, the highest frequency");
   const std::vector<Wide> counts = multiplicities(dimension, max_frequency);
   // Where there are more harmonics than this, rounding exceeds any eigenvalue that is possible.
@@ -135,7 +145,8 @@ SphereSpectrum quadrature_spectrum(const AngleFunction& kernel, Index dimension,
       difference = std::max(difference, std::abs(values[j] - rough[j]));
     }
     spectrum[k].value = values[k];
-    spectrum[k].error = spectrum[k].error * (kEpsilon * (16 + 2 * std::sqrt(k))) + 4 * difference;
+    spectrum[k].error =
+        spectrum[k].error * (kEpsilon * (12 + roundings + 2 * std::sqrt(k))) + 4 * difference;
   }
   return spectrum;
 }

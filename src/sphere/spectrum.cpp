@@ -20,8 +20,8 @@ SphereSpectrum eigenvalues_of(const Profile& profile, Index dimension, Index max
   if (profile.product(0, simd::kSignal) > 0) {
     if (auto spectrum = series_spectrum(profile, dimension, max_frequency)) return *spectrum;
   }
-  return quadrature_spectrum([&](auto angles) { return profile.at_angles(angles); }, dimension,
-                             max_frequency);
+  return quadrature_spectrum([&](auto latitudes) { return profile.at_latitudes(latitudes); },
+                             dimension, max_frequency, 4 * static_cast<double>(profile.depth()));
 }
 
 }  // namespace
@@ -39,16 +39,17 @@ SphereSpectrum sphere_spectrum(const Network& network, const Sphere& sphere, Ind
 SphereSpectrum sphere_spectrum(const std::function<double(double)>& kernel, Index dimension,
                                Index max_frequency) {
   check_sphere(dimension, max_frequency);
-  const auto at_angles = [&](std::span<const double> angles) {
+  const auto at_latitudes = [&](std::span<const double> latitudes) {
     Vector values;
-    for (const double angle : angles) {
-      values.push_back(kernel(std::cos(angle)));
+    for (const double latitude : latitudes) {
+      values.push_back(kernel(std::sin(latitude)));
       require(std::abs(values.back()) < 1e300, "the kernel is ", values.back(),
-              " at t = ", std::cos(angle));
+              " at t = ", std::sin(latitude));
     }
     return values;
   };
-  return with_multiplicities(quadrature_spectrum(at_angles, dimension, max_frequency), dimension);
+  return with_multiplicities(quadrature_spectrum(at_latitudes, dimension, max_frequency, 4),
+                             dimension);
 }
 
 std::optional<double> decay_exponent(const SphereSpectrum& spectrum) {

@@ -79,6 +79,9 @@ Matrix add_fitted(MatrixView x, MatrixView y, Energies& energies) {
                                         static_cast<double>(own.rows() * own.cols())));
     energies.total += energy;
   }
+  // On random points the fit also takes this share of each higher frequency; on a grid it does not.
+  const double spent = static_cast<double>(fit.basis.rows()) / static_cast<double>(x.rows());
+  scale(residual.values(), std::min(fit.trace(0, fit.frequencies()) / spent, 1 / (1 - spent)));
   return residual;
 }
 

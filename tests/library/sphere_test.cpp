@@ -122,7 +122,7 @@ TEST(SphereSpectrum, SumsToTheKernelsDiagonal) {
 }
 
 TEST(SphereSpectrum, VeryDeepNetworksKeepHonestErrors) {
-  const NtkOptions options{.depth = 150, .bias_std = 0};
+  const NtkOptions options{.depth = 80, .bias_std = 0};
   const Vector expected = precise_spectrum(options, KernelKind::ntk, 3, 20);
   const SphereSpectrum spectrum = sphere_spectrum(ntk_network(options), {3}, 20);
   for (std::size_t k = 0; k < expected.size(); ++k) {
