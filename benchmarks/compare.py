@@ -4,6 +4,7 @@ import argparse
 import tempfile
 from pathlib import Path
 
+import calibration
 import kernel_suites
 import sphere_suites
 import training_suites
@@ -15,6 +16,7 @@ SUITES = {
     "sphere": sphere_suites.sphere,
     "training-agreement": training_suites.training_agreement,
     "training": training_suites.training,
+    "calibration": calibration.calibration,
 }
 
 

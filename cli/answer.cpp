@@ -9,37 +9,46 @@
 namespace tangentia::cli {
 namespace {
 
-void print_table(const TextTable& table) {
+// UTF-8's continuation bytes take no room.
+std::size_t letters(const std::string& text) {
+  return std::ranges::count_if(text, [](unsigned char byte) { return byte >> 6U != 2; });
+}
+
+std::string laid_out(const TextTable& table) {
   std::vector<std::size_t> widths;
-  for (const std::string& heading : table.headings) widths.push_back(heading.size());
+  for (const std::string& heading : table.headings) widths.push_back(letters(heading));
   for (const auto& row : table.rows) {
-    for (std::size_t i = 0; i < row.size(); ++i) widths[i] = std::max(widths[i], row[i].size());
+    for (std::size_t i = 0; i < row.size(); ++i) widths[i] = std::max(widths[i], letters(row[i]));
   }
-  const auto print_row = [&](const std::vector<std::string>& row) {
+  std::string text = "\n";
+  const auto add_row = [&](const std::vector<std::string>& row) {
     std::string line;
     for (std::size_t i = 0; i < row.size(); ++i) line += fmt::format("  {:>{}}", row[i], widths[i]);
-    fmt::print("{}\n", line.substr(0, line.find_last_not_of(' ') + 1));
+    text += line.substr(0, line.find_last_not_of(' ') + 1) + '\n';
   };
-  fmt::print("\n");
-  print_row(table.headings);
-  std::ranges::for_each(table.rows, print_row);
+  add_row(table.headings);
+  std::ranges::for_each(table.rows, add_row);
+  return text;
 }
 
 }  // namespace
+
+void print_text(std::string_view text) {
+  if (std::fwrite(text.data(), 1, text.size(), stdout) != text.size() || std::fflush(stdout) != 0) {
+    throw std::system_error(errno, std::generic_category(), "cannot write the answer");
+  }
+}
 
 void print_answer(const Answer& answer, bool as_json) {
   if (as_json) {
     Json json = answer.json;
     json["notes"] = answer.notes;
-    fmt::print("{}\n", json.dump(2, ' ', false, Json::error_handler_t::replace));
-  } else {
-    for (const std::string& line : answer.lines) fmt::print("{}\n", line);
-    std::ranges::for_each(answer.tables, print_table);
-    if (!answer.notes.empty()) fmt::print("\n{}\n", fmt::join(answer.notes, "\n"));
+    return print_text(json.dump(2, ' ', false, Json::error_handler_t::replace) + '\n');
   }
-  if (std::fflush(stdout) != 0) {
-    throw std::system_error(errno, std::generic_category(), "cannot write the answer");
-  }
+  std::string text = fmt::format("{}\n", fmt::join(answer.lines, "\n"));
+  for (const TextTable& table : answer.tables) text += laid_out(table);
+  if (!answer.notes.empty()) text += fmt::format("\n{}\n", fmt::join(answer.notes, "\n"));
+  print_text(text);
 }
 
 bool is_decade(Index step) {

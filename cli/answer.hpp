@@ -9,7 +9,7 @@
 #include <string>
 #include <vector>
 
-#include "tangentia/learning.hpp"
+#include "tangentia/chart.hpp"
 
 namespace tangentia::cli {
 
@@ -27,8 +27,16 @@ struct Answer {
   std::vector<std::string> notes;  ///< What was read and how it was computed.
   Json json = Json::object();
   bool cancelled = false;  ///< The answer is partial.
+
+  std::vector<Chart> charts;
+  std::size_t plotted = 1;  ///< How many of them --plot draws.
+  std::string caption;
+  /// The headings and rows of --csv, if those are not the charts' numbers.
+  std::function<std::vector<Json>()> rows;
 };
 
+/// Throws if standard output cannot take it.
+void print_text(std::string_view text);
 void print_answer(const Answer& answer, bool as_json);
 
 template <class T>

@@ -235,6 +235,7 @@ Answer run(const Options& given) {
       bounds(problem.network, problem.x, problem.y, sphere, settings, terminal.execution());
   add_notes(result, settings, answer);
   Statement(result, settings, answer).write();
+  answer.charts.push_back(bounds_chart(result));
   return answer;
 }
 

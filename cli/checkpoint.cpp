@@ -15,12 +15,9 @@ constexpr int kFormatVersion = 1;
 constexpr double kSaveInterval = 0.5;
 
 fs::path cache_path(const Json& settings) {
-  const char* cache = std::getenv("XDG_CACHE_HOME");
-  const char* home = std::getenv("HOME");
-  const fs::path folder =
-      cache != nullptr && *cache != 0 ? cache : fs::path(home != nullptr ? home : ".") / ".cache";
+  
   const std::size_t key = std::hash<std::string>{}(settings.dump() + std::string(version()));
-  return folder / "tangentia" / fmt::format("sweep-{:016x}.json", key);
+  return cache_folder() / fmt::format("sweep-{:016x}.json", key);
 }
 
 Json to_json(const SweepRun& run) {
@@ -45,6 +42,12 @@ SweepRun run_from(const Json& json) {
 }
 
 }  // namespace
+
+fs::path cache_folder() {
+  const char* cache = std::getenv("XDG_CACHE_HOME");
+  const char* home = std::getenv("HOME");
+  return (cache != nullptr && *cache != 0 ? cache : fs::path(home != nullptr ? home : ".") / ".cache") / "tangentia";
+}
 
 Checkpoint::Checkpoint(const std::string& path, Json settings)
     : temporary_(path.empty()),

@@ -9,6 +9,9 @@
 
 namespace tangentia::cli {
 
+/// Where unfinished work is kept. It may not exist yet.
+std::filesystem::path cache_folder();
+
 /// The finished runs of a sweep, kept in a file so that the same command can resume it.
 class Checkpoint {
  public:

@@ -17,8 +17,11 @@ struct Command {
 Command forecast_command();
 Command train_command();
 Command sweep_command();
+Command predict_command();
+Command tune_command();
 Command spectrum_command();
 Command bounds_command();
 Command kernel_command();
+Command reproduce_command();
 
 }  // namespace tangentia::cli

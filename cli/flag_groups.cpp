@@ -5,7 +5,7 @@ namespace tangentia::cli {
 void add_file_flags(FlagList& list, DataFlags& data) {
   io::ReadOptions& read = data.read;
   Flags flags(list, "Data");
-  flags.text("FILE", "", read.file, "A table (CSV, TSV), npy, IDX or libsvm file; may be gzipped");
+  flags.text("FILE", "", read.file, "A table (CSV, TSV), npy, IDX, libsvm, PNG or JPEG file");
   flags.text("--labels", "FILE", read.labels_file, "Targets in a file of their own");
   flags.list("--label", "COLUMNS", read.label, "Target columns, by name or position [the last]");
   flags.list("--features", "COLUMNS", read.features, "Input columns [all the others]");
@@ -13,6 +13,10 @@ void add_file_flags(FlagList& list, DataFlags& data) {
   flags.toggle("--classes", read.classes, "Treat a numeric label as classes, coded one-hot");
   flags.toggle("--drop-missing", read.drop_missing, "Drop the rows that have missing cells");
   flags.count("--limit", read.limit, "Read only the first N rows");
+  flags.parsed("--resize", "N", read.resize, "Average an image or a signal down to a side of N", [](const std::string& text) {
+    if (parse_count(text) < 2) io::refuse("it must be at least 2");
+    return parse_count(text);
+  });
   flags.choice("--scale", data.scale, "[standard for tables, centered for IDX, none for npy]");
   flags.choice("--header", read.format.header, "Whether the first row names the columns [detected]",
                {{"yes", true}, {"no", false}});
@@ -52,22 +56,28 @@ void add_test_flags(FlagList& list, DataFlags& data) {
 
 void add_network_flags(FlagList& list, NetworkFlags& network) {
   Flags flags(list, "Network");
-  flags.choice("--net", network.preset, "The family of ReLU networks [ntk]");
-  flags.count("--depth", network.depth, "Hidden layers [ntk: 2, standard: 5]");
-  flags.count("--width", network.width, "[ntk: 1024, two-layer: 4000, standard: 256]");
+  flags.choice("--net", network.preset, "The family [ntk]");
+  flags.count("--depth", network.depth, "Hidden layers [2; standard: 5, siren: 3]");
+  flags.count("--width", network.width, "[ntk: 1024, two-layer: 4000, others: 256]");
+  flags.choice("--activation", network.activation, "[relu]");
+  flags.real("--leak", network.leak, "The negative slope of leaky-relu [0.01]");
+  flags.real("--omega", network.omega, "Of siren [30]");
+  flags.real("--fourier-scale", network.fourier_scale, "Encode x as cos and sin of 2 pi B x, with B of this std");
+  flags.count("--fourier-features", network.fourier_features, "The rows of B [256]");
+  flags.count("--positional", network.positional, "Encode x by N octaves along each axis");
   flags.real("--weight-std", network.weight_std, "[ntk: 1.414, two-layer: 1]");
   flags.real("--bias-std", network.bias_std, "[ntk: 0.1]");
   flags.choice("--bias", network.bias, "The bias of a two-layer network [zero]");
   flags.toggle("--residual", network.residual, "Skip connections from the second hidden layer on");
   flags.list("--freeze", "LAYERS", network.freeze, "Untrained layers: 1,2 or 1..3 or readout");
   flags.real("--output-scale", network.output_scale, "Multiplies the output [1]");
-  flags.choice("--start", network.start, "The initial output [zero]");
+  flags.choice("--start", network.start, "The initial output [zero; pytorch and siren: random]");
   flags.count("--seed", network.seed, "Of the weights, the points, the batches and the noise [0]");
 }
 
 void add_kernel_flags(FlagList& list, KernelOptions& kernel, const std::string& heading) {
   Flags flags(list, heading);
-  flags.choice("--kernel", kernel.kind, "[ntk]");
+  flags.choice("--kernel", kernel.kind, "[ntk; pytorch and siren: finite]; precomputed takes FILE as the Gram matrix");
   flags.toggle("--normalize", kernel.normalize, "Divide by sqrt(K(x,x) K(x',x'))");
   flags.real("--ridge", kernel.ridge, "Added to the Gram matrix's diagonal [0]");
 }
@@ -79,8 +89,29 @@ void add_learning_flags(FlagList& list, LearningFlags& learning, const std::stri
   flags.count("--steps", learning.steps, "The budget [" + steps + "]");
   flags.real("--tolerance", learning.tolerance, "The residual |y - f| / |y| to reach [0.05]");
 
-  flags.choice("--loss", learning.loss, "[half-mse]");
+  flags.choice("--loss", learning.loss, "[half-mse; pytorch and siren: mse]");
   flags.choice("--precision", learning.precision, "[" + precision + "]");
+}
+
+void add_forecast_flags(FlagList& list, Options& options, const std::string& steps) {
+  add_file_flags(list, options.data);
+  add_sphere_flags(list, options.data.sphere);
+  add_target_flags(list, options.data);
+  add_test_flags(list, options.data);
+  add_network_flags(list, options.network);
+  add_kernel_flags(list, options.kernel);
+  add_learning_flags(list, options.learning, steps, "float32 where the accuracy allows");
+  Flags(list, "Gradient descent").real("--momentum", options.learning.momentum, "[0]");
+  Flags flags(list, "Forecast");
+  flags.real("--accuracy", options.accuracy, "The error allowed on a residual [1e-3]");
+  flags.count("--max-products", options.max_products, "Passes over the Gram matrix at most [2000]");
+  Flags refused(list, "");
+  refused.choice("--optimizer", options.learning.optimizer, "");
+  refused.count("--batch-size", options.learning.batch_size, "");
+}
+
+void add_trust_flag(FlagList& list, Options& options) {
+  Flags(list, "Forecast").choice("--trust", options.trust, "Find how long the real network follows [on]", {{"on", true}, {"off", false}});
 }
 
 void add_curve_flag(FlagList& list, LearningFlags& learning) {
@@ -100,6 +131,11 @@ void add_optimizer_flags(FlagList& list, LearningFlags& learning) {
 void add_general_flags(FlagList& list, Options& options) {
   Flags flags(list, "General");
   flags.toggle("--json", options.json, "Print one JSON object");
+  flags.text("--report", "FILE", options.report, "Write the answer and its charts as one HTML page");
+  flags.text("--plot", "FILE", options.plot, "Write the main chart as .svg, .pdf or .png");
+  flags.parsed("--csv", "FILE", options.csv, "Write the numbers there, or print them in place of the answer",
+               [](const std::string& text) { return text.empty() ? std::string(kStandardOutput) : text; });
+  list.back().takes = Flag::Takes::optional_value;
   flags.parsed("--threads", "N", options.threads, "[all cores]", [](const std::string& text) {
     return static_cast<int>(std::min<Index>(parse_count(text), std::numeric_limits<int>::max()));
   });

@@ -10,7 +10,7 @@
 namespace tangentia::cli {
 
 struct Flag {
-  enum class Takes { nothing, one_value, many_values };
+  enum class Takes { nothing, optional_value, one_value, many_values };
 
   std::string name;     ///< Without dashes, it is a positional argument.
   std::string heading;  ///< In the help. Without one, the flag is hidden.
@@ -83,6 +83,9 @@ void add_kernel_flags(FlagList& list, KernelOptions& kernel, const std::string& 
 /// `steps` and `precision` describe the defaults.
 void add_learning_flags(FlagList& list, LearningFlags& learning, const std::string& steps,
                         const std::string& precision);
+/// The data, the network and the dynamics of a command that forecasts.
+void add_forecast_flags(FlagList& list, Options& options, const std::string& steps);
+void add_trust_flag(FlagList& list, Options& options);
 void add_curve_flag(FlagList& list, LearningFlags& learning);
 void add_optimizer_flags(FlagList& list, LearningFlags& learning);
 /// Every command has these, and none of them changes a result.

@@ -27,6 +27,21 @@ std::string explain(const Forecast& result, const ForecastOptions& settings) {
   }
 }
 
+bool is_beyond_trust(const Forecast& result, std::optional<Index> step) { return result.trust && step > result.trust->steps; }
+
+std::string_view limit_name(const ForecastOptions& settings) {
+  return settings.kernel.kind == KernelKind::finite ? "the linearised network" : "the infinite-width limit";
+}
+
+std::string describe_best(const Forecast& result, const TestPoint& best, const ForecastOptions& settings) {
+  const std::string score = fmt::format("{:.3g}{}", best.residual, best.accuracy ? " (accuracy " + percent(*best.accuracy) + ")" : "");
+  const std::string label = is_beyond_trust(result, best.step) ? fmt::format(", in {}", limit_name(settings)) : "";
+  if (best.step >= std::min(settings.steps, result.resolved_steps)) {
+    return fmt::format("The test residual is still falling after {}, at {}{}.", counted(best.step, "step"), score, label);
+  }
+  return fmt::format("The best stop is after {}, at a test residual of {}{}.", counted(best.step, "step"), score, label);
+}
+
 std::string headline(const Forecast& result, const ForecastOptions& settings) {
   const double tolerance = settings.tolerance;
   if (result.status == ForecastStatus::unstable) {
@@ -43,9 +58,9 @@ std::string headline(const Forecast& result, const ForecastOptions& settings) {
   if (result.steps_to_tolerance) {
     const Index steps = *result.steps_to_tolerance;
     return fmt::format(
-        "The residual falls to {:g} after {}{}{}.", tolerance, counted(steps, "step"),
+        "The residual falls to {:g} after {}{}{}{}.", tolerance, counted(steps, "step"),
         result.steps_error > 0 ? " (+/- " + with_commas(result.steps_error) + ")" : "",
-        steps > settings.steps ? ", beyond the budget" : "");
+        steps > settings.steps ? ", beyond the budget" : "", is_beyond_trust(result, steps) ? fmt::format(", in {}", limit_name(settings)) : "");
   }
   return fmt::format(
       "The residual needs more than {} to fall to {:g}.\nThe forecast cannot say how many: {}.",
@@ -53,8 +68,7 @@ std::string headline(const Forecast& result, const ForecastOptions& settings) {
 }
 
 std::string describe_floor(std::optional<double> floor) {
-  if (!floor)
-    return "Whether a part of the target can never be fitted is not known for this network.";
+  if (!floor) return "Whether the target can be fitted at every point is not known for this kernel.";
   if (*floor == 0) return "The target can be fitted at every point, given enough steps.";
   return fmt::format(
       "A residual of {:.5g} can never be removed: the network cannot take the target's values at "
@@ -64,23 +78,33 @@ std::string describe_floor(std::optional<double> floor) {
 
 // One row for each decade, unless the user chose the steps.
 TextTable curve_table(const Forecast& result, const ForecastOptions& settings) {
-  if (!settings.at.empty()) {
-    TextTable table{{"step", "residual"}};
-    for (const CurvePoint& point : result.curve)
-      table.rows.push_back({with_commas(point.step), shown_residual(point)});
-    return table;
+  const bool chosen = !settings.at.empty();
+  TextTable table{{"step", "residual"}};
+  if (result.best) table.headings.emplace_back("test residual");
+  const std::size_t before_energy = table.headings.size();
+  if (!chosen) table.headings.insert(table.headings.end(), {"energy learned", "at eigenvalues near"});
+  for (const CurvePoint& point : result.curve) {
+    const auto band = std::ranges::find(result.energy, point.step, &EnergyBand::last_step);
+    if (!chosen && band == result.energy.end()) continue;
+    auto& row = table.rows.emplace_back(std::vector{with_commas(point.step), shown_residual(point)});
+    const auto test = std::ranges::find(result.test_curve, point.step, &TestPoint::step);
+    if (result.best) row.push_back(test == result.test_curve.end() ? "-" : fmt::format("{:#.3g}", test->residual));
+    if (!chosen) row.insert(row.end(), {percent(band->share), fmt::format("{:.2g}", band->eigenvalue)});
   }
-  TextTable table{{"step", "residual", "energy learned", "at eigenvalues near"}};
-  for (const EnergyBand& band : result.energy) {
-    const auto point = std::ranges::find(result.curve, band.last_step, &CurvePoint::step);
-    if (point == result.curve.end()) continue;
-    table.rows.push_back({with_commas(point->step), shown_residual(*point), percent(band.share),
-                          fmt::format("{:.2g}", band.eigenvalue)});
-  }
-  table.rows.push_back({"later", "", percent(result.slower_share)});
-  if (result.floor > 0)
-    table.rows.push_back({"never", "", percent(std::pow(result.floor.value_or(0), 2))});
+  const auto add_share = [&](const std::string& when, double share) {
+    auto& row = table.rows.emplace_back(before_energy);
+    row[0] = when;
+    row.push_back(percent(share));
+  };
+  if (!chosen) add_share("later", result.slower_share);
+  if (!chosen && result.floor > 0) add_share("never", std::pow(result.floor.value_or(0), 2));
   return table;
+}
+
+Json to_json(const TestPoint& point) {
+  Json json{{"step", point.step}, {"residual", point.residual}, {"error", point.error}};
+  if (point.accuracy) json["accuracy"] = *point.accuracy;
+  return json;
 }
 
 Json to_json(const Forecast& result, const ForecastOptions& settings) {
@@ -117,6 +141,59 @@ Json to_json(const Forecast& result, const ForecastOptions& settings) {
 
 }  // namespace
 
+ForecastOptions forecast_options(const Options& options) {
+  const LearningFlags& learning = options.learning;
+  if (learning.optimizer == Optimizer::adam || learning.batch_size > 0 || learning.loss == Loss::cross_entropy) {
+    io::refuse("the forecast's linear model does not apply to Adam, mini-batches or the cross-entropy; `tangentia train` runs them");
+  }
+  ForecastOptions settings{.learning_rate = learning.learning_rate, .at = learning.at, .kernel = options.kernel,
+                           .precision = learning.precision, .trust = options.trust};
+  take(settings.steps, learning.steps);
+  take(settings.tolerance, learning.tolerance);
+  take(settings.loss, learning.loss);
+  take(settings.momentum, learning.momentum);
+  take(settings.accuracy, options.accuracy);
+  take(settings.max_products, options.max_products);
+  return settings;
+}
+
+void describe_trust(const Forecast& result, const ForecastOptions& settings, Answer& answer) {
+  if (!result.trust) return;
+  const Trust& trust = *result.trust;
+  const std::optional<Index> best = result.best ? std::optional(result.best->step) : std::nullopt;
+  std::vector<std::string> inside;
+  std::vector<std::string> outside;
+  for (const auto& [name, step] : {std::pair("the tolerance", result.steps_to_tolerance), {"the best stop", best}}) {
+    if (step) (is_beyond_trust(result, step) ? outside : inside).emplace_back(name);
+  }
+  std::string line = trust.limit == TrustLimit::none ? "The real network should follow the whole forecast"
+                                                     : "The real network should follow the forecast for " + counted(trust.steps, "step");
+  if (!inside.empty()) line += fmt::format("; {} {} inside that", fmt::join(inside, " and "), inside.size() > 1 ? "lie" : "lies");
+  if (!outside.empty()) {
+    line += fmt::format("; {} {} outside, and {} only in {}", fmt::join(outside, " and "), outside.size() > 1 ? "lie" : "lies",
+                        outside.size() > 1 ? "hold" : "holds", limit_name(settings));
+  }
+  answer.lines.push_back(line + ".");
+  if (outside.empty()) return;
+  std::vector<std::string> remedies;
+  if (trust.width) remedies.push_back(fmt::format("a --width of about {}", *trust.width));
+  if (trust.output_scale) remedies.push_back(fmt::format("{:g} times the --output-scale", *trust.output_scale));
+  const char* cause = trust.limit == TrustLimit::width   ? "Its kernel is too far from the infinite one"
+                      : trust.limit == TrustLimit::drift ? "Its kernel then drifts"
+                                                         : "Its kernel then grows past the stable limit";
+  answer.lines.push_back(remedies.empty() ? fmt::format("{}.", cause) : fmt::format("{}; {} would bring the answer inside.", cause, fmt::join(remedies, ", or ")));
+}
+
+Json outlook_json(const Forecast& result) {
+  const std::optional<Trust>& trust = result.trust;
+  return {{"best_step", result.best ? Json(result.best->step) : Json()},
+          {"best", result.best ? to_json(*result.best) : Json()},
+          {"trusted_steps", trust ? Json(trust->steps) : Json()},
+          {"trust", trust ? Json{{"limit", name_of(trust->limit)}, {"points", trust->points}, {"width", or_null(trust->width)},
+                                 {"output_scale", or_null(trust->output_scale)}}
+                          : Json()}};
+}
+
 std::string shown_residual(const CurvePoint& point) {
   if (point.residual >= point.error) return fmt::format("{:#.3g}", point.residual);
   return fmt::format("<{:.1g}", 1.5 * (point.residual + point.error));
@@ -124,6 +201,8 @@ std::string shown_residual(const CurvePoint& point) {
 
 void describe_forecast(const Forecast& result, const ForecastOptions& settings, Answer& answer) {
   answer.lines.push_back(headline(result, settings));
+  if (result.best) answer.lines.push_back(describe_best(result, *result.best, settings));
+  describe_trust(result, settings, answer);
   if (result.status != ForecastStatus::unstable) {
     answer.lines.push_back(
         fmt::format("The learning rate is {:.6g}; the largest stable one is {:.6g}.",
@@ -135,8 +214,12 @@ void describe_forecast(const Forecast& result, const ForecastOptions& settings, 
                                          explain(result, settings)));
     }
     answer.tables.push_back(curve_table(result, settings));
+    answer.charts = {curve_chart(&result, nullptr), energy_chart(result)};
   }
   answer.json.update(to_json(result, settings));
+  answer.json.update(outlook_json(result));
+  Json& test_curve = answer.json["test_curve"];
+  for (const TestPoint& point : result.test_curve) test_curve.push_back(to_json(point));
   answer.cancelled = result.limit == ForecastLimit::cancelled;
 }
 

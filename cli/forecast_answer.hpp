@@ -1,9 +1,17 @@
 #pragma once
 
 #include "answer.hpp"
-#include "tangentia/forecast.hpp"
+#include "options.hpp"
 
 namespace tangentia::cli {
+
+/// Refuses the kinds of training that the linear model does not describe.
+ForecastOptions forecast_options(const Options& options);
+
+/// Says whether the answers lie within the trusted steps, and what would bring them there.
+void describe_trust(const Forecast& result, const ForecastOptions& settings, Answer& answer);
+/// The keys for the best step and the trust.
+Json outlook_json(const Forecast& result);
 
 /// Adds the lines, the table and the JSON.
 void describe_forecast(const Forecast& result, const ForecastOptions& settings, Answer& answer);

@@ -10,34 +10,12 @@ namespace tangentia::cli {
 namespace {
 
 void add_flags(FlagList& list, Options& options) {
-  add_file_flags(list, options.data);
-  add_sphere_flags(list, options.data.sphere);
-  add_target_flags(list, options.data);
-  add_network_flags(list, options.network);
-  add_learning_flags(list, options.learning, "1e6; for --verify, 20000",
-                     "float32 where the accuracy allows");
+  add_forecast_flags(list, options, "1e6; for --verify, 20000");
   add_curve_flag(list, options.learning);
+  add_trust_flag(list, options);
   Flags flags(list, "Forecast");
   flags.toggle("--verify", options.verify, "Also train the real network, and compare");
-  flags.real("--accuracy", options.accuracy, "The error allowed on a residual [1e-3]");
-  flags.count("--max-products", options.max_products, "Passes over the Gram matrix at most [2000]");
-  flags.count("--max-frequency", options.max_frequency,
-              "On a sphere, list every frequency up to N");
-  add_kernel_flags(list, options.kernel);
-}
-
-ForecastOptions forecast_options(const Options& options) {
-  const LearningFlags& learning = options.learning;
-  ForecastOptions settings{.learning_rate = learning.learning_rate,
-                           .at = learning.at,
-                           .kernel = options.kernel,
-                           .precision = learning.precision};
-  take(settings.steps, learning.steps);
-  take(settings.tolerance, learning.tolerance);
-  take(settings.loss, learning.loss);
-  take(settings.accuracy, options.accuracy);
-  take(settings.max_products, options.max_products);
-  return settings;
+  flags.count("--max-frequency", options.max_frequency, "On a sphere, list every frequency up to N");
 }
 
 TextTable comparison_table(const Forecast& expected, const Training& trained, bool every_step) {
@@ -88,6 +66,9 @@ void verify(const Problem& problem, const Forecast& expected, TrainOptions setti
   answer.lines.insert(answer.lines.begin() + 1, lines.begin(), lines.end());
   answer.tables.resize(std::max<std::size_t>(answer.tables.size(), 1));
   answer.tables[0] = comparison_table(expected, trained, !settings.at.empty());
+  answer.charts.resize(std::max<std::size_t>(answer.charts.size(), 1));
+  answer.charts[0] = curve_chart(&expected, &trained);
+  add_function_chart(problem, trained.snapshots, answer);
   answer.notes.push_back(describe_method(trained, settings));
   answer.json.update({{"trained", to_json(trained)},
                       {"steps_ratio", or_null(agreement.ratio)},
@@ -116,12 +97,16 @@ Answer run_without_points(const Options& options) {
 
 Answer run(const Options& options) {
   if (options.data.sphere.samples == kInfinitelyMany) return run_without_points(options);
-  const TrainOptions training = options.verify ? train_options(options) : TrainOptions{};
+  ForecastOptions settings = forecast_options(options);
+  TrainOptions training = options.verify ? train_options(options) : TrainOptions{};
   Answer answer;
   const Problem problem = load_problem(options, true, answer);
-  const ForecastOptions settings = forecast_options(options);
-  const std::optional<SphereData> sphere = sphere_data(problem, options.data, answer);
-  if (!sphere) refuse_flags(options, {"--max-frequency"}, "needs points that lie on a sphere");
+  settings.test_x = problem.test_x;
+  settings.test_y = problem.test_y;
+  if (!options.verify) settings.snapshots = charted_steps(problem, options, std::min<Index>(settings.steps, 2000));
+  const std::optional<SphereData> sphere =
+      has_sphere_spectrum(problem.network, settings.kernel) ? sphere_data(problem, options.data, answer) : std::nullopt;
+  if (!sphere) refuse_flags(options, {"--max-frequency"}, "needs points on a sphere, and an infinite-width kernel");
   const Terminal terminal(options);
   const Stopwatch stopwatch;
   const Forecast result =
@@ -130,14 +115,16 @@ Answer run(const Options& options) {
 
   describe_forecast(result, settings, answer);
   answer.notes.push_back(fmt::format(
-      "Method: infinite-width {} kernel, {} loss, accuracy {:g}; {} in {}, {}.",
+      "Method: {} kernel, {} loss, accuracy {:g}; {} in {}, {}.",
       name_of(settings.kernel.kind), name_of(settings.loss), settings.accuracy,
       io::counted(result.products, "product"), name_of(result.precision), duration(seconds)));
   answer.json["seconds"] = seconds;
+  add_function_chart(problem, result.snapshots, answer);
   if (sphere && result.status != ForecastStatus::unstable) {
     describe_frequencies(problem.network, *sphere, problem.x.rows(), result, settings,
                          options.max_frequency, answer);
   }
+  training.snapshots = charted_steps(problem, options, result.steps_to_tolerance.value_or(training.steps));
   if (options.verify && !answer.cancelled) verify(problem, result, training, terminal, answer);
   return answer;
 }

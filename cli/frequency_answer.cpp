@@ -107,6 +107,7 @@ void describe_frequencies(const Network& network, const SphereData& data,
 
   if (max_frequency) rows.resize(std::min(std::ssize(rows), *max_frequency + 1));
   answer.tables.push_back(frequency_table(rows, target, max_frequency));
+  std::ranges::copy(frequency_charts(rows, result.trust), std::back_inserter(answer.charts));
   Json list = Json::array();
   for (const FrequencyForecast& row : rows) {
     if (!max_frequency && row.frequency > kAlwaysListed && row.share < kListedShare) continue;

@@ -28,6 +28,7 @@ void add_flags(FlagList& list, Options& options) {
   add_sphere_flags(list, options.data.sphere);
   add_network_flags(list, options.network);
   add_kernel_flags(list, options.kernel);
+  Flags(list, "Kernel").count("--outputs", options.kernel.outputs, "Of a finite kernel, each with its own row [1]");
   Flags flags(list, "Kernel");
   flags.text("--test", "FILE", options.data.test_file,
              "Compute K(test, FILE), one row a test point");
@@ -35,10 +36,11 @@ void add_flags(FlagList& list, Options& options) {
 }
 
 Answer run(const Options& options) {
+  refuse_flags(options, {"--csv"}, "would be slow and large for a matrix; --out writes it as npy");
   check_output(options.out, options);
   Answer answer;
   const Problem problem = load_problem(options, false, answer);
-  const bool cross = problem.test_x.rows() > 0;
+  const bool cross = !options.data.test_file.empty();
   if (cross && options.kernel.ridge > 0) io::refuse("a cross kernel (--test) has no --ridge");
   const Terminal terminal(options);
   const Stopwatch stopwatch;
@@ -54,6 +56,7 @@ Answer run(const Options& options) {
       name_of(options.kernel.kind), seconds,
       options.out.empty() ? "was not saved (--out FILE.npy saves it)" : "is in " + options.out));
   answer.tables.push_back(corner_of(kernel));
+  if (options.wants_charts()) answer.charts.push_back(matrix_chart(kernel));
   answer.json.update({{"rows", kernel.rows()},
                       {"columns", kernel.cols()},
                       {"precision", "float64"},

@@ -2,6 +2,8 @@
 #include <exception>
 #include <new>
 
+#include "exports.hpp"
+#include "network_flags.hpp"
 #include "parser.hpp"
 
 namespace tangentia::cli {
@@ -11,14 +13,17 @@ constexpr int kFailure = 1;
 constexpr int kBadInput = 2;
 
 int run(int count, char** arguments) {
-  const Command commands[] = {forecast_command(), train_command(),  sweep_command(),
-                              spectrum_command(), bounds_command(), kernel_command()};
+  const Command commands[] = {forecast_command(), train_command(),  sweep_command(), predict_command(), tune_command(),
+                              spectrum_command(), bounds_command(), kernel_command(), reproduce_command()};
   Options options;
   const Command* command = parse_arguments(count, arguments, commands, options);
   if (command == nullptr) return 0;
   if (!options.instruction_set.empty()) use_instruction_set(options.instruction_set);
+  apply_preset_defaults(options);
+  check_exports(options);
   const Answer answer = command->run(options);
-  print_answer(answer, options.json);
+  if (options.csv != kStandardOutput) print_answer(answer, options.json);
+  write_exports(answer, options);
   return answer.cancelled ? kFailure : 0;
 }
 

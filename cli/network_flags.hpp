@@ -14,4 +14,7 @@ struct DescribedNetwork {
 /// Refuses flags that the chosen preset has no use for.
 DescribedNetwork make_network(const NetworkFlags& flags);
 
+/// The presets that stand for a PyTorch program bring its loss, and need the finite kernel.
+void apply_preset_defaults(Options& options);
+
 }  // namespace tangentia::cli

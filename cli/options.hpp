@@ -16,9 +16,11 @@
 
 namespace tangentia::cli {
 
-enum class Preset { ntk, two_layer, standard };
+enum class Preset { ntk, two_layer, standard, pytorch, siren };
 
 inline constexpr Index kInfinitelyMany = -1;
+
+inline constexpr std::string_view kStandardOutput = "-";
 
 struct SphereFlags {
   std::optional<Index> dimension;
@@ -39,6 +41,7 @@ struct DataFlags {
   std::string test_file;
   std::string test_labels_file;
   std::optional<double> holdout;
+  std::optional<double> default_holdout;  ///< Of a command that needs test points.
 };
 
 struct NetworkFlags {
@@ -49,6 +52,12 @@ struct NetworkFlags {
   std::optional<double> bias_std;
   std::optional<TwoLayerBias> bias;
   std::optional<double> output_scale;
+  std::optional<double> omega;
+  std::optional<Activation> activation;
+  std::optional<double> leak;
+  std::optional<double> fourier_scale;
+  std::optional<Index> fourier_features;
+  std::optional<Index> positional;
   bool residual = false;
   std::vector<std::string> freeze;
   std::optional<Start> start;
@@ -76,6 +85,8 @@ struct Options {
   /// Each flag that was given, with its values.
   std::map<std::string, std::vector<std::string>> given;
 
+  std::vector<std::string> arguments;  ///< As they were typed, from the command's name on.
+
   DataFlags data;
   NetworkFlags network;
   LearningFlags learning;
@@ -90,6 +101,7 @@ struct Options {
   std::optional<double> delta;
   std::optional<Index> degree;
   bool verify = false;
+  bool trust = true;
   Monitors monitors;
   std::vector<Index> snapshots;
   std::vector<Index> frequencies;
@@ -97,11 +109,21 @@ struct Options {
   std::optional<Index> fit_from;
   std::string checkpoint;
 
+  std::string experiment;
+  bool list = false;
+  bool full = false;
+  bool tiny = false;
+
   std::string out;
+  std::string report;
+  std::string plot;
+  std::string csv;
   bool json = false;
   int threads = 0;
   double memory = 0;
   std::string instruction_set;
+
+  [[nodiscard]] bool wants_charts() const { return !(report.empty() && plot.empty() && csv.empty()); }
 };
 
 /// Sets `target` if the flag was given.

@@ -28,6 +28,7 @@ void declare(CLI::App& command, const Flag& flag, Options& options) {
   using enum CLI::MultiOptionPolicy;
   CLI::Option& option = *command.add_option(flag.name, store_all, flag.help);
   option.type_name(flag.kind)->group(flag.heading);
+  if (flag.takes == Flag::Takes::optional_value) option.expected(0, 1);
   if (option.nonpositional()) {
     option.multi_option_policy(flag.takes == Flag::Takes::many_values ? TakeAll : TakeLast);
   }
@@ -56,6 +57,7 @@ const Command* parse_arguments(int count, char** arguments, std::span<const Comm
     add_general_flags(flags, options);
     for (const Flag& flag : flags) declare(declared, flag, options);
   }
+  options.arguments.assign(arguments + 1, arguments + count);
   try {
     app.parse(count, arguments);
   } catch (const CLI::Success& request) {

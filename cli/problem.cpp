@@ -14,13 +14,14 @@ namespace {
 
 Scaling default_scaling(io::Format format) {
   if (format == io::Format::idx) return Scaling::centered;
-  return format == io::Format::npy ? Scaling::none : Scaling::standard;
+  return format == io::Format::npy || format == io::Format::image ? Scaling::none : Scaling::standard;
 }
 
-void scale_both(Matrix& training, Matrix& test, Scaling scaling) {
-  const Scaler scaler(training, scaling);
+Scaler scale_both(Matrix& training, Matrix& test, Scaling scaling) {
+  Scaler scaler(training, scaling);
   scaler.apply(training.view());
-  if (test.rows() > 0) scaler.apply(test.view());
+  if (test.size() > 0) scaler.apply(test.view());
+  return scaler;
 }
 
 std::string scale_problem(Problem& problem, Scaling scaling) {
@@ -32,13 +33,15 @@ std::string scale_problem(Problem& problem, Scaling scaling) {
     case Scaling::standard: break;
   }
   if (problem.classes || problem.y.cols() == 0) return "features standardised";
-  scale_both(problem.y, problem.test_y, scaling);
+  problem.target_scaler = scale_both(problem.y, problem.test_y, scaling);
   return "features and target standardised";
 }
 
 void read_test_file(const DataFlags& flags, io::ReadOptions read, const io::Dataset& training,
                     Problem& problem, io::Notes& notes) {
-  if (read.needs_target && read.labels_file.empty() != flags.test_labels_file.empty()) {
+  if (training.grid_rows > 0) io::refuse("an image or a signal is tested on its own odd positions, and takes no --test");
+  const bool unlabelled = read.test_may_lack_labels && flags.test_labels_file.empty();
+  if (read.needs_target && !unlabelled && read.labels_file.empty() != flags.test_labels_file.empty()) {
     io::refuse("--test-labels goes with --labels: give both or neither");
   }
   read.file = flags.test_file;
@@ -47,7 +50,7 @@ void read_test_file(const DataFlags& flags, io::ReadOptions read, const io::Data
   read.limit = io::kNoLimit;
   io::Dataset test = io::read_dataset(read, &training.schema);
   problem.test_x = std::move(test.x);
-  problem.test_y = std::move(test.y);
+  if (test.y.cols() > 0) problem.test_y = std::move(test.y);
   for (const std::string& note : test.notes) notes.push_back("Test file: " + note);
 }
 
@@ -70,19 +73,38 @@ Scaling read_files(const DataFlags& flags, bool needs_target, Problem& problem, 
   problem.x = std::move(data.x);
   problem.y = std::move(data.y);
   problem.classes = data.classes;
+  if (data.classes) problem.class_names = data.schema.labels.at(0).categories;
   if (lies_on_sphere(problem.x)) problem.on_sphere = problem.x;
-  return default_scaling(data.format);
+  if (data.grid_rows == 0) return default_scaling(data.format);
+  problem.grid_rows = data.grid_rows;
+  problem.grid_cols = problem.x.rows() / data.grid_rows;
+  return Scaling::none;
 }
 
-void hold_out_rows(double share, Problem& problem) {
-  if (problem.test_x.rows() > 0) io::refuse("--holdout cannot be added to other test points");
-  const Split split = hold_out(problem.x.rows(), share, problem.network.seed);
+void split_rows(const Split& split, Problem& problem) {
   problem.test_x = select_rows(problem.x, split.test);
   problem.test_y = select_rows(problem.y, split.test);
   problem.x = select_rows(problem.x, split.training);
   problem.y = select_rows(problem.y, split.training);
   if (problem.on_sphere.rows() > 0)
     problem.on_sphere = select_rows(problem.on_sphere, split.training);
+}
+
+void choose_test_points(const DataFlags& flags, Problem& problem, io::Notes& notes) {
+  const bool has_test = problem.test_x.rows() > 0;
+  if (flags.holdout && has_test) io::refuse("--holdout cannot be added to other test points");
+  if (problem.grid_rows > 0 && !flags.holdout) {
+    Split split;
+    for (Index i = 0; i < problem.x.rows(); ++i) {
+      (i / problem.grid_cols % 2 == 0 && i % problem.grid_cols % 2 == 0 ? split.training : split.test).push_back(i);
+    }
+    split_rows(split, problem);
+    problem.test_pixels = std::move(split.test);
+    notes.emplace_back("The even positions train, and the others test.");
+  } else if (const std::optional<double> share = flags.holdout || has_test ? flags.holdout : flags.default_holdout) {
+    split_rows(hold_out(problem.x.rows(), *share, problem.network.seed), problem);
+    notes.push_back(fmt::format("{} of the rows are held out at random.", percent(*share)));
+  }
 }
 
 void refuse_file_flags(const Options& options) {
@@ -99,7 +121,9 @@ Scaling load_points(const Options& options, bool needs_target, Problem& problem,
         options,
         {"--samples", "--grid", "--arcs", "--rotate", "--target", "--polynomial", "--test-samples"},
         "describes synthetic data, and needs --sphere");
-    return read_files(data, needs_target, problem, notes);
+    DataFlags flags = data;
+    if (options.kernel.kind == KernelKind::precomputed && !needs_target) flags.read.label = {"none"};
+    return read_files(flags, needs_target, problem, notes);
   }
   refuse_file_flags(options);
   draw_samples(data, needs_target, std::nullopt, problem);
@@ -145,7 +169,7 @@ std::optional<SphereData> sphere_data(const Problem& problem, const DataFlags& f
   // Standardising a uniform sample moves its points by about 1 / √n.
   constexpr double kMostDistortion = 0.25;
   SphereData data{.points = problem.sphere_points()};
-  if (data.points.rows() < 2) return std::nullopt;
+  if (data.points.rows() < 2 || !has_sphere_spectrum(problem.network, {})) return std::nullopt;
   if (!lies_on_sphere(problem.x)) {
     const bool near = lies_on_sphere(problem.x, kMostDistortion);
     answer.notes.push_back(fmt::format(
@@ -181,7 +205,14 @@ Problem load_problem(const Options& options, bool needs_target, Answer& answer) 
   Problem problem{std::move(network.network)};
   io::Notes details;
   Scaling scaling = load_points(options, needs_target, problem, details);
-  if (options.data.holdout) hold_out_rows(*options.data.holdout, problem);
+  const bool precomputed = options.kernel.kind == KernelKind::precomputed;
+  if (precomputed) {
+    refuse_flags(options, {"--holdout", "--scale", "--sphere", "--limit", "--drop-missing", "--features"}, "would not leave a Gram matrix whole");
+    if (needs_target && options.data.read.labels_file.empty()) io::refuse("a precomputed kernel needs --labels");
+    scaling = Scaling::none;
+    network.description = "Kernel: the file's own Gram matrix.";
+  }
+  choose_test_points(options.data, problem, details);
   take(scaling, options.data.scale);
   const std::string scaled = scale_problem(problem, scaling);
   add_label_noise(options.data, problem);
@@ -194,6 +225,9 @@ Problem load_problem(const Options& options, bool needs_target, Answer& answer) 
 
   answer.notes.push_back(fmt::format("Data: {}; {}.", describe_sizes(problem), scaled));
   for (const std::string& detail : details) answer.notes.push_back("  " + detail);
+  if (const double error = expansion_error(problem.network.activation); error > 0 && !precomputed) {
+    answer.json["expansion_error"] = error;
+  }
   answer.notes.push_back(network.description);
   answer.json["data"] = {{"points", problem.x.rows()},
                          {"features", problem.x.cols()},

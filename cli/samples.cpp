@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <set>
 
 #include "base/vectors.hpp"
 #include "io/errors.hpp"
@@ -15,11 +16,7 @@ constexpr Index kDefaultSamples = 1001;
 // A target this much smaller on the grid than beside it is the rounding of a zero, as of sin kθ.
 constexpr double kVanishing = 1e-11;
 
-Matrix stacked(const Matrix& top, const Matrix& bottom) {
-  Matrix both = Matrix::uninitialized(top.rows() + bottom.rows(), top.cols());
-  std::ranges::copy(bottom.values(), std::ranges::copy(top.values(), both.data()).out);
-  return both;
-}
+
 
 // The training points, then the test points.
 Matrix draw_points(const SphereFlags& flags, Index count, std::uint64_t seed) {
@@ -77,7 +74,9 @@ void draw_samples(const DataFlags& flags, bool needs_target, std::optional<Index
   problem.classes = needs_target && flags.read.classes;
   if (problem.classes) {
     if (y.cols() > 1) io::refuse("--classes needs a target with one output");
+    std::set<double> values(y.data(), y.data() + y.size());
     y = io::one_hot(y.values());
+    for (const double value : values) problem.class_names.push_back(fmt::format("{}", value));
   }
   if (sphere.rotate || flags.scale) problem.on_sphere = Matrix(x.view().slice(0, count));
   if (sphere.rotate) x = rotate_into(x, *sphere.rotate, seed);

@@ -86,6 +86,7 @@ Answer run(const Options& options) {
                       {"error", pairs.residuals[j]}});
   }
   answer.tables.push_back(table);
+  answer.charts.push_back(spectrum_chart(result));
   answer.json.update({{"eigenvalues", values},
                       {"last_multiplicity_cut", result.last_multiplicity_cut},
                       {"smallest_eigenvalue", or_null(result.smallest)},

@@ -74,15 +74,16 @@ SphereSpectrum compute(const Options& options, Index last, Answer& answer) {
   if (!options.kernel_formula.empty()) {
     refuse_flags(options,
                  {"--net", "--depth", "--width", "--weight-std", "--bias-std", "--bias",
-                  "--residual", "--freeze", "--output-scale", "--kernel", "--normalize", "--ridge"},
+                  "--residual", "--freeze", "--activation", "--fourier-scale", "--positional", "--output-scale", "--kernel", "--normalize", "--ridge"},
                  "describes a network's kernel, and cannot go with --formula");
     answer.notes.push_back(fmt::format("Kernel: {}, by quadrature.", options.kernel_formula));
     return sphere_spectrum(io::function_of_cosine(options.kernel_formula), dimension, last);
   }
   const DescribedNetwork described = make_network(options.network);
   answer.notes.push_back(described.description);
-  return sphere_spectrum(described.network, {dimension, 1, options.data.sphere.rotate.value_or(0)},
-                         last, options.kernel);
+  KernelOptions kernel = options.kernel;
+  if (!options.given.contains("--kernel")) kernel.kind = KernelKind::ntk;
+  return sphere_spectrum(described.network, {dimension, 1, options.data.sphere.rotate.value_or(0)}, last, kernel);
 }
 
 void describe_shape(const SphereSpectrum& spectrum, Answer& answer) {
@@ -184,6 +185,7 @@ Answer sphere_spectrum_answer(const Options& options) {
     }
   }
   answer.tables.push_back(table);
+  answer.charts.push_back(spectrum_chart(spectrum));
   answer.notes.push_back(
       fmt::format("Uniform points on the unit sphere in R^{}; steps to {:g} at the learning rate "
                   "{:.6g}, half-mse loss.",

@@ -67,14 +67,12 @@ TextTable sweep_table(const Sweep& result) {
   return table;
 }
 
-void put_law(Json& json, const std::string& name, const std::optional<PowerLaw>& law) {
-  json[name + "_exponent"] = law ? Json(law->exponent) : Json();
-  json[name + "_interval"] = law && law->margin
-                                 ? Json{law->exponent - *law->margin, law->exponent + *law->margin}
-                                 : Json();
-}
-
 }  // namespace
+
+void put_law(Json& json, const std::string& prefix, const std::optional<PowerLaw>& law) {
+  json[prefix + "exponent"] = law ? Json(law->exponent) : Json();
+  json[prefix + "interval"] = law && law->margin ? Json{law->exponent - *law->margin, law->exponent + *law->margin} : Json();
+}
 
 Sweep sweep_with_checkpoint(const Network& network, const SweepData& data, SweepOptions options,
                             const std::string& path, const Json& settings,
@@ -135,8 +133,9 @@ void describe_sweep(const Sweep& result, const Network& network, const SweepOpti
                     {"parted", row.parted}});
   }
   answer.json["frequencies"] = rows;
-  put_law(answer.json, "forecast", result.forecast);
-  put_law(answer.json, "trained", result.trained);
+  answer.charts.push_back(sweep_chart(result));
+  put_law(answer.json, "forecast_", result.forecast);
+  put_law(answer.json, "trained_", result.trained);
   answer.json["complete"] = !result.cancelled;
 }
 

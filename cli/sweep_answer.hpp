@@ -10,6 +10,9 @@ Sweep sweep_with_checkpoint(const Network& network, const SweepData& data, Sweep
                             const std::string& path, const Json& settings,
                             const Execution& execution, Answer& answer);
 
+/// Sets the keys PREFIXexponent and PREFIXinterval.
+void put_law(Json& json, const std::string& prefix, const std::optional<PowerLaw>& law);
+
 /// Such as "k^1.93 (95% interval 1.88 to 1.98)".
 std::string describe_law(const PowerLaw& law);
 

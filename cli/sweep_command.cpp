@@ -54,7 +54,7 @@ Answer run(const Options& options) {
   }
   SweepOptions settings{
       .frequencies = options.frequencies.empty() ? parse_counts("2..16") : options.frequencies,
-      .training = train_options(options)};
+      .training = train_options(options), .kernel = options.kernel.kind};
   take(settings.repeats, options.repeats);
   take(settings.fit_from, options.fit_from);
   const auto draw = [&data](Index frequency, std::uint64_t seed) {
@@ -71,7 +71,7 @@ Answer run(const Options& options) {
   answer.notes = {"Data: " + describe_samples(data.sphere), described.description};
   if (!is_forecastable(settings.training)) {
     answer.notes.emplace_back(
-        "There is no forecast: it describes plain full-batch gradient descent "
+        "There is no forecast: it describes full-batch gradient descent "
         "on a squared loss, stopped by --tolerance.");
   }
   const Terminal terminal(options);

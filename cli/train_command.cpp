@@ -147,6 +147,7 @@ Answer run(const Options& options) {
     refuse_flags(options, {"--frequencies"}, "needs points that lie on a sphere");
   settings.components = frequency_meters(problem.sphere_points(), options.frequencies);
   if (!options.out.empty()) prepare_folder(options.out);
+  if (settings.snapshots.empty()) settings.snapshots = charted_steps(problem, options, settings.steps);
   const Terminal terminal(options);
   const Training result = train_aloud(problem, settings, terminal);
 
@@ -160,12 +161,15 @@ Answer run(const Options& options) {
     answer.tables.push_back(reading_table(result, settings, options.frequencies));
   answer.notes.push_back(describe_method(result, settings));
   answer.json.update(to_json(result));
+  answer.charts = reading_charts(result, options.frequencies);
+  answer.charts.insert(answer.charts.begin(), curve_chart(nullptr, &result));
+  add_function_chart(problem, result.snapshots, answer);
   describe_components(result, settings, options.frequencies, answer);
   if (!options.out.empty()) {
     const Json network = write_records(options.out, problem, result);
     io::write_file(fs::path(options.out) / "network.json", network.dump(2) + "\n");
     answer.notes.push_back(fmt::format("The data and the weights are in {}.", options.out));
-    if (result.snapshots.size() < settings.snapshots.size()) {
+    if (result.snapshots.size() < options.snapshots.size()) {
       answer.notes.emplace_back(
           "Snapshots after the last step were not taken (see --tolerance 0).");
     }

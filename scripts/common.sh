@@ -8,7 +8,7 @@ build_packages=(
   libhwy-dev libopenblas-dev liblapacke-dev libkissfft-dev
   libcli11-dev nlohmann-json3-dev libfmt-dev zlib1g-dev libcsv-dev libutf8proc-dev
   libmuparser-dev
-  dataset-fashion-mnist
+  libstb-dev gnuplot-nox dataset-fashion-mnist
 )
 
 # Installs those of the named Debian packages that are missing.

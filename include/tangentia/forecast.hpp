@@ -16,15 +16,23 @@ struct ForecastOptions {
   double tolerance = 0.05;                ///< The residual to reach; 0 asks for the curve alone.
   std::vector<Index> at{};                ///< The steps of the curve. Default: log-spaced.
   Loss loss = Loss::half_mse;
+  double momentum = 0;  ///< Heavy-ball, as in torch.optim.SGD. Errors are then estimates.
   /// The absolute error allowed on a residual, and the relative error on `steps_to_tolerance`.
   double accuracy = 1e-3;
   KernelOptions kernel{};
   /// Of the stored Gram matrix. Default: float32 where its rounding stays within `accuracy`.
   std::optional<Precision> precision{};
   Index max_products = 2000;
+  bool trust = true;  ///< Find how long the network, at its real width, follows the forecast.
   /// The outputs before training, shaped like the target. Default: the network's own, which are
   /// zero unless it has `Start::random`.
   MatrixView initial_outputs{};
+
+  MatrixView test_x{};
+  MatrixView test_y{};
+  /// The steps at which to sample the function, on `test_x` if there is one and else on x.
+  /// kMaxSteps stands for the step that reaches the tolerance, or else the last that is resolved.
+  std::vector<Index> snapshots{};
 };
 
 enum class ForecastStatus {
@@ -53,6 +61,32 @@ struct EnergyBand {
   double share = 0;
 };
 
+struct TestPoint {
+  Index step = 0;
+  double residual = 0;
+  double error = 0;  ///< Estimated from a smaller Krylov basis.
+  std::optional<double> accuracy;  ///< With several outputs.
+};
+
+/// What parts a network from its forecast.
+enum class TrustLimit {
+  none,         ///< Nothing, as far as the forecast goes.
+  width,        ///< Its kernel differs from the infinitely wide one from the start.
+  drift,        ///< Its kernel changes as the weights move.
+  instability,  ///< Its kernel's top eigenvalue passes the stable limit of the learning rate.
+};
+
+struct Trust {
+  /// Up to this step, the real network's residual should stay within `allowed_deviation`.
+  Index steps = 0;
+  TrustLimit limit = TrustLimit::none;
+  Index points = 0;  ///< In the sample that it was found on.
+  /// If `steps_to_tolerance` or the best step lies beyond: about the width that would bring them
+  /// inside, or else the factor on the output, with the learning rate divided by its square.
+  std::optional<Index> width;
+  std::optional<double> output_scale;
+};
+
 struct Forecast {
   ForecastStatus status = ForecastStatus::unresolved;
   ForecastLimit limit = ForecastLimit::none;
@@ -72,6 +106,15 @@ struct Forecast {
   std::vector<EnergyBand> energy;  ///< One band for each decade up to `resolved_steps`.
   double slower_share = 0;         ///< The part of ‖y‖² that remains then, less the floor's.
 
+  std::vector<TestPoint> test_curve;  ///< As far as it meets the accuracy.
+  /// The early stop with the least test residual within the budget, to about 6% of its step. Of
+  /// steps that are equally good to a tenth of the accuracy, the first.
+  std::optional<TestPoint> best;
+  std::vector<Snapshot> snapshots;
+  /// Absent if the kernel describes no network, or for a network of over 1e8 parameters whose
+  /// kernel depends on its width.
+  std::optional<Trust> trust;
+
   Precision precision = Precision::float64;
   Index products = 0;  ///< Passes over the Gram matrix.
 };
@@ -86,7 +129,8 @@ struct Forecast {
                                 const Execution& execution = {});
 
 /// The same for any Gram matrix. Its size is n, which serves each output alike, or nC, with the
-/// outputs of one point adjacent. `options.kernel` and `options.precision` are not used.
+/// outputs of one point adjacent. The kernel, the precision and the test
+/// points of `options` are not used.
 [[nodiscard]] Forecast forecast(const SymmetricOperator& gram, MatrixView y,
                                 const ForecastOptions& options = {},
                                 const Execution& execution = {});

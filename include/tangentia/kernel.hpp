@@ -12,12 +12,18 @@ namespace tangentia {
 enum class KernelKind {
   ntk,   ///< The neural tangent kernel of the trained parameters.
   nngp,  ///< The covariance of the output at initialisation.
+  /// The tangent kernel of the seed's real weights. With C outputs, a point has C adjacent rows.
+  finite,
+  /// Your own: `x` is the Gram matrix, and a test point is its row of kernel values against the
+  /// training points. The network is not used.
+  precomputed,
 };
 
 struct KernelOptions {
   KernelKind kind = KernelKind::ntk;
   bool normalize = false;  ///< Divide by √(K(x,x) K(x',x')). Points with K(x,x) = 0 stay 0.
-  double ridge = 0;        ///< Added to the diagonal of a Gram matrix, after normalising.
+  double ridge = 0;  ///< Added to the diagonal of a Gram matrix, after normalising.
+  Index outputs = 1;  ///< Of a finite kernel. Functions that take a target use its columns.
 };
 
 /// The Gram matrix G_ij = K(x_i, x_j) of the network at infinite width, for one output; further
@@ -29,13 +35,19 @@ struct KernelOptions {
                                  const KernelOptions& options = {},
                                  const Execution& execution = {});
 
+/// The relative error of each layer's expansion, measured against a longer one. It is 0 unless the
+/// activation is tanh or the sigmoid, which have no closed form.
+[[nodiscard]] double expansion_error(Activation activation);
+
 /// K(x_i, other_j). The ridge is not added.
 [[nodiscard]] Matrix cross_kernel(const Network& network, MatrixView x, MatrixView other,
                                   const KernelOptions& options = {},
                                   const Execution& execution = {});
 
 /// The Gram matrix as an operator. It stores one triangle, or as much of it as `execution.memory`
-/// allows, and recomputes the rest in each product. It keeps no reference to its arguments.
+/// allows, and recomputes the rest in each product. On a regular grid of one or two dimensions,
+/// with an encoding, it multiplies by FFT in float64 and stores no matrix. It keeps no reference to
+/// its arguments, unless the kernel is precomputed.
 [[nodiscard]] std::unique_ptr<SymmetricOperator> gram_operator(
     const Network& network, MatrixView x, const KernelOptions& options = {},
     Precision precision = Precision::float64, const Execution& execution = {});

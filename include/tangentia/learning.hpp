@@ -37,6 +37,13 @@ struct CurvePoint {
 
 using Curve = std::vector<CurvePoint>;
 
+/// The function at one step.
+struct Snapshot {
+  Index step = 0;
+  Matrix outputs;
+  double error = 0;  ///< In a forecast: the estimated root mean square, relative to the target's.
+};
+
 /// No budget or step count may exceed this.
 inline constexpr Index kMaxSteps = 1'000'000'000'000'000;
 

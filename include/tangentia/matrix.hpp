@@ -109,6 +109,8 @@ class Matrix {
 };
 
 [[nodiscard]] Matrix transposed(MatrixView matrix);
+/// Both have the same columns.
+[[nodiscard]] Matrix stacked(const Matrix& top, const Matrix& bottom);
 [[nodiscard]] Matrix select_rows(MatrixView matrix, std::span<const Index> rows);
 
 }  // namespace tangentia

@@ -27,12 +27,28 @@ struct Parameters {
   bool trained = true;
 };
 
-/// Computes z = weights.multiplier · W h + bias.multiplier · b. A hidden layer passes on relu(z).
+/// `gelu` is the exact z Φ(z). At 0, the two ReLUs have the slope of their negative side.
+enum class Activation { relu, leaky_relu, erf, gelu, sine, tanh, sigmoid };
+
+/// Replaces a point x by the cosines, and then the sines, of 2π B x.
+struct Encoding {
+  enum class Kind {
+    none,
+    fourier,     ///< B has `count` normal rows of standard deviation `scale`, drawn from the seed.
+    positional,  ///< B has the frequencies ½, 1, 2, ... along each axis, `count` of them.
+  };
+  Kind kind = Kind::none;
+  Index count = 256;
+  double scale = 1;
+};
+
+/// Computes z = weights.multiplier · W h + bias.multiplier · b. A hidden layer passes on the
+/// activation φ(z).
 struct Layer {
   Index width = 0;  ///< Ignored in the readout, which has one unit for each target column.
   Parameters weights{};
   Parameters bias{};
-  bool residual = false;  ///< Passes on h + relu(z). Needs the width of the layer before.
+  bool residual = false;  ///< Passes on h + φ(z). Needs the width of the layer before.
 };
 
 /// A layer's W and b, before their multipliers.
@@ -54,6 +70,9 @@ struct Network {
   /// Under `Start::zero`, the last hidden layer's units come in equal pairs with opposite readout
   /// weights (Su and Yang), so that an even width leaves nothing to subtract.
   bool paired = false;
+  Activation activation = Activation::relu;
+  double leak = 0.01;  ///< The negative slope of `leaky_relu`, from 0 up to 1.
+  Encoding encoding{};
   Start start = Start::zero;
   std::uint64_t seed = 0;  ///< Of the initial weights, and of the order of mini-batches.
   Weights weights{};       ///< If present, the initial weights, in place of a draw.
@@ -102,6 +121,30 @@ struct StandardOptions {
 /// The deep networks of Basri et al.: plain layers W h + b with normal weights, uniform biases and
 /// no bias in the readout. Their kernel depends on the width.
 [[nodiscard]] Network standard_network(const StandardOptions& options = {});
+
+struct PytorchOptions {
+  Index depth = 2;
+  Index width = 256;
+  bool residual = false;
+};
+
+/// torch.nn.Linear as it initialises itself, with `Start::random`. Uniform weights over few inputs
+/// are far from normal, so forecast this and the next with `KernelKind::finite`.
+[[nodiscard]] Network pytorch_network(const PytorchOptions& options = {});
+
+struct SirenOptions {
+  Index depth = 3;
+  Index width = 256;
+  double omega = 30;
+  bool residual = false;
+};
+
+/// The layers sin(ω (W h + b)) of Sitzmann et al. (2020), with `Start::random`.
+[[nodiscard]] Network siren_network(const SirenOptions& options = {});
+
+/// The inputs of the first layer: `x` itself without an encoding.
+[[nodiscard]] Matrix encode(const Network& network, MatrixView x);
+[[nodiscard]] Index encoded_size(const Network& network, Index inputs);
 
 /// Stops training the weights and biases of `network.layers[layer]`.
 void freeze(Network& network, Index layer);

@@ -23,6 +23,7 @@ struct PowerLaw {
   double factor = 0;
   std::optional<double> margin;  ///< As in `Line`.
   Index points = 0;
+  double first = 0;  ///< The least x that was fitted.
 };
 
 /// Leaves out pairs that are not positive.

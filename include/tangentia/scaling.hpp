@@ -16,6 +16,9 @@ class Scaler {
  public:
   Scaler(MatrixView training, Scaling scaling);
   void apply(View<double> points) const;
+  /// Undoes `standard` or `centered` scaling.
+  void restore(View<double> points) const;
+  [[nodiscard]] const Vector& divisors() const { return divisors_; }
 
  private:
   Scaling scaling_;

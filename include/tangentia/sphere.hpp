@@ -30,8 +30,11 @@ struct SphereEigenvalue {
 /// One entry for each frequency from 0 on.
 using SphereSpectrum = std::vector<SphereEigenvalue>;
 
-/// From closed forms or series, to about 1e-13 of each value however small it is. Beyond some 40
-/// layers, by quadrature as below. The ridge must be 0.
+/// Whether the kernel depends on x·x' alone.
+[[nodiscard]] bool has_sphere_spectrum(const Network& network, const KernelOptions& options);
+
+/// For the ReLUs, from closed forms or series, to about 1e-12 of each value however small it is. For
+/// other activations, and beyond some 40 layers, by quadrature as below. The ridge must be 0.
 [[nodiscard]] SphereSpectrum sphere_spectrum(const Network& network, const Sphere& sphere,
                                              Index max_frequency,
                                              const KernelOptions& options = {});

@@ -6,6 +6,7 @@
 #include <span>
 #include <vector>
 
+#include "tangentia/kernel.hpp"
 #include "tangentia/power_law.hpp"
 #include "tangentia/train.hpp"
 
@@ -34,8 +35,10 @@ struct SweepOptions {
   std::vector<Index> frequencies{};
   Index repeats = 1;   ///< Each draws its own points and weights, which all frequencies share.
   Index fit_from = 1;  ///< The exponent is fitted from this frequency on.
-  /// Runs are forecast too if they are plain full-batch gradient descent on a squared loss.
   TrainOptions training{};
+  /// Forecast each run too, if it is full-batch gradient descent on a squared loss.
+  bool forecast = true;
+  KernelKind kernel = KernelKind::ntk;
   std::vector<SweepRun> finished{};  ///< From an interrupted sweep with the same settings.
   /// Called for each new run, from any thread but never from two at once.
   std::function<void(const SweepRun&)> on_run{};

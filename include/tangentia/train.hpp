@@ -26,7 +26,7 @@ enum class Engine {
 /// Measurements to take at each step of the curve.
 struct Monitors {
   bool distance = false;
-  bool flips = false;
+  bool flips = false;  ///< This and the next are taken only of the two ReLUs.
   bool dead_units = false;
   bool drift = false;
 };
@@ -52,6 +52,7 @@ struct TrainOptions {
   MatrixView test_y{};
   Monitors monitors{};
   /// The steps at which to sample the function, on `test_x` if there is one and else on x.
+  /// kMaxSteps stands for the last.
   std::vector<Index> snapshots{};
   /// Components of the residual r to follow, such as `frequency_meters`. Each matrix M has a column
   /// for each point, and the size of its component is ‖M r‖ √n / ‖y‖.
@@ -94,10 +95,7 @@ struct Reading {
   Vector components;
 };
 
-struct Snapshot {
-  Index step = 0;
-  Matrix outputs;
-};
+
 
 struct Training {
   StopReason stop = StopReason::out_of_steps;

@@ -7,7 +7,7 @@
 
 namespace tangentia {
 
-/// Whether a forecast describes such a run: plain full-batch descent on a squared loss, which
+/// Whether a forecast describes such a run: full-batch descent on a squared loss, which
 /// stops at its tolerance alone.
 [[nodiscard]] bool is_forecastable(const TrainOptions& options);
 
@@ -16,8 +16,8 @@ inline constexpr double kStepsAgreement = 1.25;
 
 [[nodiscard]] bool steps_agree(double forecast, double trained);
 
-/// Residuals agree if they differ by at most 10% of the forecast, or by 0.01 if that is more.
-[[nodiscard]] bool residuals_agree(double forecast, double trained);
+/// Residuals agree if they differ by at most this: 10% of the forecast, or 0.01 if that is more.
+[[nodiscard]] constexpr double allowed_deviation(double forecast) { return forecast > 0.1 ? 0.1 * forecast : 0.01; }
 
 struct Agreement {
   std::optional<double> ratio;     ///< Trained over forecast steps, if both reach the tolerance.

@@ -49,6 +49,13 @@ Matrix transposed(MatrixView matrix) {
   return result;
 }
 
+Matrix stacked(const Matrix& top, const Matrix& bottom) {
+  require(top.cols() == bottom.cols(), "stacked matrices must have the same columns");
+  Matrix both = Matrix::uninitialized(top.rows() + bottom.rows(), top.cols());
+  std::ranges::copy(bottom.values(), std::ranges::copy(top.values(), both.data()).out);
+  return both;
+}
+
 Matrix select_rows(MatrixView matrix, std::span<const Index> rows) {
   Matrix result = Matrix::uninitialized(std::ssize(rows), matrix.cols());
   for (Index i = 0; i < result.rows(); ++i) {

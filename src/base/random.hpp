@@ -20,6 +20,7 @@ enum class Stream : std::uint32_t {
   batches,
   holdout,
   repeats,
+  encoding,
 };
 
 /// The standard's distributions differ between libraries; these depend on the seed alone.

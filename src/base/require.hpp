@@ -37,6 +37,14 @@ void require_target(MatrixView y, Index points);
 void check_schedule(std::optional<double> rate, Index steps, double tolerance,
                     std::span<const Index> at);
 
+/// A user's own Gram matrix may have eigenvalues below zero only by its rounding.
+void require_semidefinite(double eigenvalue, double top_eigenvalue, double noise);
+
+void require_momentum(double momentum);
+
+/// Test points may be absent, or lack a target.
+void check_test_set(MatrixView test_x, MatrixView test_y, Index inputs, Index outputs);
+
 /// The top eigenvalue of a Gram matrix must not be zero.
 void require_learnable(double top_eigenvalue);
 

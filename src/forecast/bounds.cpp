@@ -6,10 +6,10 @@
 
 #include "base/require.hpp"
 #include "base/vectors.hpp"
-#include "kernel/finite_kernel.hpp"
+
 #include "model/sized_layers.hpp"
 #include "spectral/dense.hpp"
-#include "tangentia/model.hpp"
+
 
 namespace tangentia {
 namespace {
@@ -28,7 +28,7 @@ bool is_proven(const Network& network, MatrixView x) {
   const auto is_standard = [](const SizedParameters& p) {
     return p.multiplier == 1 && p.std == 1 && p.trained && p.distribution == Distribution::normal;
   };
-  return layers.size() == 2 && network.paired && network.start == Start::zero &&
+  return layers.size() == 2 && network.activation == Activation::relu && network.encoding.kind == Encoding::Kind::none && network.paired && network.start == Start::zero &&
          layers[0].outputs % 2 == 0 && is_standard(layers[0].weights) &&
          (layers[0].bias.multiplier == 0 || is_standard(layers[0].bias)) && !layers[1].trained() &&
          std::abs(layers[1].weights.variance() * static_cast<double>(layers[1].inputs) - 1) <
@@ -164,7 +164,7 @@ class Evaluation {
   void compare_with_forecast() {
     const Guarantee& four = result_.theorem_4;
     ForecastOptions settings{
-        .learning_rate = rate_, .steps = kHorizon, .tolerance = options_.tolerance};
+        .learning_rate = rate_, .steps = kHorizon, .tolerance = options_.tolerance, .trust = false};
     for (Index step = 0; step <= kHorizon; step += 1 + step / 100) settings.at.push_back(step);
     const auto last = static_cast<Index>(std::min<double>(four.steps, kHorizon + 1));
     if (last <= kHorizon) settings.at.insert(std::ranges::upper_bound(settings.at, last), last);
@@ -191,8 +191,7 @@ class Evaluation {
   }
 
   void measure_finite_network(const Vector& expected) {
-    const Model<double> model(network_, initial_weights(network_, x_.cols(), 1));
-    Vector values = dense_eigenvalues(finite_gram(model, measured(x_)), execution_.threads);
+    Vector values = dense_eigenvalues(gram_matrix(network_, measured(x_), {KernelKind::finite}, execution_), execution_.threads);
     scale(values, 1 / points_);
     if (values.back() > resolution(values)) result_.smallest_eigenvalue = values.back();
     if (const auto steps = steps_to_shrink(result_.smallest_eigenvalue, rate_,

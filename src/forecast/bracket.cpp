@@ -56,7 +56,7 @@ std::optional<double> level_of(const Bracket& bracket, double tolerance) {
 
 bool within(std::optional<Index> first, std::optional<Index> last, double share, Index slack = 0) {
   return first && last &&
-         static_cast<double>(*last - *first - slack) <= share * static_cast<double>(*first);
+         static_cast<double>(std::abs(*last - *first) - slack) <= share * static_cast<double>(*first);
 }
 
 struct Crossing {
@@ -69,7 +69,7 @@ struct Crossing {
 
 Crossing crossing_of(const Bracket& bracket, double level, double accuracy) {
   Crossing crossing;
-  crossing.earliest = first_step_where([&](Index step) {
+  crossing.earliest = bracket.lower.first_step_where([&](Index step) {
                         return bracket.lower.at(step) - rounding(bracket, step) <= level;
                       }).value_or(kMaxSteps);
   if (level == 0 && bracket.upper.at(0) > 0) return crossing;
@@ -114,17 +114,18 @@ void read_steps(const Bracket& bracket, const ForecastOptions& options, Forecast
 }
 
 void read_energy(const Bracket& bracket, double rate, Forecast& result) {
-  const auto energy = [&](Index step) { return square(bracket.lower.at(step)); };
+  // Under momentum the residual can rise again, and no energy is unlearned.
+  double remaining = square(bracket.lower.at(0));
   for (Index first = 0; first < result.resolved_steps;) {
     const Index last = std::min(10 * std::max<Index>(first, 1), result.resolved_steps);
     // A direction loses its energy around the step s at which 2 s rate λ = 1.
     const double middle =
         std::sqrt(static_cast<double>(std::max<Index>(first, 1)) * static_cast<double>(last));
-    result.energy.push_back({first, last, std::min(1 / (2 * rate * middle), result.top_eigenvalue),
-                             energy(first) - energy(last)});
+    const double before = std::exchange(remaining, std::min(remaining, square(bracket.lower.at(last))));
+    result.energy.push_back({first, last, std::min(1 / (2 * rate * middle), result.top_eigenvalue), before - remaining});
     first = last;
   }
-  result.slower_share = energy(result.resolved_steps);
+  result.slower_share = remaining;
 }
 
 }  // namespace
@@ -158,9 +159,10 @@ void read_forecast(const Bracket& bracket, const ForecastOptions& options, doubl
   read_energy(bracket, rate, result);
 }
 
-bool set_rates(double limit, const ForecastOptions& options, Forecast& result) {
+bool set_rates(double plain_limit, const ForecastOptions& options, Forecast& result) {
   // A rate this close to the limit cannot be told from it.
   constexpr double kStabilityMargin = 1e-9;
+  const double limit = plain_limit * (1 + options.momentum);
   result.max_learning_rate = limit;
   result.learning_rate = options.learning_rate.value_or(limit / 2);
   if (result.learning_rate < limit * (1 - kStabilityMargin)) return true;
@@ -172,6 +174,8 @@ void check_options(const ForecastOptions& options) {
   require(options.loss != Loss::cross_entropy,
           "the forecast's linear model does not apply to the cross-entropy loss; train the network "
           "instead, or forecast with a squared loss");
+  require_momentum(options.momentum);
+  for (const Index step : options.snapshots) require_within(step, 0, kMaxSteps, "a snapshot's step");
   check_schedule(options.learning_rate, options.steps, options.tolerance, options.at);
   require(options.accuracy >= 1e-12 && options.accuracy < 1, "the accuracy is ", options.accuracy,
           "; it must be at least 1e-12 and below 1");

@@ -23,13 +23,13 @@ bool is_settled(const Bracket& bracket, const ForecastOptions& options);
 bool is_swamped(const Bracket& bracket, const ForecastOptions& options);
 
 /// Fills in the status, the steps, the curve and the energy. `cut_short` says why the bracket was
-/// not narrowed further, if it is not settled. `rate` is per eigenvalue of G / n.
+/// not narrowed further, if it is not settled. `rate` is the effective one, per eigenvalue of G / n.
 void read_forecast(const Bracket& bracket, const ForecastOptions& options, double rate,
                    ForecastLimit cut_short, Forecast& result);
 
-/// Sets the learning rate and its limit. If the rate is unstable, sets the status and returns
-/// false.
-bool set_rates(double limit, const ForecastOptions& options, Forecast& result);
+/// Sets the learning rate and its limit, from the limit without momentum. If the rate is unstable,
+/// sets the status and returns false.
+bool set_rates(double plain_limit, const ForecastOptions& options, Forecast& result);
 
 void check_options(const ForecastOptions& options);
 

@@ -1,6 +1,7 @@
 #include "forecast/decay.hpp"
 
 #include <algorithm>
+#include <array>
 #include <cmath>
 
 namespace tangentia {
@@ -11,21 +12,59 @@ constexpr double kUnderflow = -700;
 
 }  // namespace
 
-std::optional<Index> first_step_where(const std::function<bool(Index)>& reached, Index last) {
+Index Dynamics::transient() const { return momentum > 0 ? std::lround(-64 / std::log(momentum)) + 2 : 0; }
+
+double Dynamics::response(double eigenvalue, Index steps) const {
+  // A step adds change · (sum, velocity, 1) to the sum and the velocity. Doubling the change, and
+  // not the whole map, keeps the digits of a tiny eigenvalue.
+  using Map = std::array<std::array<double, 3>, 2>;
+  const double pull = -rate * std::max(eigenvalue, 0.0);
+  Map change{{{pull, momentum, rate}, {pull, momentum - 1, rate}}};
+  std::array<double, 2> state{};
+  for (; steps > 0; steps /= 2) {
+    const Map before = change;
+    const auto [sum, velocity] = state;
+    for (int i = 0; i < 2; ++i) {
+      if (steps % 2 == 1) state[i] += before[i][0] * sum + before[i][1] * velocity + before[i][2];
+      for (int j = 0; j < 3; ++j) change[i][j] += before[i][j] + before[i][0] * before[0][j] + before[i][1] * before[1][j];
+    }
+  }
+  return state[0];
+}
+
+std::optional<Index> Decay::first_step_where(const std::function<bool(Index)>& reached) const {
+  for (Index step = 0; step < std::ssize(transient_); ++step) {
+    if (reached(step)) return step;
+  }
+  Index last = kMaxSteps;
   if (!reached(last)) return std::nullopt;
-  Index before = -1;
-  while (last - before > 1) {
+  for (Index before = std::ssize(transient_) - 1; last - before > 1;) {
     const Index middle = before + (last - before) / 2;
     (reached(middle) ? last : before) = middle;
   }
   return last;
 }
 
-Decay::Decay(const Rule& measure, double rate) {
-  for (std::size_t i = 0; i < measure.nodes.size(); ++i) {
-    const double scaled = std::clamp(rate * measure.nodes[i], 0.0, 2.0);
-    const double log_factor = 2 * std::log1p(-std::min(scaled, 2 - scaled));
-    modes_.push_back({std::max(log_factor, kUnderflow), measure.weights[i]});
+Decay::Decay(const Rule& measure, const Dynamics& dynamics) : transient_(dynamics.transient()) {
+  const double momentum = dynamics.momentum;
+  Vector pulls;
+  for (const double node : measure.nodes) pulls.push_back(std::clamp(dynamics.rate * node, 0.0, 2 * (1 + momentum)));
+  Vector values(pulls.size(), 1);
+  Vector velocities(pulls.size());
+  for (double& sum : transient_) {
+    for (std::size_t i = 0; i < pulls.size(); ++i) {
+      sum += measure.weights[i] * values[i] * values[i];
+      velocities[i] = momentum * velocities[i] - pulls[i] * values[i];
+      values[i] += velocities[i];
+    }
+  }
+  for (std::size_t i = 0; i < pulls.size(); ++i) {
+    // One minus the size of the larger root of z² - (1 + momentum - pull) z + momentum.
+    const double pull = std::min(pulls[i], 2 * (1 + momentum) - pulls[i]);
+    const double half_sum = (1 - momentum + pull) / 2;
+    const double spread = half_sum * half_sum - pull;
+    const double loss = spread > 0 ? pull / (half_sum + std::sqrt(spread)) : 1 - std::sqrt(momentum);
+    modes_.push_back({std::max(2 * std::log1p(-std::min(loss, 1.0)), kUnderflow), measure.weights[i] * values[i] * values[i]});
   }
   std::ranges::sort(modes_, std::greater{}, &Mode::log_factor);
   knots_.push_back({0, at(0), 0});
@@ -38,9 +77,10 @@ Decay::Decay(const Rule& measure, double rate) {
 }
 
 double Decay::at(Index step) const {
+  if (step < std::ssize(transient_)) return std::sqrt(transient_[step]);
   double sum = 0;
   for (const Mode& mode : modes_) {
-    const double exponent = mode.log_factor * static_cast<double>(step);
+    const double exponent = mode.log_factor * static_cast<double>(step - std::ssize(transient_));
     if (exponent <= kUnderflow) break;
     sum += mode.weight * std::exp(exponent);
   }

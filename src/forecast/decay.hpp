@@ -8,19 +8,29 @@
 
 namespace tangentia {
 
-/// The first step up to `last` at which `reached` holds, given that it then keeps holding.
-std::optional<Index> first_step_where(const std::function<bool(Index)>& reached,
-                                      Index last = kMaxSteps);
+/// Steps of gradient descent with heavy-ball momentum, whose rate is per unit of eigenvalue.
+struct Dynamics {
+  double rate = 0;
+  double momentum = 0;
 
-/// The norm of (I - rate · A)^s r, where `measure` is the spectral measure of r.
-/// The rate must be stable, so that the norm never grows.
+  /// The rate at which slow directions move.
+  [[nodiscard]] double effective_rate() const { return rate / (1 - momentum); }
+  /// After this many steps, every oscillation has died down to 1e-12.
+  [[nodiscard]] Index transient() const;
+  /// (1 - p(λ)) / λ, where p(λ) is the share of a direction's residual that `steps` steps leave.
+  [[nodiscard]] double response(double eigenvalue, Index steps) const;
+};
+
+/// The norm of the residual whose initial spectral measure is `measure`. The rate must be stable.
 class Decay {
  public:
-  Decay(const Rule& measure, double rate);
+  Decay(const Rule& measure, const Dynamics& dynamics);
 
   [[nodiscard]] double at(Index step) const;
+  /// `reached` must keep holding once it does, as this norm keeps falling, after the transient.
+  [[nodiscard]] std::optional<Index> first_step_where(const std::function<bool(Index)>& reached) const;
   [[nodiscard]] std::optional<Index> first_step_below(double level) const;
-  /// An upper bound on the sum of at(q) over q < step, at most 1.5 times too large.
+  /// About the sum of at(q) over q < step; without momentum, at most 1.5 times too large.
   [[nodiscard]] double accumulated(Index step) const;
 
  private:
@@ -34,7 +44,8 @@ class Decay {
     double sum;
   };
 
-  std::vector<Mode> modes_;  ///< Slowest first.
+  Vector transient_;  ///< The squared norm at each of its steps.
+  std::vector<Mode> modes_;  ///< From there on; slowest first.
   std::vector<Knot> knots_;
 };
 

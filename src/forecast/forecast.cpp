@@ -7,10 +7,13 @@
 #include "base/require.hpp"
 #include "base/vectors.hpp"
 #include "forecast/bracket.hpp"
+#include "forecast/generalization.hpp"
+#include "forecast/outputs.hpp"
+#include "kernel/grid.hpp"
 #include "kernel/null_space.hpp"
-#include "kernel/tiles.hpp"
+#include "kernel/source.hpp"
 #include "spectral/lanczos.hpp"
-#include "tangentia/model.hpp"
+#include "trust/horizon.hpp"
 
 namespace tangentia {
 namespace {
@@ -57,26 +60,30 @@ class Forecaster {
         execution_(execution),
         weight_(loss_weight(options.loss, start.learnable.rows(), start.learnable.cols())),
         lanczos_(gram,
-                 gram.size() == start.learnable.rows()
-                     ? transposed(start.learnable)
-                     : Matrix(MatrixView(start.learnable.data(), 1, gram.size())),
+                 as_vectors(start.learnable, gram.size() > start.learnable.rows()),
                  execution.threads) {}
 
   /// With `may_give_up`, returns nothing as soon as rounding is seen to limit the answer.
-  std::optional<Forecast> run(bool may_give_up) {
+  std::optional<Forecast> run(bool may_give_up, const Probes* probes = nullptr) {
     if (!set_rates(find_stable_limit(), options_, result_)) return result_;
-    const double rate = result_.learning_rate * weight_;
+    const Dynamics dynamics{result_.learning_rate * weight_, options_.momentum};
     for (ForecastLimit cut_short = ForecastLimit::none;; cut_short = advance()) {
-      const Bracket bracket = bracket_at(rate);
+      const Bracket bracket = bracket_at(dynamics);
       if (may_give_up && is_swamped(bracket, options_)) return std::nullopt;
       const bool settled = lanczos_.finished() || is_settled(bracket, options_);
       if (!settled && cut_short == ForecastLimit::none) continue;
       result_.products = lanczos_.products();
-      read_forecast(bracket, options_, rate * static_cast<double>(start_.learnable.rows()),
+      read_forecast(bracket, options_, dynamics.effective_rate() * static_cast<double>(start_.learnable.rows()),
                     settled ? ForecastLimit::none : cut_short, result_);
       if (may_give_up && result_.limit == ForecastLimit::rounding) return std::nullopt;
+      if (probes != nullptr && result_.limit != ForecastLimit::cancelled) generalize(dynamics, *probes);
       return result_;
     }
+  }
+
+ /// After a stable run.
+  [[nodiscard]] LinearModel linear_model(MatrixView residual) const {
+    return {residual, lanczos_.rules(2 * lanczos_.top_eigenvalue()).gauss, {result_.learning_rate * weight_, options_.momentum}};
   }
 
  private:
@@ -99,12 +106,25 @@ class Forecaster {
     return 2 / (weight_ * top);
   }
 
-  [[nodiscard]] Bracket bracket_at(double rate) const {
+  [[nodiscard]] Bracket bracket_at(const Dynamics& dynamics) const {
     // The Lobatto rule's right node must lie above the spectrum and still be stable.
     const double top = lanczos_.top_eigenvalue();
-    const Lanczos::Rules rules = lanczos_.rules(std::min(1.5 * top, top / 2 + 1 / rate));
-    return {Decay(rules.gauss, rate), Decay(rules.lobatto, rate), start_.floor.value_or(0),
-            rate * lanczos_.noise()};
+    const Lanczos::Rules rules = lanczos_.rules(std::min(1.5 * top, top / 2 + (1 + dynamics.momentum) / dynamics.rate));
+    return {Decay(rules.gauss, dynamics), Decay(rules.lobatto, dynamics), start_.floor.value_or(0),
+            dynamics.effective_rate() * lanczos_.noise()};
+  }
+
+  // A function needs about twice the products that a norm does. Each reading costs a cross kernel,
+  // so the basis grows by half at a time.
+  void generalize(const Dynamics& dynamics, const Probes& probes) {
+    ForecastLimit cut_short = ForecastLimit::none;
+    do {
+      const Index wanted = lanczos_.products() * 3 / 2 + 4;
+      while (cut_short == ForecastLimit::none && lanczos_.products() < wanted && !lanczos_.finished()) cut_short = advance();
+      result_.products = lanczos_.products();
+      if (cut_short != ForecastLimit::cancelled && read_generalization(lanczos_, dynamics, probes, options_, result_)) return;
+    } while (cut_short == ForecastLimit::none && !lanczos_.finished());
+    result_.limit = cut_short;
   }
 
   // Forming the rules costs as much as a few products, so they are taken in growing batches.
@@ -134,28 +154,42 @@ class Forecaster {
 Forecast forecast(const Network& network, MatrixView x, MatrixView y,
                   const ForecastOptions& options, const Execution& execution) {
   check_options(options);
-  const auto layers = checked_layers(network, x, options.kernel);
+  require_data(x, "the input");
   require_target(y, x.rows());
-  Matrix outputs;
-  if (network.start == Start::random && options.initial_outputs.data() == nullptr) {
-    outputs = evaluate(network, initial_weights(network, x.cols(), y.cols()), x, execution);
-  }
-  Matrix residual = initial_residual(y, outputs.rows() > 0 ? outputs : options.initial_outputs);
-  const std::optional<Matrix> null_part = null_space_part(network, x, residual, options.kernel);
-  const Beginning start = split_off_floor(std::move(residual), null_part);
+  check_test_set(options.test_x, options.test_y, x.cols(), y.cols());
+  const KernelOptions kernel = for_outputs(options.kernel, y.cols());
+  const bool on_grid = is_stationary_grid(network, x, kernel);
+  const bool follows = options.test_y.rows() > 0 || !options.snapshots.empty();
+  const bool given = options.initial_outputs.data() != nullptr;
+  require(!follows || !given, "given initial outputs are unknown at the test points");
+  // Float32 cannot meet an accuracy near its own precision, so there it is not tried.
+  const bool try_float32 = KernelSource(network, x, kernel).fits_float32(x) && !options.precision && !on_grid &&
+                           x.rows() >= kFloat32Points && options.accuracy >= 1e-6;
 
+  const Matrix residual = initial_residual(y, given ? options.initial_outputs : initial_outputs(network, x, y.cols(), kernel, execution));
+  // On a grid, the encoded points alone would take more time and memory than the forecast.
+  const std::optional<Matrix> null_part = on_grid ? std::nullopt : null_space_part(network, x, residual, kernel);
+  const Beginning start = split_off_floor(residual, null_part);
+  const MatrixView probed = options.test_x.rows() > 0 ? options.test_x : x;
+  Probes probes{.target_norm = norm(y), .training_points = x.rows()};
+  if (follows) probes.initial = initial_outputs(network, probed, y.cols(), kernel, execution);
+
+  LinearModel model;
   const auto attempt = [&](Precision precision, bool may_give_up) {
-    const auto gram = gram_operator(network, x, options.kernel, precision, execution);
-    std::optional<Forecast> result = Forecaster(*gram, start, options, execution).run(may_give_up);
-    if (result) result->precision = precision;
+    const auto gram = gram_operator(network, x, kernel, precision, execution);
+    if (follows) probes.cross = cross_operator(network, x, probed, kernel, precision, execution);
+    Forecaster forecaster(*gram, start, options, execution);
+    std::optional<Forecast> result = forecaster.run(may_give_up, follows ? &probes : nullptr);
+    if (result && !on_grid) result->precision = precision;
+    if (result && options.trust) model = forecaster.linear_model(residual);
     return result;
   };
-  // Float32 cannot meet an accuracy near its own precision, so there it is not tried.
-  if (!options.precision && x.rows() >= kFloat32Points && options.accuracy >= 1e-6 &&
-      fits_float32(layers, x)) {
-    if (std::optional<Forecast> result = attempt(Precision::float32, true)) return *result;
+  std::optional<Forecast> rounded = try_float32 ? attempt(Precision::float32, true) : std::nullopt;
+  Forecast result = rounded ? *rounded : attempt(options.precision.value_or(Precision::float64), false).value();
+  if (options.trust && result.status != ForecastStatus::unstable && result.limit != ForecastLimit::cancelled) {
+    result.trust = find_trust(network, x, y, kernel, model, result, execution);
   }
-  return attempt(options.precision.value_or(Precision::float64), false).value();
+  return result;
 }
 
 Forecast forecast(const SymmetricOperator& gram, MatrixView y, const ForecastOptions& options,

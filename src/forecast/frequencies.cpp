@@ -37,6 +37,13 @@ Rule measure_of(const SphereSpectrum& spectrum, const FrequencySplit& target, do
   return rule;
 }
 
+std::optional<Wide> steps_with(Wide eigenvalue, const Dynamics& dynamics, double factor) {
+  if (dynamics.momentum == 0 || eigenvalue * dynamics.effective_rate() < 1e-12) {
+    return steps_to_shrink(eigenvalue, dynamics.effective_rate(), factor);
+  }
+  return Decay({{eigenvalue.to_double()}, {1}}, dynamics).first_step_below(factor);
+}
+
 }  // namespace
 
 Forecast forecast(const Network& network, const Sphere& sphere, const FrequencySplit& target,
@@ -60,10 +67,11 @@ Forecast forecast(const Network& network, const Sphere& sphere, const FrequencyS
   result.floor = std::sqrt(unlearned);
   if (!set_rates(2 / (factor * result.top_eigenvalue), options, result)) return result;
 
-  const double rate = result.learning_rate * factor;
+  const Dynamics dynamics{result.learning_rate * factor, options.momentum};
+  const double rate = dynamics.effective_rate();
   const auto bracket = [&](double errors) {
-    return Bracket{Decay(measure_of(spectrum, target, errors, 1, largest(last + 1)), rate),
-                   Decay(measure_of(spectrum, target, errors, -1, 0), rate), std::sqrt(unlearned)};
+    return Bracket{Decay(measure_of(spectrum, target, errors, 1, largest(last + 1)), dynamics),
+                   Decay(measure_of(spectrum, target, errors, -1, 0), dynamics), std::sqrt(unlearned)};
   };
   read_forecast(bracket(0), options, rate, ForecastLimit::frequencies, result);
   if (target.sampled && result.steps_to_tolerance) {
@@ -97,7 +105,7 @@ std::vector<FrequencyForecast> forecast_frequencies(const Network& network, cons
       row.share_error = target.errors[row.frequency];
     }
     if (eigenvalue.is_resolved()) {
-      row.steps = steps_to_shrink(eigenvalue.value, rate, component_tolerance(options.tolerance));
+      row.steps = steps_with(eigenvalue.value, {rate, options.momentum}, component_tolerance(options.tolerance));
     }
     harmonics = harmonics + eigenvalue.multiplicity;
     row.undersampled = samples && harmonics * 2 > static_cast<double>(*samples);

@@ -38,9 +38,9 @@ void count_multiplicities(const Eigenpairs& pairs, Index top, Index points, Spec
 Spectrum spectrum(const Network& network, MatrixView x, const SpectrumOptions& options,
                   const Execution& execution) {
   require(options.top >= 1, "the number of eigenvalues is ", options.top, "; it must be positive");
-  const Index points = x.rows();
+  const Index points = x.rows() * (options.kernel.kind == KernelKind::finite ? options.kernel.outputs : 1);
   const Index top = std::min(options.top, points);
-  const double per_point = 1 / static_cast<double>(points);
+  const double per_point = 1 / static_cast<double>(x.rows());
   Spectrum result;
   Eigenpairs& pairs = result.leading;
   {
@@ -53,6 +53,7 @@ Spectrum spectrum(const Network& network, MatrixView x, const SpectrumOptions& o
   scale(pairs.values, per_point);
   scale(pairs.residuals, per_point);
   for (double& value : pairs.values) {
+    require_semidefinite(value, pairs.values[0], result.resolution);
     if (value <= result.resolution) value = 0;
   }
   count_multiplicities(pairs, top, points, result);

@@ -4,9 +4,11 @@ find_library(CSV_LIBRARY csv REQUIRED)
 pkg_check_modules(UTF8PROC REQUIRED IMPORTED_TARGET libutf8proc)
 pkg_check_modules(MUPARSER REQUIRED IMPORTED_TARGET muparser)
 
+pkg_check_modules(STB REQUIRED IMPORTED_TARGET stb)
+
 file(GLOB sources CONFIGURE_DEPENDS *.cpp)
 add_library(tangentia_io STATIC ${sources})
 target_include_directories(tangentia_io PUBLIC ${PROJECT_SOURCE_DIR}/src)
 target_link_libraries(tangentia_io
   PUBLIC tangentia::tangentia fmt::fmt
-  PRIVATE ZLIB::ZLIB ${CSV_LIBRARY} PkgConfig::UTF8PROC PkgConfig::MUPARSER)
+  PRIVATE ZLIB::ZLIB ${CSV_LIBRARY} PkgConfig::UTF8PROC PkgConfig::MUPARSER PkgConfig::STB)

@@ -5,6 +5,7 @@
 #include <numeric>
 
 #include "io/errors.hpp"
+#include "io/images.hpp"
 #include "io/text.hpp"
 
 namespace tangentia::io {
@@ -87,11 +88,22 @@ Schema choose_columns(const Source& source, const ReadOptions& options, Notes& n
 }
 
 // A test file's columns are matched by name where both files have names, and else by position.
-Schema match_columns(const Source& source, const Schema& training) {
+Schema match_columns(const Source& source, const Schema& training, bool may_lack_labels) {
   Schema schema = training;
   const bool named = !source.names().back().empty() && !training.names.back().empty() &&
                      source.names() != training.names;
-  if (!named && source.cols() != std::ssize(training.names)) {
+  const Index labels = std::ssize(training.label_cols);
+  const auto is_present = [&](Index col) {
+    return std::ranges::count(source.names(), folded(training.names[col]), folded) > 0;
+  };
+  const bool unlabelled = may_lack_labels && labels > 0 &&
+                          (named ? std::ranges::none_of(training.label_cols, is_present) : source.cols() + labels == std::ssize(training.names));
+  if (unlabelled) {
+    for (Index& col : schema.feature_cols) {
+      if (!named) col -= std::ranges::count_if(training.label_cols, [col](Index label) { return label < col; });
+    }
+    schema.label_cols.clear();
+  } else if (!named && source.cols() != std::ssize(training.names)) {
     refuse("it has {} but the training file has {}", counted(source.cols(), "column"),
            training.names.size());
   }
@@ -210,7 +222,7 @@ bool settle_classes(std::span<Column> labels, bool asked) {
 void fill_dataset(Source& source, std::vector<Column> labels, const ReadOptions& options,
                   const Schema* training, Dataset& data) {
   Schema& schema = data.schema;
-  schema = training != nullptr ? match_columns(source, *training)
+  schema = training != nullptr ? match_columns(source, *training, options.test_may_lack_labels)
                                : choose_columns(source, options, data.notes);
   const Index rows = source.rows();
   // Images need no coding, and copying them column by column would take longer than reading them.
@@ -242,9 +254,45 @@ void fill_dataset(Source& source, std::vector<Column> labels, const ReadOptions&
   }
   // Without codings from the training set, its features were all numbers.
   schema.features.resize(std::max(schema.features.size(), features.size()));
+  if (labels.empty() && options.test_may_lack_labels) schema.labels.clear();
   if (labels.size() != schema.labels.size()) refuse("its labels do not match the training labels");
   data.x = whole ? std::move(*whole) : encode(features, schema.features, kept);
   data.y = encode(labels, schema.labels, kept);
+}
+
+bool is_signal(const Source& source, const ReadOptions& options) {
+  return options.needs_target && options.labels_file.empty() && source.format() != Format::idx && source.format() != Format::libsvm &&
+         source.cols() == (source.has_index() ? 2 : 1);
+}
+
+// The values are the target, and their positions the input.
+void fill_grid(Source& source, const ReadOptions& options, Dataset& data) {
+  if (!options.labels_file.empty() || options.classes || !options.features.empty() || options.drop_missing) {
+    refuse("an image or a one-column signal is its own target; it takes no --labels, --classes, --features or --drop-missing");
+  }
+  Image image{1, source.rows()};
+  if (source.format() == Format::image) {
+    if (options.limit < kNoLimit) refuse("--limit does not apply to an image; --resize makes it smaller");
+    image = {source.image_rows(), source.rows() / source.image_rows()};
+    image.pixels = source.take_numbers().value();
+  } else {
+    const Column column = source.columns(std::vector{source.cols() - 1}, {false}, data.notes)[0];
+    if (!column.words.empty()) refuse("the file has one column, of text such as {} (see --separator)", quote(column.words[0]));
+    const auto gap = std::ranges::find_if(column.values, [](double value) { return std::isnan(value); });
+    if (gap != column.values.end()) refuse("the signal has no value on {}", source.place(gap - column.values.begin()));
+    image.pixels = Matrix::column(column.values);
+  }
+  if (options.resize) image = shrunk(image, *options.resize);
+  data.x = Matrix(image.rows * image.cols, image.rows > 1 ? 2 : 1);
+  for (Index i = 0; i < data.x.rows(); ++i) {
+    const Index row = i / image.cols;
+    data.x(i, 0) = static_cast<double>(i % image.cols) / static_cast<double>(image.cols);
+    if (image.rows > 1) data.x(i, 1) = static_cast<double>(row) / static_cast<double>(image.rows);
+  }
+  data.y = options.needs_target ? std::move(image.pixels) : Matrix(data.x.rows(), 0);
+  data.grid_rows = image.rows;
+  data.notes.push_back(image.rows > 1 ? fmt::format("An image of {} x {} pixels, as a function of coordinates in [0, 1).", image.cols, image.rows)
+                                      : "One column of numbers is a signal, as a function of its position in [0, 1).");
 }
 
 }  // namespace
@@ -261,6 +309,11 @@ Dataset read_dataset(const ReadOptions& options, const Schema* training) {
         fmt::format("Only the first {} read.",
                     counted(source.rows(), "row") + (source.rows() == 1 ? " is" : " are")));
   }
+  if (source.format() == Format::image || (training == nullptr && is_signal(source, options))) {
+    about_file(options.file, [&] { fill_grid(source, options, data); });
+    return data;
+  }
+  if (options.resize) refuse("--resize is for an image or a signal");
   std::vector<Column> labels;
   if (!options.labels_file.empty()) {
     labels = about_file(options.labels_file,

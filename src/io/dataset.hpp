@@ -22,7 +22,9 @@ struct ReadOptions {
   bool exact_text = false;
   /// If false, no target is read, though a table's label column is still no feature.
   bool needs_target = true;
+  bool test_may_lack_labels = false;
   Index limit = kNoLimit;
+  std::optional<Index> resize;  ///< The longest side of an image.
   TableFormat format;
 };
 
@@ -40,6 +42,8 @@ struct Dataset {
   Matrix y;
   Format format = Format::table;
   bool classes = false;  ///< The target is one-hot.
+  /// Of an image, or 1 for a signal: x then holds coordinates in [0, 1), the column's first.
+  Index grid_rows = 0;
   Schema schema;
   Notes notes;
 };

@@ -5,6 +5,7 @@
 
 #include "io/arrays.hpp"
 #include "io/errors.hpp"
+#include "io/images.hpp"
 #include "io/libsvm.hpp"
 
 namespace tangentia::io {
@@ -20,6 +21,11 @@ Source::Source(const std::string& path, const TableFormat& format, Index limit, 
     numbers_ = std::move(array.values);
     rows_in_file_ = array.rows_in_file;
     cut_ = rows() < array.rows_in_file;
+  } else if (is_image(start)) {
+    format_ = Format::image;
+    Image image = read_image(file.read());
+    numbers_ = std::move(image.pixels);
+    image_rows_ = image.rows;
   } else if (start.starts_with("PK\x03\x04")) {
     refuse("this is a zip archive, as xlsx and npz files are; save the data as CSV or npy");
   } else {

@@ -8,7 +8,7 @@
 
 namespace tangentia::io {
 
-enum class Format { table, libsvm, npy, idx };
+enum class Format { table, libsvm, npy, idx, image };
 
 /// The rows of one file, in whichever format its first bytes show it to be.
 class Source {
@@ -22,6 +22,8 @@ class Source {
   [[nodiscard]] Index cols() const { return std::ssize(names_); }
   [[nodiscard]] const std::vector<std::string>& names() const { return names_; }
   [[nodiscard]] bool has_index() const { return table_ && table_->has_index(); }
+  /// An image's pixels are its rows, and its channels its columns.
+  [[nodiscard]] Index image_rows() const { return image_rows_; }
   [[nodiscard]] bool is_cut() const { return cut_; }
   /// Known for binary files, and for text that was read to its end.
   [[nodiscard]] std::optional<Index> rows_in_file() const { return rows_in_file_; }
@@ -46,6 +48,7 @@ class Source {
   std::vector<std::string> names_;
   std::optional<Index> rows_in_file_;
   bool cut_ = false;
+  Index image_rows_ = 0;
 };
 
 }  // namespace tangentia::io

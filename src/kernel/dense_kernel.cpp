@@ -2,7 +2,7 @@
 
 #include "base/parallel.hpp"
 #include "base/require.hpp"
-#include "kernel/tiles.hpp"
+#include "kernel/source.hpp"
 #include "tangentia/kernel.hpp"
 
 namespace tangentia {
@@ -45,14 +45,15 @@ class TileWriter {
 
 Matrix gram_matrix(const Network& network, MatrixView x, const KernelOptions& options,
                    const Execution& execution) {
-  const auto layers = checked_layers(network, x, options);
-  Matrix gram = Matrix::uninitialized(x.rows(), x.rows());
-  const KernelPoints<double> points(layers, x, options.normalize, execution.threads);
+  const KernelSource source(network, x, options);
+  const Index size = x.rows() * source.rows_per_point();
+  Matrix gram = Matrix::uninitialized(size, size);
+  const auto points = source.points<double>(x, execution.threads);
   TileWriter writer(gram, execution.threads);
-  const Index tiles = lower_tile_number(ceil_div(x.rows(), kTile), 0);
+  const Index tiles = lower_tile_number(ceil_div(size, kTile), 0);
   parallel_stage("Gram matrix", tiles, execution, [&](Index number, int worker) {
     const TilePosition at = lower_tile(number);
-    const MatrixView tile = writer.write(points, points, at, worker);
+    const MatrixView tile = writer.write(*points, *points, at, worker);
     if (at.row != at.col) writer.mirror(tile, at);
   });
   for (Index i = 0; i < gram.rows(); ++i) gram(i, i) += options.ridge;
@@ -61,18 +62,17 @@ Matrix gram_matrix(const Network& network, MatrixView x, const KernelOptions& op
 
 Matrix cross_kernel(const Network& network, MatrixView x, MatrixView other,
                     const KernelOptions& options, const Execution& execution) {
-  const auto layers = checked_layers(network, x, options);
-  require_data(other, "the second set of points");
-  require(other.cols() == x.cols(), "the second set of points has ", other.cols(),
-          " columns but the first has ", x.cols());
-  Matrix kernel = Matrix::uninitialized(x.rows(), other.rows());
-  const KernelPoints<double> rows(layers, x, options.normalize, execution.threads);
-  const KernelPoints<double> columns(layers, other, options.normalize, execution.threads);
+  const KernelSource source(network, other, options);
+  source.check(x);
+  const Index repeats = source.rows_per_point();
+  Matrix kernel = Matrix::uninitialized(x.rows() * repeats, other.rows() * repeats);
+  const auto rows = source.points<double>(x, execution.threads);
+  const auto columns = source.points<double>(other, execution.threads);
   TileWriter writer(kernel, execution.threads);
-  const Index across = ceil_div(other.rows(), kTile);
-  parallel_stage("cross kernel", ceil_div(x.rows(), kTile) * across, execution,
+  const Index across = ceil_div(kernel.cols(), kTile);
+  parallel_stage("cross kernel", ceil_div(kernel.rows(), kTile) * across, execution,
                  [&](Index number, int worker) {
-                   writer.write(rows, columns, {number / across, number % across}, worker);
+                   writer.write(*rows, *columns, {number / across, number % across}, worker);
                  });
   return kernel;
 }

@@ -6,7 +6,8 @@
 #include "base/parallel.hpp"
 #include "base/random.hpp"
 #include "base/require.hpp"
-#include "kernel/tiles.hpp"
+#include "kernel/grid.hpp"
+#include "kernel/source.hpp"
 #include "simd/tile_product.hpp"
 #include "tangentia/kernel.hpp"
 
@@ -28,12 +29,11 @@ constexpr Index kSampledVectors = 3;
 template <class T>
 class TiledGram final : public SymmetricOperator {
  public:
-  TiledGram(std::span<const KernelLayer> layers, MatrixView x, const KernelOptions& options,
-            const Execution& execution)
-      : points_(layers, x, options.normalize, execution.threads),
-        ridge_(options.ridge),
+  TiledGram(const KernelSource& source, MatrixView x, double ridge, const Execution& execution)
+      : points_(source.points<T>(x, execution.threads)),
+        ridge_(ridge),
         threads_(execution.threads),
-        tile_rows_(ceil_div(x.rows(), kTile)) {
+        tile_rows_(ceil_div(points_->size(), kTile)) {
     const double budget = memory_budget(execution);
     require_memory(budget, "the memory budget");
     stored_ = std::min(lower_tile_number(tile_rows_, 0),
@@ -44,15 +44,14 @@ class TiledGram final : public SymmetricOperator {
     });
 
     // Independent errors of ε √(G_ii G_jj) have a spectral norm of at most 2ε √(max G_ii · trace).
-    const Vector& diagonal = points_.diagonal();
+    const Vector& diagonal = points_->diagonal();
     const double trace = std::reduce(diagonal.begin(), diagonal.end());
     const double entry_error = std::is_same_v<T, float>
-                                   ? measured_entry_error(layers, x, options.normalize, trace)
-                                   : 4 * std::numeric_limits<double>::epsilon();
+                                   ? measured_entry_error(source, x, trace) : 4 * std::numeric_limits<double>::epsilon();
     rounding_error_ = 2 * entry_error * std::sqrt(std::ranges::max(diagonal)) * std::sqrt(trace);
   }
 
-  [[nodiscard]] Index size() const override { return points_.size(); }
+  [[nodiscard]] Index size() const override { return points_->size(); }
   [[nodiscard]] double rounding_error() const override { return rounding_error_; }
 
   void apply(MatrixView vectors, View<double> products) const override {
@@ -69,7 +68,7 @@ class TiledGram final : public SymmetricOperator {
 
   View<const T> compute(TilePosition at, T* memory) const {
     const View<T> tile = tile_at(at, memory);
-    points_.compute(at.row * kTile, points_, at.col * kTile, tile);
+    points_->compute(at.row * kTile, *points_, at.col * kTile, tile);
     std::fill(memory + tile.rows() * kTile, memory + round_up(tile.rows(), 4) * kTile, T{0});
     return tile;
   }
@@ -124,36 +123,37 @@ class TiledGram final : public SymmetricOperator {
 
   // Compares products with sampled rows of the exact matrix, which covers the rounding of the
   // entries and of the sums alike.
-  double measured_entry_error(std::span<const KernelLayer> layers, MatrixView x, bool normalize,
-                              double trace) const {
+  double measured_entry_error(const KernelSource& source, MatrixView x, double trace) const {
     Random random(0, Stream::solver);
     Matrix vectors(kSampledVectors, size());
     random.fill_normal(vectors.values());
     Matrix products(kSampledVectors, size());
     apply(vectors, products.view());
 
-    std::vector<Index> rows(kSampledRows);
-    for (Index& row : rows) row = random.below(size());
-    const KernelPoints<double> sample(layers, select_rows(x, rows), normalize, 1);
+    const Index repeats = source.rows_per_point();
+    std::vector<Index> chosen(ceil_div(kSampledRows, repeats));
+    for (Index& point : chosen) point = random.below(x.rows());
+    const auto sample = source.points<double>(select_rows(x, chosen), 1);
     Padded<double> exact(kSampledRows, size());
-    parallel_for(tile_rows_, threads_, [&](Index col, int /*worker*/) {
-      const Index count = tile_extent(col, size());
-      const KernelPoints<double> columns(layers, x.slice(col * kTile, count), normalize, 1);
-      sample.compute(0, columns, 0, exact.view().block(0, col * kTile, kSampledRows, count));
+    parallel_for(ceil_div(x.rows(), kTile), threads_, [&](Index block, int /*worker*/) {
+      const auto columns = source.points<double>(x.slice(block * kTile, tile_extent(block, x.rows())), 1);
+      for (Index col = 0; col < columns->size(); col += kTile) {
+        sample->compute(0, *columns, col, exact.view().block(0, block * kTile * repeats + col, kSampledRows, tile_extent(col / kTile, columns->size())));
+      }
     });
     Vector squares(kSampledVectors);
     for (Index i = 0; i < kSampledRows; ++i) {
-      for (Index v = 0; v < kSampledVectors && sample.diagonal()[i] > 0; ++v) {
-        const double wanted =
-            dot(exact.view().row(i), vectors.row(v)) + ridge_ * vectors(v, rows[i]);
-        squares[v] += square(products(v, rows[i]) - wanted) / (sample.diagonal()[i] * trace);
+      const Index row = chosen[i / repeats] * repeats + i % repeats;
+      for (Index v = 0; v < kSampledVectors && sample->diagonal()[i] > 0; ++v) {
+        const double wanted = dot(exact.view().row(i), vectors.row(v)) + ridge_ * vectors(v, row);
+        squares[v] += square(products(v, row) - wanted) / (sample->diagonal()[i] * trace);
       }
     }
     return std::max<double>(std::sqrt(std::ranges::max(squares) / kSampledRows),
                             std::numeric_limits<float>::epsilon() / 4);
   }
 
-  KernelPoints<T> points_;
+  std::unique_ptr<KernelPoints<T>> points_;
   double ridge_;
   int threads_;
   Index tile_rows_;
@@ -167,13 +167,14 @@ class TiledGram final : public SymmetricOperator {
 std::unique_ptr<SymmetricOperator> gram_operator(const Network& network, MatrixView x,
                                                  const KernelOptions& options, Precision precision,
                                                  const Execution& execution) {
-  const auto layers = checked_layers(network, x, options);
+  const KernelSource source(network, x, options);
+  if (auto structured = grid_gram(network, x, options, execution)) return structured;
   if (precision == Precision::float64) {
-    return std::make_unique<TiledGram<double>>(layers, x, options, execution);
+    return std::make_unique<TiledGram<double>>(source, x, options.ridge, execution);
   }
-  require(fits_float32(layers, x),
+  require(source.fits_float32(x),
           "the kernel's values lie outside the range of float32; use float64 or scale the inputs");
-  return std::make_unique<TiledGram<float>>(layers, x, options, execution);
+  return std::make_unique<TiledGram<float>>(source, x, options.ridge, execution);
 }
 
 }  // namespace tangentia

@@ -7,6 +7,7 @@
 #include "base/random.hpp"
 #include "base/vectors.hpp"
 #include "kernel/recursion.hpp"
+#include "model/encoding.hpp"
 
 namespace tangentia {
 namespace {
@@ -39,6 +40,8 @@ std::optional<Freedom> freedom_of(std::span<const KernelLayer> layers) {
   }
   if (!freedom.slopes && !freedom.levels) return std::nullopt;
   if (layers.front().bias_variance > 0) return Freedom{.levels = true};
+  // The rest of the argument needs a kink at the origin.
+  if (layers[0].dual.form != simd::Dual::Form::relu) return std::nullopt;
   const auto hidden = layers.first(layers.size() - 1);
   if (std::ranges::any_of(hidden, &KernelLayer::bias_variance)) return std::nullopt;
   freedom.grouping = hidden.size() == 1 ? Grouping::lines : Grouping::rays;
@@ -135,6 +138,8 @@ std::optional<Matrix> null_space_part(const Network& network, MatrixView x, Matr
                                       const KernelOptions& options) {
   Matrix part(values.rows(), values.cols());
   if (options.ridge > 0) return part;
+  if (options.kind == KernelKind::finite || options.kind == KernelKind::precomputed) return std::nullopt;
+  if (has_encoding(network)) return null_space_part(without_encoding(network), encode(network, x), values, options);
   const auto layers = kernel_layers(network, x.cols(), options.kind);
   const std::optional<Freedom> freedom = freedom_of(layers);
   if (!freedom) return std::nullopt;

@@ -6,6 +6,7 @@
 
 #include "base/require.hpp"
 #include "base/vectors.hpp"
+#include "kernel/duals.hpp"
 #include "model/sized_layers.hpp"
 #include "simd/kernel_map.hpp"
 
@@ -15,6 +16,25 @@ namespace {
 double share(double part, double whole) { return whole > 0 ? part / whole : 0; }
 
 bool fits_float32(double value) { return value == 0 || (value > 1e-15 && value < 1e15); }
+
+// Of φ(z), for z normal with the standard deviation `spread`.
+struct Branch {
+  double size;  // The root mean square.
+  double mean;
+  double slopes;  // The mean square of φ'(z).
+};
+
+Branch branch_of(const simd::Dual& dual, double spread) {
+  constexpr double kPeak = std::numbers::inv_sqrtpi / std::numbers::sqrt2;
+  if (dual.form == simd::Dual::Form::relu) {
+    const double both_sides = (1 + square(dual.leak)) / 2;
+    return {spread * std::sqrt(both_sides), spread * (1 - dual.leak) * kPeak, spread > 0 ? both_sides : square(dual.leak)};
+  }
+  require(spread < 1e70, "a pre-activation's size is ", spread, ", too large for this activation; scale the inputs");
+  const auto [values, slopes] = simd::own_moments(dual, spread);
+  const bool gelu = dual.form == simd::Dual::Form::gelu;
+  return {std::sqrt(values), gelu ? kPeak * square(spread) / std::hypot(1, spread) : dual.level, slopes};
+}
 
 }  // namespace
 
@@ -31,7 +51,7 @@ std::vector<KernelLayer> kernel_layers(const Network& network, Index dimension, 
                       .carried = tangent ? weight_variance : 0,
                       .weight_gain = tangent ? layer.weights.gain() * fan_in : weight_variance,
                       .bias_gain = tangent ? layer.bias.gain() : layer.bias.variance(),
-                      .residual = layer.residual});
+                      .residual = layer.residual, .dual = dual_of(layer.activation, layer.leak, Precision::float64)});
   }
   return layers;
 }
@@ -67,9 +87,12 @@ PointTrace trace_point(std::span<const KernelLayer> layers, double root_mean_squ
     field[kOffset] = share(offset, spread);
     field[kSlope] = spread > 0 ? kRootHalf : 0;
 
-    const double branch = spread * kRootHalf;
-    const double branch_mean = branch * std::numbers::inv_sqrtpi;
-    const double branch_tangent = spread > 0 ? kernel / 2 : 0;
+    const auto [branch, branch_mean, slopes] = branch_of(layer.dual, spread);
+    const double branch_tangent = slopes * kernel;
+    field[kSpread] = spread;
+    field[kInverse] = share(1, branch);
+    // Float32 loses the angle between nearly equal points of a smooth activation that is saturated.
+    trace.fits_float32 &= layer.dual.form == Dual::Form::relu || spread < 1e3;
     if (!layer.residual) size = mean = tangent = 0;
     const double output = std::hypot(size, branch, std::sqrt(2 * mean) * std::sqrt(branch_mean));
     field[kSkip] = share(size, output);

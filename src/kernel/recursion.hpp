@@ -3,6 +3,7 @@
 #include <span>
 #include <vector>
 
+#include "simd/dual.hpp"
 #include "tangentia/kernel.hpp"
 
 namespace tangentia {
@@ -19,9 +20,10 @@ struct KernelLayer {
   double weight_gain = 0;
   double bias_gain = 0;
   bool residual = false;
+  simd::Dual dual;  ///< The same in every layer.
 };
 
-/// The hidden layers, then the readout. The first layer's C is x·x' / dimension.
+/// The hidden layers, then the readout. The first layer's C is x·x' / dimension, after any encoding.
 std::vector<KernelLayer> kernel_layers(const Network& network, Index dimension, KernelKind kind);
 
 struct PointTrace {

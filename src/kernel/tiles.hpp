@@ -1,60 +1,70 @@
 #pragma once
 
-#include <vector>
+#include <cmath>
 
 #include "base/padded.hpp"
-#include "kernel/recursion.hpp"
-#include "simd/kernel_map.hpp"
 
 namespace tangentia {
 
-/// Points in the form in which tiles of a kernel matrix are computed from them.
+/// Points in the form in which tiles of a kernel matrix are computed from them. Each stands for
+/// one row of the matrix.
 template <class T>
 class KernelPoints {
  public:
-  KernelPoints(std::span<const KernelLayer> layers, MatrixView x, bool normalize, int threads);
+  virtual ~KernelPoints() = default;
 
-  [[nodiscard]] Index size() const { return directions_.rows(); }
+  [[nodiscard]] Index size() const { return std::ssize(diagonal_); }
   /// K(x_i, x_i).
   [[nodiscard]] const Vector& diagonal() const { return diagonal_; }
 
   /// Sets tile(i, j) to the kernel of this set's point first_row + i and point first_col + j of
-  /// `columns`. `first_col` is a multiple of kTile; the tile has at most kTile columns, padded.
-  void compute(Index first_row, const KernelPoints& columns, Index first_col, View<T> tile) const;
+  /// `columns`, which come from the same source. `first_col` is a multiple of kTile; the tile has
+  /// at most kTile rows and columns, padded.
+  virtual void compute(Index first_row, const KernelPoints& columns, Index first_col, View<T> tile) const = 0;
 
- private:
-  std::vector<simd::LayerTerms<T>> terms_;
-  Padded<T> fields_;
-  detail::Storage<T> storage_;
-  View<T> directions_;
-  detail::Storage<T> panels_;
+ protected:
+  explicit KernelPoints(Index size) : diagonal_(size) {}
+
   Vector diagonal_;
 };
 
-/// Below this many points the Gram matrix fits in a cache either way, and float32 gains little.
-inline constexpr Index kFloat32Points = 1500;
+/// Rows that are also kept in transposed groups of kPanel<T>, as the right factor of a product.
+template <class T>
+class PackedRows {
+ public:
+  PackedRows(Index rows, Index cols)
+      : rows_(rows), cols_(cols), values_(rows * cols), panels_(round_up(rows, simd::kPanel<T>) * cols) {}
 
-/// K(x_i, x_i).
-Vector kernel_diagonal(std::span<const KernelLayer> layers, MatrixView x);
+  [[nodiscard]] View<T> rows() { return {values_.data(), rows_, cols_}; }
+  [[nodiscard]] View<const T> rows() const { return {values_.data(), rows_, cols_}; }
+  [[nodiscard]] const T* panels(Index first) const { return panels_.data() + first * cols_; }
 
-/// Whether float32 has the range for this kernel on these points.
-bool fits_float32(std::span<const KernelLayer> layers, MatrixView x);
+  /// Once the rows of the group that begins at `first` are written.
+  void pack(Index first);
+  /// tile = these rows from `first_row` on, times the transposed `columns` from `first_col` on.
+  void multiply(Index first_row, const PackedRows& columns, Index first_col, View<T> tile) const;
+
+ private:
+  Index rows_;
+  Index cols_;
+  detail::Storage<T> values_;
+  detail::Storage<T> panels_;
+};
 
 /// A tile of the lower triangle. Tiles are numbered row by row.
 struct TilePosition {
   Index row;
   Index col;
 };
-TilePosition lower_tile(Index number);
 constexpr Index lower_tile_number(Index row, Index col) { return row * (row + 1) / 2 + col; }
+inline TilePosition lower_tile(Index number) {
+  const auto row = static_cast<Index>((std::sqrt(8 * static_cast<double>(number) + 1) - 1) / 2);
+  return {row, number - lower_tile_number(row, 0)};
+}
 
 /// Rows or columns of tile `tile` in a matrix with `size` of them.
 constexpr Index tile_extent(Index tile, Index size) {
   return std::min(simd::kTile, size - tile * simd::kTile);
 }
-
-/// Checks what every kernel function takes, and returns the recursion.
-std::vector<KernelLayer> checked_layers(const Network& network, MatrixView x,
-                                        const KernelOptions& options);
 
 }  // namespace tangentia

@@ -60,6 +60,25 @@ Network standard_network(const StandardOptions& options) {
   return network;
 }
 
+Network pytorch_network(const PytorchOptions& options) {
+  const Parameters uniform{.std = {std::numbers::inv_sqrt3, 0.5}, .distribution = Distribution::uniform};
+  Network network = stack({options.width, uniform, uniform}, options.depth, options.residual);
+  network.start = Start::random;
+  return network;
+}
+
+Network siren_network(const SirenOptions& options) {
+  require_positive(options.omega, "omega");
+  Network network = pytorch_network({options.depth, options.width, options.residual});
+  network.activation = Activation::sine;
+  for (Layer& layer : network.layers) {
+    layer.weights.std = {std::numbers::sqrt2 / options.omega, 0.5};
+    if (&layer != &network.layers.back()) layer.weights.multiplier = layer.bias.multiplier = {options.omega};
+  }
+  network.layers[0].weights.std = {std::numbers::inv_sqrt3, 1};
+  return network;
+}
+
 void freeze(Network& network, Index layer) {
   require_within(layer, 0, network.depth(), "the frozen layer (counting from 0)");
   network.layers[layer].weights.trained = false;

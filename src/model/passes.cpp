@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "base/parallel.hpp"
+#include "simd/activation.hpp"
 #include "simd/elementwise.hpp"
 #include "simd/product.hpp"
 
@@ -21,12 +22,13 @@ Passes<T>::Passes(const Model<T>& model, Index capacity, bool with_backward)
       first_trained_(std::ranges::find_if(model.layers, &SizedLayer::trained) -
                      model.layers.begin()) {
   const double values = static_cast<double>(capacity) * unit_count(model.layers);
-  require_memory(3 * sizeof(T) * values, "the activations of a network of this width and depth");
+  require_memory(4 * sizeof(T) * values, "the activations of a network of this width and depth");
   Index skip_width = 0;
   for (Index l = 0; l <= model.depth(); ++l) {
     const SizedLayer& layer = model.layers[l];
     layers_[l].outputs = {capacity, layer.outputs};
     if (with_backward) layers_[l].slopes = {capacity, layer.outputs};
+    if (!is_relu()) layers_[l].derivatives = {capacity, layer.outputs};
     if (layer.residual) {
       layers_[l].branch = {capacity, layer.outputs};
       skip_width = std::max(skip_width, layer.outputs);
@@ -68,12 +70,16 @@ void Passes<T>::forward(View<const T> x, Rows rows) {
     LayerState& state = layers_[l];
     const View<T> out = slice(state.outputs, rows);
     const Padded<T>& weights = l == 0 ? model_.arrays[0].weights : state.transposed;
+    const View<T> branch = layer.residual ? slice(state.branch, rows) : out;
     simd::multiply(
-        simd::Product<T>{.out = layer.residual ? slice(state.branch, rows) : out,
+        simd::Product<T>{.out = branch,
                          .left = x,
                          .right = weights.view(),
                          .addend = {model_.arrays[l].bias.row(0), rows.count, layer.outputs, 0},
-                         .rectify = l < model_.depth()});
+                         .rectify = l < model_.depth() && is_relu()});
+    if (l < model_.depth() && !is_relu()) {
+      simd::activate(simd::Activating<T>{layer.activation, static_cast<T>(layer.leak), branch, slice(state.derivatives, rows)});
+    }
     if (layer.residual) simd::add(simd::Entrywise<T>{out, x, activity(l, rows)});
     x = out;
   }
@@ -88,13 +94,14 @@ void Passes<T>::backward(Rows rows) {
                              .left = slopes(l, rows),
                              .right = model_.arrays[l].weights.view()};
     if (layer.residual) product.addend = skipped;
-    if (model_.layers[l - 1].residual) {
-      product.out = skipped;
-      simd::multiply(product);
+    const bool skips = model_.layers[l - 1].residual;
+    if (skips) product.out = skipped;
+    if (!skips && is_relu()) product.gate = activity(l - 1, rows);
+    simd::multiply(product);
+    if (!is_relu()) {
+      simd::times(simd::Entrywise<T>{slopes(l - 1, rows), product.out, slice(layers_[l - 1].derivatives, rows)});
+    } else if (skips) {
       simd::gate(simd::Entrywise<T>{slopes(l - 1, rows), skipped, activity(l - 1, rows)});
-    } else {
-      product.gate = activity(l - 1, rows);
-      simd::multiply(product);
     }
   }
 }

@@ -47,12 +47,14 @@ class Passes {
   struct LayerState {
     Padded<T> transposed;  ///< The weights as inputs × outputs, beyond the first layer.
     Padded<T> outputs;
-    Padded<T> branch;  ///< relu(z) of a residual layer.
+    Padded<T> branch;  ///< φ(z) of a residual layer.
+    Padded<T> derivatives;  ///< φ'(z), unless φ is relu.
     Padded<T> slopes;
   };
 
   static auto slice(auto& array, Rows rows) { return array.view().slice(rows.first, rows.count); }
   void transpose(Index layer, Index first_unit);
+  [[nodiscard]] bool is_relu() const { return model_.layers[0].activation == Activation::relu; }
 
   const Model<T>& model_;
   std::vector<LayerState> layers_;

@@ -21,6 +21,8 @@ SizedParameters size_parameters(const Parameters& parameters, Index fan_in) {
 
 std::vector<SizedLayer> size_layers(const Network& network, Index inputs, Index outputs) {
   require_within(network.depth(), 1, kMaxDepth, "the number of hidden layers");
+  const double leak = network.activation == Activation::leaky_relu ? network.leak : 0;
+  require(leak >= 0 && leak < 1, "the leak is ", leak, "; it must be at least 0 and below 1");
   std::vector<SizedLayer> sized;
   for (const Layer& layer : network.layers) {
     const bool readout = std::ssize(sized) == network.depth();
@@ -29,7 +31,7 @@ std::vector<SizedLayer> size_layers(const Network& network, Index inputs, Index 
     require(!layer.residual || (!sized.empty() && !readout && width == inputs),
             "a residual layer must lie between a hidden layer of its own width and the readout");
     sized.push_back({inputs, width, size_parameters(layer.weights, inputs),
-                     size_parameters(layer.bias, inputs), layer.residual});
+                     size_parameters(layer.bias, inputs), layer.residual, network.activation, leak});
     inputs = width;
   }
   return sized;

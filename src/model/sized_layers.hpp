@@ -25,11 +25,14 @@ struct SizedLayer {
   SizedParameters weights;
   SizedParameters bias;
   bool residual = false;
+  Activation activation = Activation::relu;
+  double leak = 0;  ///< 0 but for the leaky ReLU.
 
   [[nodiscard]] bool trained() const { return weights.trained || bias.trained; }
 };
 
-/// Checks the network and fixes its sizes. Kernels and models both start here.
+/// Checks the network and fixes its sizes, for `inputs` that are already encoded.
+/// Kernels and models both start here.
 std::vector<SizedLayer> size_layers(const Network& network, Index inputs, Index outputs);
 
 void require_trained_layer(std::span<const SizedLayer> layers);

@@ -3,6 +3,7 @@
 
 #include "base/random.hpp"
 #include "base/require.hpp"
+#include "model/encoding.hpp"
 #include "model/passes.hpp"
 #include "tangentia/model.hpp"
 
@@ -32,6 +33,7 @@ void pair_units(LayerWeights& hidden, Matrix& readout) {
 }  // namespace
 
 Weights initial_weights(const Network& network, Index inputs, Index outputs) {
+  inputs = encoded_size(network, inputs);
   if (!network.weights.empty()) {
     const std::vector<SizedLayer> layers = size_layers(network, network.weights);
     require(layers.front().inputs == inputs && layers.back().outputs == outputs,
@@ -59,6 +61,7 @@ Weights initial_weights(const Network& network, Index inputs, Index outputs) {
 Matrix evaluate(const Network& network, const Weights& weights, MatrixView x,
                 const Execution& execution) {
   require_data(x, "the input");
+  if (has_encoding(network)) return evaluate(without_encoding(network), weights, encode(network, x), execution);
   const Model<double> model(network, weights);
   require(x.cols() == model.layers[0].inputs, "the points have ", x.cols(),
           " columns but the weights are for ", model.layers[0].inputs);

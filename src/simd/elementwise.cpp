@@ -11,28 +11,45 @@ HWY_BEFORE_NAMESPACE();
 namespace tangentia::simd::HWY_NAMESPACE {
 namespace hn = hwy::HWY_NAMESPACE;
 
-template <bool Gate, class T>
+enum class Operation { add, times, add_product, gate };
+
+template <Operation Does, class T>
 HWY_INLINE void combine(const Entrywise<T> job) {
   const hn::ScalableTag<T> d;
   for (Index row = 0; row < job.out.rows(); ++row) {
     for (Index col = 0; col < job.out.cols(); col += Lanes(d)) {
       const auto first = LoadU(d, &job.first(row, col));
       const auto second = LoadU(d, &job.second(row, col));
-      StoreU(Gate ? IfThenElseZero(Gt(second, Zero(d)), first) : Add(first, second), d,
-             &job.out(row, col));
+      T* out = &job.out(row, col);
+      if (Does == Operation::add) StoreU(Add(first, second), d, out);
+      if (Does == Operation::times) StoreU(Mul(first, second), d, out);
+      if (Does == Operation::add_product) StoreU(MulAdd(first, second, LoadU(d, out)), d, out);
+      if (Does == Operation::gate) StoreU(IfThenElseZero(Gt(second, Zero(d)), first), d, out);
     }
   }
 }
 
 template <class T>
 void add(const Entrywise<T>& job) {
-  combine<false>(job);
+  combine<Operation::add>(job);
 }
 TANGENTIA_BOTH_PRECISIONS(add);
 
 template <class T>
+void times(const Entrywise<T>& job) {
+  combine<Operation::times>(job);
+}
+TANGENTIA_BOTH_PRECISIONS(times);
+
+template <class T>
+void add_product(const Entrywise<T>& job) {
+  combine<Operation::add_product>(job);
+}
+TANGENTIA_BOTH_PRECISIONS(add_product);
+
+template <class T>
 void gate(const Entrywise<T>& job) {
-  combine<true>(job);
+  combine<Operation::gate>(job);
 }
 TANGENTIA_BOTH_PRECISIONS(gate);
 
@@ -84,6 +101,8 @@ HWY_AFTER_NAMESPACE();
 #if HWY_ONCE
 namespace tangentia::simd {
 TANGENTIA_DISPATCH(add, Entrywise)
+TANGENTIA_DISPATCH(times, Entrywise)
+TANGENTIA_DISPATCH(add_product, Entrywise)
 TANGENTIA_DISPATCH(gate, Entrywise)
 TANGENTIA_DISPATCH(transpose, Transposition)
 }  // namespace tangentia::simd

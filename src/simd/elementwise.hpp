@@ -17,6 +17,14 @@ struct Entrywise {
 void add(const Entrywise<float>& job);
 void add(const Entrywise<double>& job);
 
+/// out = first ∘ second.
+void times(const Entrywise<float>& job);
+void times(const Entrywise<double>& job);
+
+/// out += first ∘ second.
+void add_product(const Entrywise<float>& job);
+void add_product(const Entrywise<double>& job);
+
 /// out = first where second is positive, and 0 elsewhere.
 void gate(const Entrywise<float>& job);
 void gate(const Entrywise<double>& job);

@@ -10,6 +10,8 @@
 #include <hwy/foreach_target.h>
 #include <hwy/highway.h>
 
+#include "simd/dual-inl.hpp"
+
 HWY_BEFORE_NAMESPACE();
 namespace tangentia::simd::HWY_NAMESPACE {
 namespace hn = hwy::HWY_NAMESPACE;
@@ -135,9 +137,10 @@ class PairFields {
                   MulAdd(product(kReach, col), cosine, Set(D(), terms_.bias)));
   }
 
- private:
-  HWY_INLINE V own(Field field) const { return Set(D(), own_[field]); }
+ HWY_INLINE V own(Field field) const { return Set(D(), own_[field]); }
   HWY_INLINE V other(Field field, Index col) const { return LoadU(D(), &others_(field, col)); }
+
+ private:
 
   T own_[kFields];
   View<const T> others_;
@@ -149,7 +152,44 @@ HWY_INLINE V half_squares(D d, V a, V b) {
   return Mul(Set(d, hn::TFromD<D>{0.5}), MulAdd(a, a, Mul(b, b)));
 }
 
-template <bool First, bool Residual, class T>
+// What an activation makes of a pair: the correlation of its outputs, and the mean product of its
+// slopes.
+template <class V>
+struct Passed {
+  V cosine;
+  V gap;
+  V slopes;
+};
+
+// Only the first layer and a leak can meet obtuse angles.
+template <bool Obtuse, bool Leaky, class T, class V>
+HWY_INLINE Passed<V> rectify(const PairFields<T>& fields, Index col, T leak, V gap, V complement) {
+  const hn::ScalableTag<T> d;
+  const auto one = Set(d, T{1});
+  // The sine and the angle, both over π.
+  const auto sine = Mul(Sqrt(Mul(gap, complement)), Set(d, std::numbers::inv_pi_v<T>));
+  auto angle = Mul(sine, angle_over_sine(d, Obtuse ? Min(gap, complement) : gap));
+  auto kappa0 = Sub(one, angle);
+  if constexpr (Obtuse) {
+    const auto obtuse = Gt(gap, complement);
+    const auto acute_angle = angle;
+    angle = IfThenElse(obtuse, kappa0, acute_angle);
+    kappa0 = IfThenElse(obtuse, acute_angle, kappa0);
+  }
+  const auto cosine = Sub(one, gap);
+  const auto excess = NegMulAdd(angle, cosine, sine);
+  const auto both_on = Mul(fields.product(kSlope, col), kappa0);
+  if constexpr (!Leaky) return {MulAdd(kappa0, cosine, sine), Sub(gap, excess), both_on};
+
+  const auto kinked = Mul(Set(d, kinked_share(leak)), excess);
+  const auto each_on = half_squares(d, fields.own(kSlope), fields.other(kSlope, col));
+  return {Add(cosine, kinked), Sub(gap, kinked),
+          MulAdd(Set(d, (1 - leak) * (1 - leak)), both_on, MulAdd(Set(d, 2 * leak * (1 - leak)), each_on, Set(d, leak * leak)))};
+}
+
+enum class Shape { relu, leaky, smooth };
+
+template <Shape Kind, bool First, bool Residual, class T>
 HWY_NOINLINE void hidden_layer(const KernelMap<T>& job, Index layer, Index row,
                                RowState<T>& state) {
   const hn::ScalableTag<T> d;
@@ -170,20 +210,18 @@ HWY_NOINLINE void hidden_layer(const KernelMap<T>& job, Index layer, Index row,
                                            half_squares(d, signal_step, fields.sum(kOffset, col)))
                                   : Sub(Set(d, T{2}), gap);
 
-    // The sine and the angle, both over π.
-    const auto sine = Mul(Sqrt(Mul(gap, complement)), Set(d, std::numbers::inv_pi_v<T>));
-    auto angle = Mul(sine, angle_over_sine(d, First ? Min(gap, complement) : gap));
-    auto kappa0 = Sub(one, angle);
-    if constexpr (First) {
-      const auto obtuse = Gt(gap, complement);
-      const auto acute_angle = angle;
-      angle = IfThenElse(obtuse, kappa0, acute_angle);
-      kappa0 = IfThenElse(obtuse, acute_angle, kappa0);
+    Passed<hn::Vec<decltype(d)>> passed;
+    if constexpr (Kind == Shape::smooth) {
+      const auto moments = pair_moments(d, job.dual, fields.own(kSpread), fields.other(kSpread, col), gap, Max(complement, Zero(d)));
+      
+      const auto cosine = Min(one, Mul(moments.values, fields.product(kInverse, col)));
+      passed = {cosine, Sub(one, cosine), moments.slopes};
+    } else {
+      constexpr bool kLeaky = Kind == Shape::leaky;
+      passed = rectify < First || kLeaky, kLeaky > (fields, col, static_cast<T>(job.dual.leak), gap, complement);
     }
-    const auto cosine = Sub(one, gap);
-    auto output_cosine = MulAdd(kappa0, cosine, sine);
-    auto output_gap = Sub(gap, NegMulAdd(angle, cosine, sine));
-    auto output_tangent = Mul(Mul(fields.product(kSlope, col), kappa0), kernel);
+    auto [output_cosine, output_gap, output_tangent] = passed;
+    output_tangent = Mul(output_tangent, kernel);
 
     if constexpr (Residual) {
       const auto steps =
@@ -200,6 +238,24 @@ HWY_NOINLINE void hidden_layer(const KernelMap<T>& job, Index layer, Index row,
   }
 }
 
+template <Shape Kind, class T>
+HWY_INLINE void hidden_layers(const KernelMap<T>& job, Index row, RowState<T>& state) {
+  hidden_layer<Kind, true, false>(job, 0, row, state);
+  for (Index layer = 1; layer + 1 < std::ssize(job.layers); ++layer) {
+    if (job.layers[layer].residual) {
+      hidden_layer<Kind, false, true>(job, layer, row, state);
+    } else {
+      hidden_layer<Kind, false, false>(job, layer, row, state);
+    }
+  }
+}
+
+std::pair<double, double> own_moments(const Dual& dual, double spread) {
+  const hn::ScalableTag<double> d;
+  const auto moments = pair_moments(d, dual, Set(d, spread), Set(d, spread), Zero(d), Set(d, 2.0));
+  return {GetLane(moments.values), GetLane(moments.slopes)};
+}
+
 template <class T>
 void map_kernel(const KernelMap<T>& job) {
   const hn::ScalableTag<T> d;
@@ -207,13 +263,12 @@ void map_kernel(const KernelMap<T>& job) {
   RowState<T> state;
   for (Index row = 0; row < job.tile.rows(); ++row) {
     start_row(job, row, state);
-    hidden_layer<true, false>(job, 0, row, state);
-    for (Index layer = 1; layer < readout; ++layer) {
-      if (job.layers[layer].residual) {
-        hidden_layer<false, true>(job, layer, row, state);
-      } else {
-        hidden_layer<false, false>(job, layer, row, state);
-      }
+    if (job.dual.form != Dual::Form::relu) {
+      hidden_layers<Shape::smooth>(job, row, state);
+    } else if (job.dual.leak > 0) {
+      hidden_layers<Shape::leaky>(job, row, state);
+    } else {
+      hidden_layers<Shape::relu>(job, row, state);
     }
     const PairFields<T> fields(job, readout, row);
     const View<T> out = job.tile.slice(row, 1);
@@ -232,5 +287,10 @@ HWY_AFTER_NAMESPACE();
 #if HWY_ONCE
 namespace tangentia::simd {
 TANGENTIA_DISPATCH(map_kernel, KernelMap)
+
+HWY_EXPORT(own_moments);
+std::pair<double, double> own_moments(const Dual& dual, double spread) {
+  return HWY_DYNAMIC_DISPATCH(own_moments)(dual, spread);
+}
 }  // namespace tangentia::simd
 #endif

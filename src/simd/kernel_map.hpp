@@ -2,10 +2,11 @@
 
 #include <span>
 
+#include "simd/dual.hpp"
 #include "simd/layout.hpp"
 #include "tangentia/matrix.hpp"
 
-// The layer recursion of the infinite-width ReLU kernels; docs/mathematics.md derives it.
+// The layer recursion of the infinite-width kernels; docs/mathematics.md derives it.
 
 namespace tangentia::simd {
 
@@ -23,11 +24,13 @@ enum Field {
   kReach,       ///< Root of the point's own term from the trained weights.
   kSignal,      ///< Root of the share of the pre-activation's variance that comes from the inputs.
   kOffset,      ///< The same for the bias.
-  kSlope,       ///< 1/√2, or 0 if every unit sits at relu's kink. In the readout, a final factor.
+  kSlope,  ///< ReLUs: 1/√2, or 0 if every unit sits at the kink. In the readout, a final factor.
+  kSpread,  ///< Smooth activations: the pre-activation's standard deviation.
+  kInverse,  ///< One over the root mean square of φ(z), or 0.
   kSkip,        ///< Residual layers: the inputs' root mean square, over that of the layer's output.
-  kBranch,      ///< The same for relu(z).
+  kBranch,  ///< The same for φ(z).
   kSkipMean,    ///< The inputs' mean, over the output's root mean square.
-  kBranchMean,  ///< The same for relu(z).
+  kBranchMean,  ///< The same for φ(z).
   kFields,
 };
 
@@ -35,6 +38,7 @@ enum Field {
 template <class T>
 struct KernelMap {
   View<T> tile;  ///< At most kTile columns, padded.
+  Dual dual;
   std::span<const LayerTerms<T>> layers;
   View<const T> row_fields;      ///< One column for each row of the tile.
   View<const T> column_fields;   ///< One column for each column of the tile, padded.
@@ -44,5 +48,8 @@ struct KernelMap {
 
 void map_kernel(const KernelMap<float>& job);
 void map_kernel(const KernelMap<double>& job);
+
+/// E[φ(z)²] and E[φ'(z)²] of a smooth activation, for z normal with this standard deviation.
+std::pair<double, double> own_moments(const Dual& dual, double spread);
 
 }  // namespace tangentia::simd

@@ -120,6 +120,84 @@ DenseEigenpairs dense_eigenpairs(Matrix matrix, Index count, int threads) {
   return {Vector(values.rbegin(), values.rbegin() + count), select_rows(matrix, descending)};
 }
 
+DenseEigenpairs tridiagonal_eigenpairs(Vector diagonal, Vector off_diagonal) {
+  const int size = as_int(std::ssize(diagonal));
+  Matrix vectors = Matrix::uninitialized(size, size);
+  const int work_size = 1 + 4 * size + size * size;
+  const int integer_work_size = 3 + 5 * size;
+  Vector work(work_size);
+  std::vector<int> integer_work(integer_work_size);
+  int info = 0;
+  const BlasThreads scope(1);
+  LAPACK_dstevd("V", &size, diagonal.data(), off_diagonal.data(), vectors.data(), &size, work.data(), &work_size,
+                integer_work.data(), &integer_work_size, &info);
+  if (info != 0) throw std::runtime_error("LAPACK's tridiagonal eigensolver failed");
+  return {std::move(diagonal), std::move(vectors)};
+}
+
+PivotedCholesky::PivotedCholesky(Matrix matrix, int threads) : factor_(std::move(matrix)), order_(factor_.rows()), threads_(threads) {
+  const int size = as_int(factor_.rows());
+  Vector diagonal(size);
+  for (Index i = 0; i < size; ++i) diagonal[i] = factor_(i, i);
+  const double default_tolerance = -1;
+  Vector work(2 * factor_.rows());
+  int info = 0;
+  {
+    const BlasThreads scope(threads);
+    LAPACK_dpstrf("L", &size, factor_.data(), &size, order_.data(), &rank_, &default_tolerance, work.data(), &info);
+  }
+  for (int& row : order_) --row;
+  for (Index j = rank_; j < size; ++j) {
+    double rest = diagonal[order_[j]];
+    for (Index i = 0; i < rank_; ++i) rest -= factor_(i, j) * factor_(i, j);
+    defect_ = std::max(defect_, std::abs(rest));
+  }
+}
+
+Matrix PivotedCholesky::permuted(MatrixView rows, Index first, Index count) const {
+  Matrix chosen = Matrix::uninitialized(rows.rows(), count);
+  for (Index i = 0; i < rows.rows(); ++i) {
+    for (Index j = 0; j < count; ++j) chosen(i, j) = rows(i, order_[first + j]);
+  }
+  return chosen;
+}
+
+// Multiplies by U⁻¹ or U⁻ᵀ from the right.
+void PivotedCholesky::divide(Matrix& rows, bool transposed_factor) const {
+  const BlasThreads scope(threads_);
+  cblas_dtrsm(CblasRowMajor, CblasRight, CblasUpper, transposed_factor ? CblasTrans : CblasNoTrans, CblasNonUnit,
+              as_int(rows.rows()), rank_, 1, factor_.data(), as_int(factor_.cols()), rows.data(), rank_);
+}
+
+Matrix PivotedCholesky::solve(MatrixView rows) const {
+  Matrix fitted = permuted(rows, 0, rank_);
+  if (const Index others = factor_.rows() - rank_; others > 0) {
+    // The fit on the other rows is W times that on the pivots, and shares their misfit with them.
+    Matrix weights = transposed(factor_.view().block(0, rank_, rank_, others));
+    divide(weights, true);
+    Matrix misfit = permuted(rows, rank_, others);
+    add_scaled(misfit.values(), -1, row_products(fitted, weights).values());
+    Matrix system = row_products(weights, weights);
+    for (Index i = 0; i < others; ++i) system(i, i) += 1;
+    add_scaled(fitted.values(), 1, product(PivotedCholesky(std::move(system), threads_).solve(misfit), weights).values());
+  }
+  divide(fitted, false);
+  divide(fitted, true);
+  Matrix solution(rows.rows(), factor_.rows());
+  for (Index i = 0; i < rows.rows(); ++i) {
+    for (Index j = 0; j < rank_; ++j) solution(i, order_[j]) = fitted(i, j);
+  }
+  return solution;
+}
+
+Vector PivotedCholesky::quadratic_forms(MatrixView rows) const {
+  Matrix whitened = permuted(rows, 0, rank_);
+  divide(whitened, false);
+  Vector forms(rows.rows());
+  for (Index i = 0; i < rows.rows(); ++i) forms[i] = dot(whitened.row(i), whitened.row(i));
+  return forms;
+}
+
 std::unique_ptr<SymmetricOperator> cholesky_inverse(Matrix matrix, int threads) {
   const int size = as_int(matrix.rows());
   int info = 0;

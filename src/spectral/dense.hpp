@@ -23,11 +23,40 @@ struct DenseEigenpairs {
 /// The `count` largest eigenpairs of a symmetric matrix.
 DenseEigenpairs dense_eigenpairs(Matrix matrix, Index count, int threads);
 
+/// All of them, in no particular order. Further entries of `off_diagonal` are ignored.
+DenseEigenpairs tridiagonal_eigenpairs(Vector diagonal, Vector off_diagonal);
+
 /// All of them, descending.
 Vector dense_eigenvalues(Matrix matrix, int threads);
 
 /// The inverse of a symmetric matrix by its Cholesky factor, or null if it is not positive definite
 /// to working precision.
 std::unique_ptr<SymmetricOperator> cholesky_inverse(Matrix matrix, int threads);
+
+/// Least squares with a positive semi-definite matrix, by a Cholesky factor with pivoting. Rows
+/// that rounding cannot tell from combinations of others get no coefficient.
+class PivotedCholesky {
+ public:
+  PivotedCholesky(Matrix matrix, int threads);
+
+  [[nodiscard]] Index rank() const { return rank_; }
+  /// The largest diagonal entry that the factor leaves unexplained: rounding, unless the matrix is
+  /// indefinite.
+  [[nodiscard]] double defect() const { return defect_; }
+  /// For each row b, an a that minimises ‖G a - b‖.
+  [[nodiscard]] Matrix solve(MatrixView rows) const;
+  /// For each row k, kᵀ G⁻¹ k.
+  [[nodiscard]] Vector quadratic_forms(MatrixView rows) const;
+
+ private:
+  [[nodiscard]] Matrix permuted(MatrixView rows, Index first, Index count) const;
+  void divide(Matrix& rows, bool transposed_factor) const;
+
+  Matrix factor_;  ///< The upper triangle U of its first `rank_` rows, with UᵀU the permuted matrix.
+  std::vector<int> order_;
+  int rank_ = 0;
+  int threads_;
+  double defect_ = 0;
+};
 
 }  // namespace tangentia

@@ -15,6 +15,16 @@ Fourier::Fourier(Index size)
 Fourier::Fourier(Fourier&&) noexcept = default;
 Fourier::~Fourier() = default;
 
+Index Fourier::fast_size(Index size) {
+  for (;; ++size) {
+    Index rest = size;
+    for (const Index factor : {2, 3, 5}) {
+      while (rest % factor == 0) rest /= factor;
+    }
+    if (rest == 1) return size;
+  }
+}
+
 void Fourier::transform(std::span<Complex> values) {
   std::ranges::copy(values, plan_->input.begin());
   plan_->fft.transform(plan_->input.data(), values.data());

@@ -16,6 +16,8 @@ using Complex = std::complex<double>;
 class Fourier {
  public:
   explicit Fourier(Index size);
+  /// The first fast length from `size` on.
+  static Index fast_size(Index size);
   Fourier(Fourier&&) noexcept;
   ~Fourier();
 

@@ -5,6 +5,7 @@
 
 #include "base/parallel.hpp"
 #include "base/random.hpp"
+#include "base/require.hpp"
 #include "base/vectors.hpp"
 
 namespace tangentia {
@@ -21,17 +22,17 @@ void append(Rule& whole, const Rule& part, double weight) {
 }  // namespace
 
 Lanczos::Lanczos(const SymmetricOperator& matrix, MatrixView starts, int threads)
-    : matrix_(matrix), threads_(threads) {
-  const auto add_run = [&](std::span<const double> start) {
-    Run run;
+    : matrix_(matrix), threads_(threads), starts_(starts.rows()) {
+  const auto add_run = [&](std::span<const double> start, Index position) {
+    Run run{.start = position};
     run.basis.assign(start.begin(), start.end());
     run.length = normalize(run.basis);
     if (run.length > 0) runs_.push_back(std::move(run));
   };
-  for (Index i = 0; i < starts.rows(); ++i) add_run(starts.row(i));
+  for (Index i = 0; i < starts.rows(); ++i) add_run(starts.row(i), i);
   Vector random(matrix.size());
   Random(0, Stream::solver).fill_normal(random);
-  add_run(random);
+  add_run(random, starts_);
 }
 
 bool Lanczos::finished() const { return std::ranges::all_of(runs_, &Run::finished); }
@@ -85,6 +86,7 @@ Lanczos::Rules Lanczos::rules(double right) const {
   parallel_for(std::ssize(parts), threads_, [&](Index i, int /*worker*/) {
     const Run& run = runs_[i];
     Rule gauss = gauss_rule(run.jacobi);
+    require_semidefinite(std::ranges::min(gauss.nodes), top_, noise());
     // Rounding can leave eigenvalues just below zero.
     const double left = std::min(0.0, std::ranges::min(gauss.nodes)) - noise();
     parts[i].lobatto = run.finished ? gauss : lobatto_rule(run.jacobi, left, right);
@@ -96,6 +98,30 @@ Lanczos::Rules Lanczos::rules(double right) const {
     append(whole.lobatto, parts[i].lobatto, square(runs_[i].length));
   }
   return whole;
+}
+
+Lanczos::Functions::Functions(const Lanczos& lanczos, double share) : lanczos_(lanczos) {
+  for (const Run& run : std::span(lanczos.runs_).first(lanczos.runs_.size() - 1)) {
+    Jacobi jacobi = run.jacobi;
+    if (!run.finished) jacobi.diagonal.resize(std::lround(std::ceil(share * static_cast<double>(jacobi.diagonal.size()))));
+    pairs_.push_back(tridiagonal_eigenpairs(jacobi.diagonal, jacobi.off_diagonal));
+  }
+}
+
+Matrix Lanczos::Functions::apply(Index count, const std::function<double(Index, double)>& function) const {
+  const Index size = lanczos_.matrix_.size();
+  Matrix results(count * lanczos_.starts_, size);
+  for (std::size_t r = 0; r < pairs_.size() && count > 0; ++r) {
+    const Run& run = lanczos_.runs_[r];
+    const auto& [values, vectors] = pairs_[r];
+    Matrix weights(count, vectors.rows());
+    for (Index j = 0; j < count; ++j) {
+      for (Index k = 0; k < vectors.rows(); ++k) weights(j, k) = run.length * vectors(k, 0) * function(j, values[k]);
+    }
+    const Matrix own = product(product(weights, vectors), MatrixView(run.basis.data(), vectors.rows(), size));
+    for (Index j = 0; j < count; ++j) std::ranges::copy(own.row(j), results.row(j * lanczos_.starts_ + run.start).begin());
+  }
+  return results;
 }
 
 double top_eigenvalue(const SymmetricOperator& matrix, const Execution& execution) {

@@ -2,6 +2,7 @@
 
 #include <vector>
 
+#include "spectral/dense.hpp"
 #include "spectral/quadrature.hpp"
 #include "tangentia/execution.hpp"
 #include "tangentia/operator.hpp"
@@ -34,8 +35,22 @@ class Lanczos {
   };
   [[nodiscard]] Rules rules(double right) const;
 
+ /// Applies functions of the matrix to the starts, within the first `share` of each run's basis.
+  /// It holds a reference to the runs, and serves until they are extended.
+  class Functions {
+   public:
+    Functions(const Lanczos& lanczos, double share);
+    /// Row j · starts + i is function(j, matrix) times start i.
+    [[nodiscard]] Matrix apply(Index count, const std::function<double(Index, double)>& function) const;
+
+   private:
+    const Lanczos& lanczos_;
+    std::vector<DenseEigenpairs> pairs_;
+  };
+
  private:
   struct Run {
+    Index start = 0;
     double length = 0;  ///< Of the start vector.
     detail::Storage<double> basis;
     Jacobi jacobi;
@@ -47,6 +62,7 @@ class Lanczos {
 
   const SymmetricOperator& matrix_;
   int threads_;
+  Index starts_;
   std::vector<Run> runs_;
   Index products_ = 0;
   double top_ = 0;

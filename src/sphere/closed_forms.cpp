@@ -22,6 +22,14 @@ SphereSpectrum closed_form_spectrum(const Profile& profile, Index dimension, Ind
     ramp[k + 2] = ramp[k] * square((even - 1) / (even + 1 + d));
   }
 
+  // A leak mixes a linear function into the ramp, and a constant into the step.
+  const double leak = profile.layer(0).dual.leak;
+  for (Index k = 0; k < std::ssize(step); ++k) {
+    const double kinked = simd::kinked_share(leak);
+    step[k] = step[k] * square(1 - leak) + (k == 0 ? 2 * leak : 0);
+    ramp[k] = ramp[k] * kinked + (k == 1 ? (1 - kinked) / d : 0);
+  }
+
   const double first_layer = profile.layer(1).carried * profile.product(0, simd::kSlope);
   SphereSpectrum spectrum(max_frequency + 1);
   for (Index k = 0; k <= max_frequency; ++k) {

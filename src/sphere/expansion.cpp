@@ -75,7 +75,8 @@ double sine_excess(double angle) {
 }
 
 // Returns κ0(c), and replaces c by κ1(c). They follow from κ0' = 1 / (π √(1 - c²)) and κ1' = κ0.
-Series rectify(Correlation& c) {
+// A leak mixes in 1 and c.
+Series rectify(Correlation& c, double leak) {
   using std::numbers::inv_pi;
   const Series slope = derivative(c.series);
   Series numerator = affine(slope, inv_pi, 0);
@@ -86,11 +87,14 @@ Series rectify(Correlation& c) {
     divide_by_variable(numerator, 1);
     divide_by_variable(sine_squared, 2);
   }
-  const double angle = std::atan2(sine, c.series[0]);
+  const double cosine = c.series[0];
+  const double angle = std::atan2(sine, cosine);
   Series step = integral(multiply(numerator, inverse_root(sine_squared)), 1 - angle * inv_pi);
-  c.series = integral(multiply(step, slope), sine * inv_pi + step[0] * c.series[0]);
-  c.gap -= sine_excess(angle) * inv_pi;
-  return step;
+  const double kinked = simd::kinked_share(leak);
+  scale(c.series, 1 - kinked);
+  add_scaled(c.series, kinked, integral(multiply(step, slope), sine * inv_pi + step[0] * cosine));
+  c.gap -= kinked * sine_excess(angle) * inv_pi;
+  return affine(step, square(1 - leak), 2 * leak);
 }
 
 }  // namespace
@@ -120,7 +124,7 @@ Vector expand(const Profile& profile, Anchor anchor, Index count) {
     Correlation output{affine(input.series, signal, profile.product(l, kOffset)),
                        signal * input.gap};
     if (l == 0 && anchor == Anchor::opposite) output.series[0] = -1;
-    Series output_tangent = multiply(rectify(output), kernel);
+    Series output_tangent = multiply(rectify(output, layer.dual.leak), kernel);
     if (layer.residual) {
       const double skip = profile.product(l, kSkip);
       scale(output.series, profile.product(l, kBranch));

@@ -3,7 +3,9 @@
 #include <cmath>
 #include <numbers>
 
-#include "kernel/tiles.hpp"
+#include "base/require.hpp"
+#include "kernel/limit_points.hpp"
+#include "model/encoding.hpp"
 
 namespace tangentia {
 
@@ -12,7 +14,18 @@ Profile::Profile(const Network& network, const Sphere& sphere, const KernelOptio
       root_mean_square_(sphere.radius / std::sqrt(std::max(sphere.inputs, sphere.dimension))),
       normalize_(options.normalize),
       fields_(layers_.size() * simd::kFields) {
+  require(has_sphere_spectrum(network, options), "frequencies belong to the infinite-width kernel of a network without an encoding");
   trace_point(layers_, root_mean_square_, normalize_, fields_);
+}
+
+bool has_sphere_spectrum(const Network& network, const KernelOptions& options) {
+  return !has_encoding(network) && (options.kind == KernelKind::ntk || options.kind == KernelKind::nngp);
+}
+
+bool Profile::is_odd() const {
+  const simd::Dual& dual = layers_[0].dual;
+  const bool odd = dual.form == simd::Dual::Form::sine || (dual.form == simd::Dual::Form::erfs && dual.level == 0);
+  return odd && std::ranges::none_of(layers_, [](const KernelLayer& layer) { return layer.bias_variance + layer.bias_gain > 0; });
 }
 
 Vector Profile::at_latitudes(std::span<const double> latitudes) const {
@@ -22,8 +35,8 @@ Vector Profile::at_latitudes(std::span<const double> latitudes) const {
     x(i, 0) = length * std::sin(latitudes[i]);
     x(i, 1) = length * std::cos(latitudes[i]);
   }
-  const KernelPoints<double> pole(layers_, Matrix{{length, 0}}, normalize_, 1);
-  const KernelPoints<double> others(layers_, x, normalize_, 1);
+  const LimitPoints<double> pole(layers_, Matrix{{length, 0}}, normalize_, 1);
+  const LimitPoints<double> others(layers_, x, normalize_, 1);
   Padded<double> values(1, x.rows());
   for (Index col = 0; col < x.rows(); col += simd::kTile) {
     pole.compute(0, others, col,

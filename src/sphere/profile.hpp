@@ -21,6 +21,9 @@ class Profile {
     return fields_[l * simd::kFields + field] * fields_[l * simd::kFields + field];
   }
 
+  /// K(-t) = -K(t), so that every even frequency has the eigenvalue 0.
+  [[nodiscard]] bool is_odd() const;
+
   /// A latitude is π/2 - θ, so its sine is t.
   [[nodiscard]] Vector at_latitudes(std::span<const double> latitudes) const;
 

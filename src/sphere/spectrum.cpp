@@ -1,3 +1,4 @@
+#include <limits>
 #include <numbers>
 
 #include "sphere/constants.hpp"
@@ -14,14 +15,22 @@ SphereSpectrum with_multiplicities(SphereSpectrum spectrum, Index dimension) {
 }
 
 SphereSpectrum eigenvalues_of(const Profile& profile, Index dimension, Index max_frequency) {
-  if (profile.depth() == 1 && profile.product(0, simd::kOffset) == 0) {
-    return closed_form_spectrum(profile, dimension, max_frequency);
+  // A larger leak brings further singularities too near for the series to ignore.
+  constexpr double kMostLeak = 0.3;
+  const simd::Dual& dual = profile.layer(0).dual;
+  if (dual.form == simd::Dual::Form::relu) {
+    if (profile.depth() == 1 && profile.product(0, simd::kOffset) == 0) {
+      return closed_form_spectrum(profile, dimension, max_frequency);
+    }
+    if (profile.product(0, simd::kSignal) > 0 && dual.leak <= kMostLeak) {
+      if (auto spectrum = series_spectrum(profile, dimension, max_frequency)) return *spectrum;
+    }
   }
-  if (profile.product(0, simd::kSignal) > 0) {
-    if (auto spectrum = series_spectrum(profile, dimension, max_frequency)) return *spectrum;
-  }
-  return quadrature_spectrum([&](auto latitudes) { return profile.at_latitudes(latitudes); },
-                             dimension, max_frequency, 4 * static_cast<double>(profile.depth()));
+  const double roundings = 4 + expansion_error(dual.activation) / std::numeric_limits<double>::epsilon();
+  SphereSpectrum spectrum = quadrature_spectrum([&](auto latitudes) { return profile.at_latitudes(latitudes); }, dimension,
+                                                max_frequency, roundings * static_cast<double>(profile.depth()));
+  for (Index k = 0; profile.is_odd() && k <= max_frequency; k += 2) spectrum[k] = {};
+  return spectrum;
 }
 
 }  // namespace

@@ -6,8 +6,9 @@
 
 #include "base/parallel.hpp"
 #include "base/random.hpp"
-#include "kernel/finite_kernel.hpp"
+#include "base/require.hpp"
 #include "model/passes.hpp"
+#include "tangentia/kernel.hpp"
 
 namespace tangentia {
 namespace {
@@ -35,6 +36,11 @@ void visit_signs(const Model<double>& model, MatrixView x, int threads, const Vi
                        });
 }
 
+Matrix finite_gram(Network network, const Weights& weights, MatrixView x, int threads) {
+  network.weights = weights;
+  return gram_matrix(network, x, {.kind = KernelKind::finite, .outputs = weights.back().weights.rows()}, {threads});
+}
+
 double joint_norm(const LayerWeights& layer) {
   return std::hypot(norm(layer.weights), norm(layer.bias));
 }
@@ -56,6 +62,10 @@ double distance_moved(const Weights& initial, const Weights& weights) {
 Monitor::Monitor(const Network& network, const Weights& initial, MatrixView x, Monitors wanted,
                  int threads)
     : network_(network), initial_(initial), x_(x), wanted_(wanted), threads_(threads) {
+  // Other activations have no on and off.
+  if (network.activation != Activation::relu && network.activation != Activation::leaky_relu) {
+    wanted_.flips = wanted_.dead_units = wanted.flips = false;
+  }
   if (!wanted.flips && !wanted.drift) return;
   const Model<double> model(network, initial);
   if (wanted.flips) {
@@ -69,7 +79,7 @@ Monitor::Monitor(const Network& network, const Weights& initial, MatrixView x, M
   if (wanted.drift) {
     sample_ = sample_rows(
         x, std::clamp<Index>(kDriftOutputs / model.layers.back().outputs, 1, kDriftPoints));
-    initial_gram_ = finite_gram(model, sample_);
+    initial_gram_ = finite_gram(network, initial, sample_, threads);
   }
 }
 
@@ -82,7 +92,7 @@ void Monitor::read(const Weights& weights, Reading& reading) const {
   const Model<double> model(network_, weights);
   if (wanted_.flips || wanted_.dead_units) read_signs(model, reading);
   if (wanted_.drift && norm(initial_gram_) > 0) {
-    Matrix change = finite_gram(model, sample_);
+    Matrix change = finite_gram(network_, weights, sample_, threads_);
     add_scaled(change.values(), -1, initial_gram_.values());
     reading.drift = norm(change) / norm(initial_gram_);
   }

@@ -5,7 +5,7 @@
 
 #include "base/random.hpp"
 #include "base/require.hpp"
-#include "kernel/tiles.hpp"
+#include "kernel/source.hpp"
 #include "model/passes.hpp"
 #include "spectral/lanczos.hpp"
 #include "tangentia/model.hpp"
@@ -30,8 +30,7 @@ void check_arguments(MatrixView x, MatrixView y, const TrainOptions& options) {
   for (const Index step : options.snapshots)
     require_within(step, 0, kMaxSteps, "a snapshot's step");
   require_non_negative(options.target_loss, "the target loss");
-  require(options.momentum >= 0 && options.momentum < 1, "the momentum is ", options.momentum,
-          "; it must be at least 0 and below 1");
+  require_momentum(options.momentum);
   require(options.momentum == 0 || options.optimizer == Optimizer::gd,
           "Adam has a momentum of its own; leave the momentum out");
   require_within(options.batch_size, 0, kMaxSteps, "the batch size");
@@ -41,29 +40,19 @@ void check_arguments(MatrixView x, MatrixView y, const TrainOptions& options) {
     require(meter.cols() == x.rows(), "a component has ", meter.cols(), " columns but there are ",
             x.rows(), " points");
   }
-  if (options.test_x.rows() == 0 && options.test_y.rows() == 0) return;
-
-  require_data(options.test_x, "the test input");
-  require(options.test_x.cols() == x.cols(), "the test points have ", options.test_x.cols(),
-          " columns but the training points have ", x.cols());
-  if (options.test_y.rows() == 0) return;
-  require_data(options.test_y, "the test target");
-  require(options.test_y.rows() == options.test_x.rows() && options.test_y.cols() == y.cols(),
-          "the test target is ", options.test_y.rows(), " x ", options.test_y.cols(), ", not ",
-          options.test_x.rows(), " x ", y.cols());
-  require(norm(options.test_y) > 0, "the test target is zero everywhere, so it has no residual");
-  if (options.loss == Loss::cross_entropy) require_probabilities(options.test_y, "the test target");
+  check_test_set(options.test_x, options.test_y, x.cols(), y.cols());
+  if (options.loss == Loss::cross_entropy && options.test_y.rows() > 0) require_probabilities(options.test_y, "the test target");
 }
 
 Engine choose_engine(const Network& network, MatrixView x, Index outputs, Index batch_size,
                      std::optional<Engine> wanted) {
-  const bool shallow = network.depth() == 1 && outputs == 1;
+  const bool shallow = network.depth() == 1 && outputs == 1 && network.activation == Activation::relu;
   const bool fused = shallow && x.cols() <= kMaxFusedInputs;
   const bool arcs = shallow && batch_size == x.rows() && lies_on_arcs(x);
   require(wanted != Engine::arcs || arcs,
-          "the arcs engine needs one hidden layer, one output, a full batch, and points on a line "
+          "the arcs engine needs one ReLU layer, one output, a full batch, and points on a line "
           "or on a circle about the origin");
-  require(wanted != Engine::fused || fused, "the fused engine needs one hidden layer, one output ",
+  require(wanted != Engine::fused || fused, "the fused engine needs one ReLU layer, one output ",
           "and at most ", kMaxFusedInputs, " inputs");
   return wanted.value_or(arcs ? Engine::arcs : fused ? Engine::fused : Engine::dense);
 }
@@ -74,13 +63,13 @@ double default_rate(const Network& network, MatrixView x, Index outputs, Index b
                     const TrainOptions& options, const Execution& execution) {
   if (options.optimizer == Optimizer::adam) return kAdamRate;
   const Matrix sample = sample_rows(x, kRatePoints);
-  const auto layers = checked_layers(network, x, {});
-  const bool rounded = sample.rows() >= kFloat32Points && fits_float32(layers, sample);
+  const KernelSource source(network, x, {});
+  const bool rounded = sample.rows() >= kFloat32Points && source.fits_float32(sample);
   const auto gram = gram_operator(network, sample, {},
                                   rounded ? Precision::float32 : Precision::float64, execution);
   double top = top_eigenvalue(*gram, execution) / static_cast<double>(sample.rows());
   // A point outside the sample can have an eigenvalue of its own, if it is long.
-  const double longest = std::ranges::max(kernel_diagonal(layers, x));
+  const double longest = std::ranges::max(source.diagonal(x));
   top = std::max(top, longest / static_cast<double>(x.rows()));
   require_learnable(top);
 

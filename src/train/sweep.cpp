@@ -19,18 +19,18 @@ constexpr Index kMaxRuns = 1'000'000;
 
 using RunKey = std::pair<Index, Index>;  // The frequency and the repeat.
 
-SweepRun run_one(Network network, const SweepData& data, RunKey key, TrainOptions options,
-                 const Execution& execution) {
+SweepRun run_one(Network network, const SweepData& data, RunKey key, const SweepOptions& settings, const Execution& execution) {
+  TrainOptions options = settings.training;
   SweepRun run{.frequency = key.first, .repeat = key.second};
   // The first repeat keeps the seed, so that `train` can replay it.
   if (run.repeat > 0) network.seed = Random(network.seed, Stream::repeats, run.repeat).bits();
   const Samples samples = data(run.frequency, network.seed);
-  if (is_forecastable(options)) {
+  if (settings.forecast && is_forecastable(options)) {
     const Forecast expected = forecast(network, samples.x, samples.y,
                                        {.learning_rate = options.learning_rate,
                                         .steps = std::max(options.steps, ForecastOptions().steps),
                                         .tolerance = options.tolerance,
-                                        .loss = options.loss},
+                                        .loss = options.loss, .momentum = options.momentum, .kernel = {settings.kernel}, .trust = false},
                                        execution);
     if (expected.limit == ForecastLimit::cancelled) throw Cancelled();
     options.learning_rate = expected.learning_rate;
@@ -112,7 +112,7 @@ Sweep sweep(const Network& network, const SweepData& data, const SweepOptions& o
   Sweep result;
   result.cancelled =
       !parallel_jobs("sweep", std::ssize(pending), execution, [&](Index job, const Execution& own) {
-        const SweepRun run = run_one(network, data, pending[job], options.training, own);
+        const SweepRun run = run_one(network, data, pending[job], options, own);
         const std::scoped_lock lock(mutex);
         runs[pending[job]] = run;
         if (options.on_run) options.on_run(run);

@@ -6,6 +6,7 @@
 
 #include "base/parallel.hpp"
 #include "base/vectors.hpp"
+#include "model/encoding.hpp"
 #include "train/monitors.hpp"
 #include "train/trainee.hpp"
 
@@ -130,6 +131,7 @@ class Run {
     if (!reading) return StopReason::diverged;
     if (on_curve || options_.at.empty()) result_.curve.push_back(*reading);
     if (stop) result_.last = reading;
+    if (stop && std::ranges::binary_search(snapshot_steps_, kMaxSteps) && !std::ranges::binary_search(snapshot_steps_, step)) take_snapshot();
     return stop;
   }
 
@@ -213,7 +215,11 @@ class Run {
 
 Training train(const Network& network, MatrixView x, MatrixView y, const TrainOptions& options,
                const Execution& execution) {
-  return Run(network, x, y, options, execution).to_the_end();
+  if (!has_encoding(network)) return Run(network, x, y, options, execution).to_the_end();
+  TrainOptions encoded = options;
+  const Matrix test_x = options.test_x.rows() > 0 ? encode(network, options.test_x) : Matrix();
+  encoded.test_x = test_x;
+  return train(without_encoding(network), encode(network, x), y, encoded, execution);
 }
 
 }  // namespace tangentia

@@ -1,0 +1,108 @@
+"""Measures `trusted_steps` against real training."""
+
+import json
+import random
+import statistics
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+from harness import ROOT, tangentia
+from kernel_suites import fashion
+from sklearn import datasets
+
+CURVES = ROOT / "build/calibration.json"
+RUNS_EACH = 24
+# A run trains for at most this many operations, and these steps.
+WORK, LEAST_STEPS, MOST_STEPS = 1.2e11, 100, 5000
+
+
+@dataclass
+class Data:
+    flags: str
+    points: int
+    inputs: int
+    fitted: bool  # Whether the method's two constants were chosen on it.
+
+
+def data_sets(folder: Path) -> dict[str, Data]:
+    def saved(name: str, x: Any, y: Any, flags: str, fitted: bool) -> Data:
+        np.save(folder / f"{name}_x.npy", x)
+        np.save(folder / f"{name}_y.npy", y)
+        files = f"{folder}/{name}_x.npy --labels {folder}/{name}_y.npy"
+        return Data(f"{files} {flags}", len(x), x.shape[1], fitted)
+
+    def bundled(name: str, flags: str, fitted: bool) -> Data:
+        x, y = getattr(datasets, f"load_{name}")(return_X_y=True)
+        return saved(name, x, y, flags, fitted)
+
+    return {
+        "circle": Data("--sphere 2 --samples 601 --target sin(5*theta)", 601, 2, True),
+        "sphere 5": Data("--sphere 5 --samples 800 --polynomial 3", 800, 5, True),
+        "fashion": saved("fashion", *fashion(700), "", True),
+        "diabetes": bundled("diabetes", "--scale standard", True),
+        "square wave": Data("--sphere 2 --samples 400 --target sign(x1*x2)", 400, 2, False),
+        "globe": Data("--sphere 3 --samples 1200 --target x2+zonal(4)", 1200, 3, False),
+        "sphere 20": Data("--sphere 20 --samples 700 --polynomial 2", 700, 20, False),
+        "digits": bundled("digits", "--classes --scale centered", False),
+        "cancer": bundled("breast_cancer", "--scale standard", False),
+        "wine": bundled("wine", "--classes --scale standard", False),
+    }
+
+
+def draw_network(choose: random.Random, data: Data) -> tuple[str, int]:
+    """The flags, and the steps that the work allows."""
+    family = choose.choice(("two-layer", "ntk", "ntk", "ntk", "pytorch", "standard"))
+    depth = 1 if family == "two-layer" else choose.choice((1, 2, 3, 5))
+    width = choose.choice((64, 256, 1024, 4000, 16000) if depth == 1 else (64, 128, 256))
+    flags = f"--net {family} --depth {depth} --width {width} --seed {choose.randrange(1000)}"
+    if family == "two-layer":
+        flags += f" --weight-std {choose.choice((1, 5, 30))}"
+    else:
+        flags += " --activation " + choose.choice(
+            ("relu", "relu", "relu", "leaky-relu", "tanh", "gelu", "erf", "sine")
+        )
+    if family == "ntk":
+        flags += f" --output-scale {choose.choice((1, 1, 10, 100))}"
+    if family == "pytorch" and "--classes" in data.flags:
+        flags += " --kernel ntk"
+    work = 6 * data.points * width * (data.inputs + 30 + (depth - 1) * width)
+    return flags, round(min(max(WORK / work, LEAST_STEPS), MOST_STEPS))
+
+
+def calibration(folder: Path) -> None:
+    """how often training stays with the forecast up to trusted_steps, and how much that covers"""
+    # Training takes most of the time, and does not depend on the method that is measured.
+    curves = json.loads(CURVES.read_text()) if CURVES.exists() else {}
+    results: dict[bool, list[tuple[bool, float, bool]]] = {True: [], False: []}
+    for name, data in data_sets(folder).items():
+        choose = random.Random(name)
+        for _ in range(RUNS_EACH):
+            network, steps = draw_network(choose, data)
+            at = ",".join(map(str, np.unique(np.geomspace(1, steps, 80).round().astype(int))))
+            flags = f"{data.flags} {network} --steps {steps} --tolerance 0 --at {at}".split()
+            forecast = tangentia("forecast", *flags, repeats=1)[0].answer
+            key = f"{name} {network} {steps}"
+            if key not in curves:
+                rate = ("--learning-rate", forecast["learning_rate"])
+                trained = tangentia("train", *flags, *rate, repeats=1)[0].answer
+                curves[key] = {str(point["step"]): point["residual"] for point in trained["curve"]}
+                CURVES.write_text(json.dumps(curves))
+            apart = [
+                point["step"]
+                for point in forecast["curve"]
+                if abs(curves[key].get(str(point["step"]), np.inf) - point["residual"])
+                > max(0.1 * point["residual"], 0.01)
+            ]
+            trusted = forecast["trusted_steps"]
+            holds = not apart or trusted < apart[0]
+            results[data.fitted].append((holds, trusted / (apart or [steps])[0], bool(apart)))
+    for fitted, runs in results.items():
+        parted = [share for _, share, apart in runs if apart]
+        print(
+            f"{'fitted' if fitted else 'held-out'} data: {len(runs)} runs, "
+            f"{statistics.mean(holds for holds, _, _ in runs):.1%} stay with the forecast; "
+            f"the median horizon is {statistics.median(parted):.2f} of the parting step in the "
+            f"{len(parted)} that part, and {statistics.median(s for _, s, _ in runs):.2f} in all"
+        )

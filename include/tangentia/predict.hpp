@@ -1,0 +1,37 @@
+#pragma once
+
+#include <optional>
+
+#include "tangentia/forecast.hpp"
+
+namespace tangentia {
+
+struct PredictOptions {
+  std::optional<Index> steps{};  ///< Default: at convergence.
+  /// These four matter only with `steps`, and are those of `ForecastOptions`.
+  std::optional<double> learning_rate{};
+  Loss loss = Loss::half_mse;
+  double momentum = 0;
+  double accuracy = 1e-3;
+  KernelOptions kernel{};
+  /// At convergence, also find K(x,x) - kᵀ G⁻¹ k: for the NNGP kernel, the posterior variance.
+  bool variance = false;
+};
+
+struct Prediction {
+  Matrix outputs;    ///< One row for each test point.
+  Vector variances;  ///< One for each test point, and for each output of a finite kernel.
+  /// At convergence, the Gram matrix's numerical rank. Below its size, the fit is least squares.
+  std::optional<Index> rank;
+  std::optional<double> learning_rate;
+  /// After `steps`: the estimated root mean square error, relative to that of the target.
+  double error = 0;
+};
+
+/// The outputs at `test_x` of the linearised network trained on x and y. Throws if the learning
+/// rate is unstable, and `Cancelled` if cancelled.
+[[nodiscard]] Prediction predict(const Network& network, MatrixView x, MatrixView y,
+                                 MatrixView test_x, const PredictOptions& options = {},
+                                 const Execution& execution = {});
+
+}  // namespace tangentia

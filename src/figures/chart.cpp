@@ -1,0 +1,64 @@
+#include "tangentia/chart.hpp"
+
+#include <algorithm>
+#include <cmath>
+
+namespace tangentia {
+namespace {
+
+// Takes values to [0, 1] along an axis.
+class Ruler {
+ public:
+  Ruler(const Chart& chart, const Axis& axis, Vector Series::*values) : log_(axis.log) {
+    for (const Series& series : chart.series) {
+      for (const double value : series.*values) {
+        if (!std::isfinite(mapped(value))) continue;
+        low_ = std::min(low_, mapped(value));
+        high_ = std::max(high_, mapped(value));
+      }
+    }
+    if (axis.min) low_ = mapped(*axis.min);
+    if (axis.max) high_ = mapped(*axis.max);
+  }
+  double operator()(double value) const { return (mapped(value) - low_) / (high_ - low_); }
+
+ private:
+  [[nodiscard]] double mapped(double value) const { return log_ ? std::log(value) : value; }
+
+  bool log_;
+  double low_ = HUGE_VAL;
+  double high_ = -HUGE_VAL;
+};
+
+}  // namespace
+
+void Series::add(double at, double value) {
+  x.push_back(at);
+  y.push_back(value);
+}
+
+void Series::add(double at, double value, double error) {
+  add(at, value);
+  low.push_back(value - error);
+  high.push_back(value + error);
+}
+
+Corner free_corner(const Chart& chart) {
+  const Ruler across(chart, chart.x, &Series::x);
+  const Ruler up(chart, chart.y, &Series::y);
+  const auto crowding = [&](Corner corner) {
+    double sum = 0;
+    for (const Series& series : chart.series) {
+      for (std::size_t i = 0; i < series.x.size(); ++i) {
+        const double side = corner.right ? 1 - across(series.x[i]) : across(series.x[i]);
+        const double height = up(series.y[i]);
+        const double level = corner.top ? 1 - height : series.mark == Mark::bars ? 0 : height;
+        if (side < 0.5 && level < 0.4) sum += (0.5 - side) * (0.4 - level) / static_cast<double>(series.x.size());
+      }
+    }
+    return sum;
+  };
+  return std::ranges::min({Corner{true, true}, Corner{false, true}, Corner{false, false}, Corner{true, false}}, {}, crowding);
+}
+
+}  // namespace tangentia

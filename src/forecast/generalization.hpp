@@ -1,0 +1,24 @@
+#pragma once
+
+#include "forecast/decay.hpp"
+#include "kernel/cross_operator.hpp"
+#include "spectral/lanczos.hpp"
+#include "tangentia/forecast.hpp"
+
+namespace tangentia {
+
+/// The points on which a forecast follows the function.
+struct Probes {
+  CrossOperator cross;
+  Matrix initial;  ///< The outputs there before training.
+  double target_norm = 0;  ///< Of the training target, by which the Lanczos starts were divided.
+  Index training_points = 0;
+};
+
+/// After s steps the function has moved by K(·, X) a, with a = response(G, s) r₀, which lies in the
+/// Krylov space of the forecast itself. Fills in the test curve, the best stop and the snapshots,
+/// and returns whether they meet the accuracy as far as the training curve does.
+bool read_generalization(const Lanczos& lanczos, const Dynamics& dynamics, const Probes& probes,
+                         const ForecastOptions& options, Forecast& result);
+
+}  // namespace tangentia

@@ -1,0 +1,154 @@
+#include "kernel/grid.hpp"
+
+#include <algorithm>
+#include <array>
+#include <cmath>
+#include <limits>
+
+#include "base/parallel.hpp"
+#include "base/vectors.hpp"
+#include "spectral/convolution.hpp"
+
+namespace tangentia {
+namespace {
+
+// With fewer points, a stored matrix is as fast.
+constexpr Index kLeastPoints = 600;
+
+struct Grid {
+  Index rows = 1;
+  Index cols = 0;
+  Index dimension = 1;
+  std::array<double, 2> origin{};
+  std::array<double, 2> spacing{1, 1};
+
+  // A point's cell, and 1 or 2 for each axis along which it lies half a step further.
+  struct Place {
+    Index cell;
+    int shift;
+  };
+  [[nodiscard]] std::optional<Place> place_of(std::span<const double> point) const {
+    std::array<Index, 2> halves{};
+    for (Index axis = 0; axis < dimension; ++axis) {
+      const double position = 2 * (point[axis] - origin[axis]) / spacing[axis];
+      const auto extent = static_cast<double>(axis == 0 ? cols : rows);
+      if (!(position > -0.5 && position < 2 * extent - 0.5) || std::abs(position - std::round(position)) > 1e-14 * extent) return std::nullopt;
+      halves[axis] = std::lround(position);
+    }
+    return Place{halves[1] / 2 * cols + halves[0] / 2, static_cast<int>(halves[0] % 2 + halves[1] % 2 * 2)};
+  }
+};
+
+std::optional<Grid> grid_of(const Network& network, MatrixView x, const KernelOptions& options) {
+  const bool limit = options.kind == KernelKind::ntk || options.kind == KernelKind::nngp;
+  if (!limit || network.encoding.kind == Encoding::Kind::none || x.cols() > 2 || x.rows() < kLeastPoints) return std::nullopt;
+  Grid grid{.dimension = x.cols()};
+  while (grid.cols < x.rows() && (x.cols() == 1 || x(grid.cols, 1) == x(0, 1))) ++grid.cols;
+  grid.rows = x.rows() / grid.cols;
+  if (grid.rows * grid.cols != x.rows()) return std::nullopt;
+  for (Index axis = 0; axis < x.cols(); ++axis) {
+    const Index steps = (axis == 0 ? grid.cols : grid.rows) - 1;
+    grid.origin[axis] = x(0, axis);
+    if (steps > 0) grid.spacing[axis] = (x(x.rows() - 1, axis) - x(0, axis)) / static_cast<double>(steps);
+  }
+  for (Index i = 0; i < x.rows(); ++i) {
+    const auto place = grid.place_of(x.row(i));
+    if (!place || place->cell != i || place->shift != 0) return std::nullopt;
+  }
+  return grid;
+}
+
+// Every offset is a point of one short list minus a point of another, so their cross kernel holds
+// all the values. A single row of offsets is folded into such a table.
+Convolution::Transform transformed_kernel(const Network& network, const Grid& grid, int shift, const KernelOptions& options,
+                                          const Execution& execution) {
+  const Index length = 2 * grid.cols - 1;
+  const Index fold = grid.rows == 1 ? std::lround(std::sqrt(length)) : length;
+  // The first entry's offset is chosen so that zero is exactly a point minus itself.
+  const Index lead = grid.rows == 1 ? round_up(grid.cols - 1, fold) : grid.cols - 1;
+  Matrix first(grid.rows == 1 ? ceil_div(lead + grid.cols, fold) : 2 * grid.rows - 1, grid.dimension);
+  Matrix second(fold, grid.dimension);
+  for (Index i = 0; i < first.rows(); ++i) {
+    if (grid.rows == 1) first(i, 0) = static_cast<double>(i * fold - lead) * grid.spacing[0];
+    const double row = static_cast<double>(grid.rows == 1 ? 0 : i + 1 - grid.rows) + (shift >= 2 ? 0.5 : 0);
+    if (grid.dimension == 2) first(i, 1) = row * grid.spacing[1];
+  }
+  for (Index j = 0; j < fold; ++j) {
+    second(j, 0) = -(static_cast<double>(grid.rows == 1 ? j : j - lead) + (shift % 2 == 1 ? 0.5 : 0)) * grid.spacing[0];
+  }
+  const Matrix table = cross_kernel(network, first, second, options, execution);
+  return Convolution(grid.rows, grid.cols).transform_kernel([&](Index i, Index j) {
+    return table.data()[(i + grid.rows - 1) * length + j + lead];
+  });
+}
+
+class GridGram final : public SymmetricOperator {
+ public:
+  GridGram(const Network& network, const Grid& grid, const KernelOptions& options, const Execution& execution)
+      : size_(grid.rows * grid.cols), ridge_(options.ridge), threads_(execution.threads), convolution_(grid.rows, grid.cols),
+        kernel_(transformed_kernel(network, grid, 0, options, execution)) {}
+
+  [[nodiscard]] Index size() const override { return size_; }
+
+  void apply(MatrixView vectors, View<double> products) const override {
+    parallel_for(vectors.rows(), threads_, [&](Index i, int /*worker*/) {
+      convolution_.convolve(kernel_, convolution_.transform(vectors.row(i)), products.row(i));
+      add_scaled(products.row(i), ridge_, vectors.row(i));
+    });
+  }
+
+  // The transform's rounding is relative to the largest eigenvalue of the padded, circulant matrix.
+  [[nodiscard]] double rounding_error() const override {
+    const Complex largest = std::ranges::max(kernel_, {}, [](Complex value) { return std::norm(value); });
+    return 8 * std::numeric_limits<double>::epsilon() * std::abs(largest) * 2 * static_cast<double>(kernel_.size());
+  }
+
+ private:
+  Index size_;
+  double ridge_;
+  int threads_;
+  Convolution convolution_;
+  Convolution::Transform kernel_;
+};
+
+}  // namespace
+
+bool is_stationary_grid(const Network& network, MatrixView x, const KernelOptions& options) {
+  return grid_of(network, x, options).has_value();
+}
+
+std::unique_ptr<SymmetricOperator> grid_gram(const Network& network, MatrixView x, const KernelOptions& options, const Execution& execution) {
+  const std::optional<Grid> grid = grid_of(network, x, options);
+  return grid ? std::make_unique<GridGram>(network, *grid, options, execution) : nullptr;
+}
+
+CrossOperator grid_cross(const Network& network, MatrixView x, MatrixView test_x, const KernelOptions& options, const Execution& execution) {
+  const std::optional<Grid> grid = grid_of(network, x, options);
+  if (!grid) return {};
+  // For each shift, its kernel, and each of its test points with its cell.
+  std::array<Convolution::Transform, 4> kernels;
+  std::array<std::vector<std::pair<Index, Index>>, 4> members;
+  for (Index i = 0; i < test_x.rows(); ++i) {
+    const auto place = grid->place_of(test_x.row(i));
+    if (!place) return {};
+    members[place->shift].emplace_back(i, place->cell);
+  }
+  for (int shift = 0; shift < 4; ++shift) {
+    if (!members[shift].empty()) kernels[shift] = transformed_kernel(network, *grid, shift, options, execution);
+  }
+  return [convolution = Convolution(grid->rows, grid->cols), kernels = std::move(kernels), members = std::move(members),
+          count = test_x.rows(), &execution](MatrixView coefficients) {
+    Matrix outputs = Matrix::uninitialized(coefficients.rows(), count);
+    parallel_stage("test points", coefficients.rows(), execution, [&](Index row, int /*worker*/) {
+      const Convolution::Transform values = convolution.transform(coefficients.row(row));
+      Vector shifted(coefficients.cols());
+      for (int shift = 0; shift < 4; ++shift) {
+        if (!members[shift].empty()) convolution.convolve(kernels[shift], values, shifted);
+        for (const auto& [point, cell] : members[shift]) outputs(row, point) = shifted[cell];
+      }
+    });
+    return outputs;
+  };
+}
+
+}  // namespace tangentia

@@ -1,0 +1,18 @@
+#pragma once
+
+#include "kernel/cross_operator.hpp"
+
+// With an encoding, the infinite-width kernel depends on x - x' alone. On a regular grid in one or
+// two dimensions, listed with the first coordinate running fastest, a product is a convolution.
+
+namespace tangentia {
+
+bool is_stationary_grid(const Network& network, MatrixView x, const KernelOptions& options);
+
+/// Null unless `is_stationary_grid`.
+std::unique_ptr<SymmetricOperator> grid_gram(const Network& network, MatrixView x, const KernelOptions& options, const Execution& execution);
+
+/// Empty unless the test points also lie on the grid or halfway between its points.
+CrossOperator grid_cross(const Network& network, MatrixView x, MatrixView test_x, const KernelOptions& options, const Execution& execution);
+
+}  // namespace tangentia

@@ -1,0 +1,15 @@
+#pragma once
+
+#include "tangentia/network.hpp"
+
+namespace tangentia {
+
+inline bool has_encoding(const Network& network) { return network.encoding.kind != Encoding::Kind::none; }
+
+/// The same network, for inputs that are already encoded.
+inline Network without_encoding(Network network) {
+  network.encoding = {};
+  return network;
+}
+
+}  // namespace tangentia

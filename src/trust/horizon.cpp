@@ -1,0 +1,224 @@
+#include "trust/horizon.hpp"
+
+#include <algorithm>
+#include <cmath>
+
+#include "base/parallel.hpp"
+#include "base/random.hpp"
+#include "model/encoding.hpp"
+#include "tangentia/verify.hpp"
+#include "trust/probe.hpp"
+
+// docs/trust.md explains the method, and benchmarks/calibration.py measures it.
+
+namespace tangentia {
+namespace {
+
+// The sample is as large as this many operations in a leap allow.
+constexpr double kLeapWork = 1.5e9;
+constexpr Index kLeastPoints = 64;
+constexpr Index kMostPoints = 192;
+// A wider network is probed at this size, if its kernel does not depend on the width.
+constexpr double kMostParameters = 1e7;
+constexpr double kMostUnits = 32'768;
+constexpr double kGiveUpParameters = 1e8;
+
+// The two fitted constants: the share of the allowed deviation at which trust ends, and how the
+// deviation grows with the distance that the weights move.
+const double kThreshold = getenv("TH") ? atof(getenv("TH")) : 0.7;
+const double kGrowth = getenv("GR") ? atof(getenv("GR")) : 1;
+// Below this residual, the forecast and the network cannot part any more.
+constexpr double kConverged = 0.003;
+
+struct Narrowed {
+  Network network;
+  double share = 1;  // Of the real width.
+};
+
+std::optional<Narrowed> narrowed(const Network& real, Index inputs) {
+  const auto scales = [](const Layer& layer) {
+    return layer.weights.multiplier.fan_in_power == 0.5 && layer.weights.std.fan_in_power == 0 &&
+           layer.bias.multiplier.fan_in_power == 0 && layer.bias.std.fan_in_power == 0;
+  };
+  const bool may_narrow = real.weights.empty() && std::all_of(real.layers.begin() + 1, real.layers.end(), scales);
+  Narrowed result{without_encoding(real)};
+  for (;; result.share /= 2) {
+    const std::vector<SizedLayer> layers = size_layers(result.network, inputs, 1);
+    if (parameter_count(layers) <= kMostParameters && unit_count(layers) <= kMostUnits) return result;
+    if (!may_narrow || layers[0].outputs < 64) {
+      if (parameter_count(layers) + 100 * unit_count(layers) > kGiveUpParameters) return std::nullopt;
+      return result;
+    }
+    for (Layer& layer : result.network.layers) layer.width = round_up(ceil_div(layer.width, 2), 2);
+  }
+}
+
+Index sample_size(const Network& network, Index inputs) {
+  const std::vector<SizedLayer> layers = size_layers(network, inputs, 1);
+  Index size = kMostPoints;
+  const auto work = [&](double n) { return 6 * n * parameter_count(layers) + 2 * n * n * unit_count(layers); };
+  while (size > kLeastPoints && work(static_cast<double>(size)) > kLeapWork) size -= 32;
+  return size;
+}
+
+// Several outputs are probed as one that has all of their energy.
+Vector merged_residual(MatrixView residual, Network& network) {
+  Matrix mixture(1, residual.cols());
+  Random(0, Stream::solver).fill_normal(mixture.values());
+  if (residual.cols() == 1) mixture(0, 0) = 1;
+  const Matrix merged = row_products(mixture, residual);
+  Vector values(merged.data(), merged.data() + merged.size());
+  normalize(values);
+  scale(values, norm(residual));
+  if (!network.weights.empty()) {
+    LayerWeights& readout = network.weights.back();
+    readout = {Matrix(readout.weights.view().slice(0, 1)), {readout.bias[0]}};
+  }
+  return values;
+}
+
+// The length of the linear model's change of weights.
+double distance_moved(const Rule& measure, const Dynamics& dynamics, Index step) {
+  double squares = 0;
+  for (std::size_t i = 0; i < measure.nodes.size(); ++i) {
+    squares += measure.weights[i] * std::max(measure.nodes[i], 0.0) * square(dynamics.response(measure.nodes[i], step));
+  }
+  return std::sqrt(squares);
+}
+
+double rounded_up(double value) { return std::exp2(std::ceil(std::log2(value))); }
+
+class Search {
+ public:
+  Search(const Narrowed& probed, const Matrix& x, const Vector& residual, double target_norm, KernelKind kind,
+         const LinearModel& model, double whole_norm, const Forecast& forecast, const Execution& execution)
+      : probe_(probed.network, x, residual, execution.threads),
+        model_(model),
+        whole_(model.measure, model.dynamics),
+        forecast_(forecast),
+        execution_(execution),
+        last_(std::max(forecast.resolved_steps, forecast.steps_to_tolerance.value_or(0))),
+        is_whole_(x.rows() == model.residual.rows() && model.residual.cols() == 1 && model.dynamics.momentum == 0),
+        target_norm_(target_norm),
+        whole_norm_(whole_norm),
+        narrowing_(std::sqrt(probed.share)),
+        initial_(measure_of(probe_.kernel(), residual)),
+        reference_(kind == KernelKind::finite
+                       ? initial_
+                       : measure_of(dense_eigenpairs(gram_matrix(probed.network, x, {}, {execution.threads}), x.rows(), 1), residual)),
+        // The sample runs as near to its own stable limit as the whole set does.
+        rate_(2 * forecast.learning_rate / forecast.max_learning_rate / reference_.nodes[0]),
+        expected_(reference_, {rate_}) {}
+
+  [[nodiscard]] bool can_learn() const { return reference_.nodes[0] > 0; }
+  
+
+  Trust run() {
+    Trust trust{.points = std::ssize(initial_.nodes)};
+    for (Index step = 0, steps = 1; trust.steps < last_; step += steps, steps = step) {
+      if (!keep_going(execution_, "trust", std::log2(step + 1) / 20)) throw Cancelled();
+      if (step > 0) probe_.leap(rate_, step - step / 2);
+      const bool unstable = rate_ * probe_.kernel().values[0] >= 2;
+      parted_ = whole_step(step + steps);
+      deviation_ = deviation(step + steps, probe_.residual_after(rate_, steps), parted_);
+      if (unstable || !(deviation_ <= kThreshold)) {
+        trust.limit = unstable ? TrustLimit::instability : width_deviation(parted_) > kThreshold ? TrustLimit::width : TrustLimit::drift;
+        return trust;
+      }
+      trust.steps = expected_.at(step + steps) < kConverged * target_norm_ ? last_ : parted_;
+    }
+    trust.steps = last_;
+    return trust;
+  }
+
+  // A drift falls with the output scale and with the root of the width. The kernel's own distance
+  // falls with the width alone. Each factor has a margin of 2.
+  void add_remedies(const Network& network, Index wanted, Trust& trust) const {
+    const double further = std::max(moved(wanted) / moved(parted_), 1.0);
+    const double scale = 2 * std::clamp(deviation_ / kThreshold, 1.0, 2.0) * further;
+    const double apart = width_deviation(wanted) / kThreshold;
+    const double width = rounded_up(static_cast<double>(network.layers[0].width) * square(std::max(scale, 2 * apart)));
+    if (width <= 1e15) trust.width = static_cast<Index>(width);
+    if (apart < 1 && network.start == Start::zero && rate_ * initial_.nodes[0] < 2) trust.output_scale = rounded_up(scale);
+  }
+
+ private:
+  [[nodiscard]] double moved(Index step) const { return whole_norm_ * distance_moved(model_.measure, model_.dynamics, step); }
+
+  // A sample is memorised sooner than the whole set, so its steps are matched by their residual.
+  [[nodiscard]] Index whole_step(Index step) const {
+    if (is_whole_) return step;
+    const double level = square(expected_.at(step) / target_norm_) - square(forecast_.floor.value_or(0));
+    const Index matched = whole_.first_step_below(std::sqrt(std::max(level, 0.0))).value_or(kMaxSteps);
+    const Index least = model_.dynamics.momentum == 0 ? step : static_cast<Index>(static_cast<double>(step) * (1 - model_.dynamics.momentum));
+    return std::min(std::max(matched, least), last_);
+  }
+
+  // As a share of what is allowed, enlarged by how much further the whole set moves the weights.
+  [[nodiscard]] double deviation(Index step, double residual, Index matched) const {
+    const double further = moved(matched) / distance_moved(reference_, {rate_}, step);
+    return gap(step, residual) * std::pow(further > 1 ? further : 1, kGrowth);
+  }
+
+  [[nodiscard]] double gap(Index step, double residual) const {
+    const double expected = expected_.at(step) / target_norm_;
+    return narrowing_ * std::abs(residual / target_norm_ - expected) / allowed_deviation(expected);
+  }
+
+  // The largest that the initial kernel causes alone, up to this step of the whole set.
+  [[nodiscard]] double width_deviation(Index last) const {
+    const Decay linear(initial_, {rate_});
+    double largest = 0;
+    for (Index step = 1; step < kMaxSteps; step *= 2) {
+      largest = std::max(largest, gap(step, linear.at(step)));
+      if (whole_step(step) >= last) break;
+    }
+    return largest;
+  }
+
+  Probe probe_;
+  const LinearModel& model_;
+  Decay whole_;
+  const Forecast& forecast_;
+  const Execution& execution_;
+  Index last_;
+  bool is_whole_;
+  double target_norm_;
+  double whole_norm_;
+  double narrowing_;
+  Rule initial_;
+  Rule reference_;
+  double rate_;
+  Decay expected_;
+  Index parted_ = 0;
+  
+  double deviation_ = 0;
+};
+
+}  // namespace
+
+std::optional<Trust> find_trust(const Network& network, MatrixView x, MatrixView y, const KernelOptions& kernel,
+                                const LinearModel& model, const Forecast& forecast, const Execution& execution) {
+  const bool is_tangent = kernel.kind == KernelKind::ntk || kernel.kind == KernelKind::finite;
+  if (!is_tangent || kernel.normalize || kernel.ridge > 0) return std::nullopt;
+  const Index inputs = encoded_size(network, x.cols());
+  std::optional<Narrowed> probed = narrowed(network, inputs);
+  if (!probed) return std::nullopt;
+
+  
+  const Index size = std::min(x.rows(), sample_size(probed->network, inputs));
+  const double target_norm = norm(y) * std::sqrt(static_cast<double>(size) / static_cast<double>(x.rows()));
+  Vector residual = merged_residual(sample_rows(model.residual, size), probed->network);
+  if (normalize(residual) == 0) return std::nullopt;
+  scale(residual, norm(model.residual) * target_norm);
+  const Matrix sample = encode(network, sample_rows(x, size));
+
+  Search search(*probed, sample, residual, target_norm, kernel.kind, model, norm(y), forecast, execution);
+  if (!search.can_learn()) return std::nullopt;
+  Trust trust = search.run();
+  const Index wanted = std::max(forecast.steps_to_tolerance.value_or(0), forecast.best ? forecast.best->step : 0);
+  if (wanted > trust.steps) search.add_remedies(network, wanted, trust);
+  return trust;
+}
+
+}  // namespace tangentia

@@ -1,0 +1,41 @@
+#pragma once
+
+#include <optional>
+
+#include "kernel/finite_points.hpp"
+#include "spectral/dense.hpp"
+#include "spectral/quadrature.hpp"
+
+namespace tangentia {
+
+/// The spectral measure of a vector.
+Rule measure_of(const DenseEigenpairs& pairs, std::span<const double> vector);
+
+/// A real network with one output that follows gradient descent in leaps: each takes many steps at
+/// once under the tangent kernel of the weights that it starts from.
+class Probe {
+ public:
+  /// `x` is encoded, and has at most kTile rows.
+  Probe(const Network& network, MatrixView x, Vector residual, int threads);
+
+  /// Of the Gram matrix at the current weights.
+  [[nodiscard]] const DenseEigenpairs& kernel() const { return kernel_; }
+  /// The norm of the residual after a leap, as its kernel has it. Real steps would remove the rest
+  /// of the leap's error, which lies in fast directions.
+  [[nodiscard]] double residual_after(double rate, Index steps) const;
+  /// `rate` is per eigenvalue of the Gram matrix.
+  void leap(double rate, Index steps);
+
+ private:
+  void linearize();
+
+  Model<double> model_;
+  MatrixView x_;
+  int threads_;
+  std::optional<FinitePoints<double>> points_;
+  Vector target_;
+  Vector residual_;
+  DenseEigenpairs kernel_;
+};
+
+}  // namespace tangentia
