@@ -13,6 +13,8 @@ from kernel_suites import fashion
 from sklearn import datasets
 
 CURVES = ROOT / "build/calibration.json"
+PHOTOGRAPH = Path(datasets.__file__).parent / "images/china.jpg"
+FOURIER = "--fourier-scale 3 --fourier-features 32"
 RUNS_EACH = 24
 # A run trains for at most this many operations, and these steps.
 WORK, LEAST_STEPS, MOST_STEPS = 1.2e11, 100, 5000
@@ -23,7 +25,7 @@ class Data:
     flags: str
     points: int
     inputs: int
-    fitted: bool  # Whether the method's two constants were chosen on it.
+    fitted: bool  # Whether the method was developed, and its constant chosen, on it.
 
 
 def data_sets(folder: Path) -> dict[str, Data]:
@@ -37,17 +39,24 @@ def data_sets(folder: Path) -> dict[str, Data]:
         x, y = getattr(datasets, f"load_{name}")(return_X_y=True)
         return saved(name, x, y, flags, fitted)
 
+    friedman = datasets.make_friedman1(900, noise=1, random_state=0)
     return {
         "circle": Data("--sphere 2 --samples 601 --target sin(5*theta)", 601, 2, True),
         "sphere 5": Data("--sphere 5 --samples 800 --polynomial 3", 800, 5, True),
         "fashion": saved("fashion", *fashion(700), "", True),
         "diabetes": bundled("diabetes", "--scale standard", True),
-        "square wave": Data("--sphere 2 --samples 400 --target sign(x1*x2)", 400, 2, False),
-        "globe": Data("--sphere 3 --samples 1200 --target x2+zonal(4)", 1200, 3, False),
-        "sphere 20": Data("--sphere 20 --samples 700 --polynomial 2", 700, 20, False),
-        "digits": bundled("digits", "--classes --scale centered", False),
-        "cancer": bundled("breast_cancer", "--scale standard", False),
-        "wine": bundled("wine", "--classes --scale standard", False),
+        "square wave": Data("--sphere 2 --samples 400 --target sign(x1*x2)", 400, 2, True),
+        "globe": Data("--sphere 3 --samples 1200 --target x2+zonal(4)", 1200, 3, True),
+        "sphere 20": Data("--sphere 20 --samples 700 --polynomial 2", 700, 20, True),
+        "digits": bundled("digits", "--classes --scale centered", True),
+        "cancer": bundled("breast_cancer", "--scale standard", True),
+        "wine": bundled("wine", "--classes --scale standard", True),
+        "iris": bundled("iris", "--classes --scale standard", False),
+        "photograph": Data(f"{PHOTOGRAPH} --resize 80 {FOURIER}", 1080, 64, False),
+        "friedman": saved("friedman", *friedman, "--scale standard", False),
+        "arcs": Data("--sphere 2 --arcs=0..2,3..5 --target exp(x1)*cos(3*theta)", 1001, 2, False),
+        "cap": Data("--sphere 4 --samples 1500 --target x1>0.3", 1500, 4, False),
+        "sphere 10": Data("--sphere 10 --samples 500 --target abs(x1)-x2*x3", 500, 10, False),
     }
 
 

@@ -12,6 +12,7 @@ import training_suites
 SUITES = {
     "agreement": kernel_suites.agreement,
     "kernel": kernel_suites.kernel,
+    "finite-kernel": kernel_suites.finite_kernel,
     "forecast": kernel_suites.forecast,
     "sphere": sphere_suites.sphere,
     "training-agreement": training_suites.training_agreement,

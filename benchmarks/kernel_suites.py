@@ -35,37 +35,62 @@ def neural_tangents(environment: str, **job: object) -> dict[str, Any]:
 
 def agreement(folder: Path) -> None:
     """largest difference from neural-tangents off the diagonal, relative to the largest entry"""
-    for dimension, depth, bias, kind in (
-        (3, 1, 0.0, "ntk"),
-        (3, 5, 0.1, "ntk"),
-        (10, 10, 0.5, "nngp"),
-        (784, 3, 0.1, "ntk"),
+    for dimension, depth, bias, kind, activation in (
+        (3, 1, 0.0, "ntk", "relu"),
+        (3, 5, 0.1, "ntk", "relu"),
+        (10, 10, 0.5, "nngp", "relu"),
+        (784, 3, 0.1, "ntk", "relu"),
+        *((7, 4, 0.1, "ntk", name) for name in ("leaky-relu", "erf", "gelu", "sine")),
     ):
         x = save_points(folder, 300, dimension)
         ours, theirs = folder / "ours.npy", folder / "theirs.npy"
-        flags = ("--depth", depth, "--bias-std", bias, "--kernel", kind)
+        flags = ("--depth", depth, "--bias-std", bias, "--kernel", kind, "--activation", activation)
         tangentia("kernel", x, *flags, "--out", ours, repeats=1)
-        neural_tangents(
-            "jax-new", task="kernel", x=x, depth=depth, bias=bias, kind=kind, out=theirs
-        )
+        job = {"depth": depth, "bias": bias, "kind": kind, "activation": activation}
+        neural_tangents("jax-new", task="kernel", x=x, out=theirs, **job)
         difference = np.load(ours) - np.load(theirs)
         np.fill_diagonal(difference, 0)
         error = np.abs(difference).max() / np.load(theirs).max()
-        print(f"{kind}, D = {dimension}, depth {depth}, bias std {bias}: {error:.1e}")
+        print(f"{activation} {kind}, D = {dimension}, depth {depth}, bias std {bias}: {error:.1e}")
         if error > 1e-10:
             raise SystemExit("the kernels disagree")
 
 
 def kernel(folder: Path) -> None:
     """the full float64 Gram matrix, without reading or writing"""
-    for count, dimension, depth in ((8000, 784, 1), (8000, 3, 5), (5003, 57, 3), (501, 11, 2)):
+    for count, dimension, depth, activation in (
+        (8000, 784, 1, "relu"),
+        (8000, 3, 5, "relu"),
+        (5003, 57, 3, "relu"),
+        (501, 11, 2, "relu"),
+        *((5003, 57, 3, name) for name in ("erf", "gelu", "sine")),
+    ):
         x = save_points(folder, count, dimension)
-        ours = min(run.answer["seconds"] for run in tangentia("kernel", x, "--depth", depth))
-        peers = {
-            name: neural_tangents(name, task="kernel", x=x, depth=depth)["seconds"]
-            for name in JAX_VERSIONS
-        }
-        report(f"n = {count}, D = {dimension}, depth {depth}", ours, peers)
+        runs = tangentia("kernel", x, "--depth", depth, "--activation", activation)
+        job = {"task": "kernel", "x": x, "depth": depth, "activation": activation}
+        peers = {name: neural_tangents(name, **job)["seconds"] for name in JAX_VERSIONS}
+        ours = min(run.answer["seconds"] for run in runs)
+        report(f"n = {count}, D = {dimension}, depth {depth}, {activation}", ours, peers)
+
+
+def finite_kernel(folder: Path) -> None:
+    """the float64 tangent kernel of real weights, against Jacobians from torch.func"""
+    for number, (points, flags) in enumerate(
+        ((1000, "--depth 3 --width 256"), (211, "--depth 2 --width 77 --activation gelu"))
+    ):
+        out, gram = folder / str(number), folder / "gram.npy"
+        network = f"--net pytorch {flags}".split()
+        data = ("--sphere", 10, "--samples", points, "--polynomial", 1)
+        tangentia("train", *data, *network, "--steps", 0, "--out", out, repeats=1)
+        runs = tangentia("kernel", out / "x.npy", *network, "--out", gram)
+        theirs = peer(
+            "torch", "torch_peer.py", task="kernel", folder=out, dtype="float64", ours=gram
+        )
+        ours = min(run.answer["seconds"] for run in runs)
+        remark = f"they differ by {theirs['difference']:.0e}"
+        report(f"n = {points}, {flags}", ours, {"torch": theirs["seconds"]}, remark)
+        if theirs["difference"] > 1e-10:
+            raise SystemExit("the kernels disagree")
 
 
 def forecast(folder: Path) -> None:
@@ -74,7 +99,8 @@ def forecast(folder: Path) -> None:
         x, y = folder / "x.npy", folder / "y.npy"
         for path, values in zip((x, y), fashion(count), strict=True):
             np.save(path, values)
-        ours = min(tangentia("forecast", x, "--labels", y, "--depth", 3), key=lambda r: r.seconds)
+        command = ("forecast", x, "--labels", y, "--depth", 3)
+        ours = min(tangentia(*command), key=lambda run: run.seconds)
         curve = ours.answer["curve"]
         job = {"x": x, "y": y, "depth": 3, "rate": ours.answer["learning_rate"]}
         steps = [point["step"] for point in curve]
@@ -87,3 +113,5 @@ def forecast(folder: Path) -> None:
         gap = max(abs(point["residual"] - other) for point, other in late if point["step"] >= 100)
         remark = f"{ours.megabytes:.0f} MB; from step 100 the curves differ by {gap:.0e}"
         report(f"n = {count}, D = 784, depth 3", ours.seconds, {"best of each": best}, remark)
+        bare = min(run.seconds for run in tangentia(*command, "--trust", "off"))
+        report(f"n = {count}, with --trust off", bare, {"best of each": best})

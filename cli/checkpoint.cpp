@@ -15,7 +15,6 @@ constexpr int kFormatVersion = 1;
 constexpr double kSaveInterval = 0.5;
 
 fs::path cache_path(const Json& settings) {
-  
   const std::size_t key = std::hash<std::string>{}(settings.dump() + std::string(version()));
   return cache_folder() / fmt::format("sweep-{:016x}.json", key);
 }
@@ -46,7 +45,9 @@ SweepRun run_from(const Json& json) {
 fs::path cache_folder() {
   const char* cache = std::getenv("XDG_CACHE_HOME");
   const char* home = std::getenv("HOME");
-  return (cache != nullptr && *cache != 0 ? cache : fs::path(home != nullptr ? home : ".") / ".cache") / "tangentia";
+  return (cache != nullptr && *cache != 0 ? cache
+                                          : fs::path(home != nullptr ? home : ".") / ".cache") /
+         "tangentia";
 }
 
 Checkpoint::Checkpoint(const std::string& path, Json settings)

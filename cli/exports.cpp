@@ -15,14 +15,20 @@ namespace {
 namespace fs = std::filesystem;
 
 PlotFormat format_of(const fs::path& path) {
-  const Names<PlotFormat> formats{{".svg", PlotFormat::svg}, {".pdf", PlotFormat::pdf}, {".png", PlotFormat::png}};
-  const auto found = std::ranges::find(formats, io::folded(path.extension().string()), &Names<PlotFormat>::value_type::first);
-  if (found == formats.end()) io::refuse("--plot {}: the name must end in .svg, .pdf or .png", path.string());
+  const Names<PlotFormat> formats{
+      {".svg", PlotFormat::svg}, {".pdf", PlotFormat::pdf}, {".png", PlotFormat::png}};
+  const auto found = std::ranges::find(formats, io::folded(path.extension().string()),
+                                       &Names<PlotFormat>::value_type::first);
+  if (found == formats.end())
+    io::refuse("--plot {}: the name must end in .svg, .pdf or .png", path.string());
   return found->second;
 }
 
 void say_gnuplot_is_missing(const std::string& consequence) {
-  fmt::print(stderr, "tangentia: {}, since gnuplot is missing. Install it, with: sudo apt-get install gnuplot-nox\n", consequence);
+  fmt::print(stderr,
+             "tangentia: {}, since gnuplot is missing. Install it, with: sudo apt-get install "
+             "gnuplot-nox\n",
+             consequence);
 }
 
 // A spreadsheet would run text that starts like a formula.
@@ -41,8 +47,9 @@ std::vector<Json> chart_rows(std::span<const Chart> charts) {
     for (const Series& series : chart.series) {
       for (std::size_t i = 0; i < series.x.size(); ++i) {
         const bool band = !series.low.empty();
-        rows.push_back({chart.title, series.label.empty() ? chart.y.label : series.label, series.x[i], series.y[i],
-                        band ? Json(series.low[i]) : Json(), band ? Json(series.high[i]) : Json()});
+        rows.push_back({chart.title, series.label.empty() ? chart.y.label : series.label,
+                        series.x[i], series.y[i], band ? Json(series.low[i]) : Json(),
+                        band ? Json(series.high[i]) : Json()});
       }
     }
   }
@@ -66,16 +73,20 @@ void write_csv(const std::string& path, const Answer& answer) {
 
 void check_exports(const Options& options) {
   if (!options.plot.empty()) format_of(options.plot);
-  if (options.csv == kStandardOutput && options.json) io::refuse("--csv needs a file name beside --json");
+  if (options.csv == kStandardOutput && options.json)
+    io::refuse("--csv needs a file name beside --json");
   std::set<fs::path> paths;
-  for (const std::string& path : {options.report, options.plot, options.csv, options.out, options.checkpoint}) {
+  for (const std::string& path :
+       {options.report, options.plot, options.csv, options.out, options.checkpoint}) {
     if (path.empty() || path == kStandardOutput) continue;
     if (path != options.out) check_output(path, options);
-    if (!paths.insert(fs::weakly_canonical(fs::absolute(path))).second) io::refuse("{} is named for two outputs", path);
+    if (!paths.insert(fs::weakly_canonical(fs::absolute(path))).second)
+      io::refuse("{} is named for two outputs", path);
   }
 }
 
-void write_plot(const std::string& path, std::span<const Chart> charts, const std::string& caption) {
+void write_plot(const std::string& path, std::span<const Chart> charts,
+                const std::string& caption) {
   if (charts.empty()) {
     fmt::print(stderr, "tangentia: {} was not written, since this answer has no chart.\n", path);
   } else if (const std::optional<std::string> bytes = draw(charts, format_of(path), caption)) {
@@ -88,7 +99,9 @@ void write_plot(const std::string& path, std::span<const Chart> charts, const st
 void write_exports(const Answer& answer, const Options& options) {
   if (!options.csv.empty()) write_csv(options.csv, answer);
   if (!options.plot.empty()) {
-    write_plot(options.plot, std::span(answer.charts).first(std::min(answer.charts.size(), answer.plotted)), answer.caption);
+    write_plot(options.plot,
+               std::span(answer.charts).first(std::min(answer.charts.size(), answer.plotted)),
+               answer.caption);
   }
   if (options.report.empty()) return;
   const Report report = make_report(answer, options);

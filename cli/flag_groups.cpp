@@ -13,10 +13,11 @@ void add_file_flags(FlagList& list, DataFlags& data) {
   flags.toggle("--classes", read.classes, "Treat a numeric label as classes, coded one-hot");
   flags.toggle("--drop-missing", read.drop_missing, "Drop the rows that have missing cells");
   flags.count("--limit", read.limit, "Read only the first N rows");
-  flags.parsed("--resize", "N", read.resize, "Average an image or a signal down to a side of N", [](const std::string& text) {
-    if (parse_count(text) < 2) io::refuse("it must be at least 2");
-    return parse_count(text);
-  });
+  flags.parsed("--resize", "N", read.resize, "Average an image or a signal down to a side of N",
+               [](const std::string& text) {
+                 if (parse_count(text) < 2) io::refuse("it must be at least 2");
+                 return parse_count(text);
+               });
   flags.choice("--scale", data.scale, "[standard for tables, centered for IDX, none for npy]");
   flags.choice("--header", read.format.header, "Whether the first row names the columns [detected]",
                {{"yes", true}, {"no", false}});
@@ -62,7 +63,8 @@ void add_network_flags(FlagList& list, NetworkFlags& network) {
   flags.choice("--activation", network.activation, "[relu]");
   flags.real("--leak", network.leak, "The negative slope of leaky-relu [0.01]");
   flags.real("--omega", network.omega, "Of siren [30]");
-  flags.real("--fourier-scale", network.fourier_scale, "Encode x as cos and sin of 2 pi B x, with B of this std");
+  flags.real("--fourier-scale", network.fourier_scale,
+             "Encode x as cos and sin of 2 pi B x, with B of this std");
   flags.count("--fourier-features", network.fourier_features, "The rows of B [256]");
   flags.count("--positional", network.positional, "Encode x by N octaves along each axis");
   flags.real("--weight-std", network.weight_std, "[ntk: 1.414, two-layer: 1]");
@@ -77,7 +79,8 @@ void add_network_flags(FlagList& list, NetworkFlags& network) {
 
 void add_kernel_flags(FlagList& list, KernelOptions& kernel, const std::string& heading) {
   Flags flags(list, heading);
-  flags.choice("--kernel", kernel.kind, "[ntk; pytorch and siren: finite]; precomputed takes FILE as the Gram matrix");
+  flags.choice("--kernel", kernel.kind,
+               "[ntk; pytorch and siren: finite]; precomputed takes FILE as the Gram matrix");
   flags.toggle("--normalize", kernel.normalize, "Divide by sqrt(K(x,x) K(x',x'))");
   flags.real("--ridge", kernel.ridge, "Added to the Gram matrix's diagonal [0]");
 }
@@ -111,7 +114,9 @@ void add_forecast_flags(FlagList& list, Options& options, const std::string& ste
 }
 
 void add_trust_flag(FlagList& list, Options& options) {
-  Flags(list, "Forecast").choice("--trust", options.trust, "Find how long the real network follows [on]", {{"on", true}, {"off", false}});
+  Flags(list, "Forecast")
+      .choice("--trust", options.trust, "Find how long the real network follows [on]",
+              {{"on", true}, {"off", false}});
 }
 
 void add_curve_flag(FlagList& list, LearningFlags& learning) {
@@ -131,10 +136,12 @@ void add_optimizer_flags(FlagList& list, LearningFlags& learning) {
 void add_general_flags(FlagList& list, Options& options) {
   Flags flags(list, "General");
   flags.toggle("--json", options.json, "Print one JSON object");
-  flags.text("--report", "FILE", options.report, "Write the answer and its charts as one HTML page");
+  flags.text("--report", "FILE", options.report,
+             "Write the answer and its charts as one HTML page");
   flags.text("--plot", "FILE", options.plot, "Write the main chart as .svg, .pdf or .png");
-  flags.parsed("--csv", "FILE", options.csv, "Write the numbers there, or print them in place of the answer",
-               [](const std::string& text) { return text.empty() ? std::string(kStandardOutput) : text; });
+  flags.parsed(
+      "--csv", "FILE", options.csv, "Write the numbers there, or print them in place of the answer",
+      [](const std::string& text) { return text.empty() ? std::string(kStandardOutput) : text; });
   list.back().takes = Flag::Takes::optional_value;
   flags.parsed("--threads", "N", options.threads, "[all cores]", [](const std::string& text) {
     return static_cast<int>(std::min<Index>(parse_count(text), std::numeric_limits<int>::max()));

@@ -27,19 +27,28 @@ std::string explain(const Forecast& result, const ForecastOptions& settings) {
   }
 }
 
-bool is_beyond_trust(const Forecast& result, std::optional<Index> step) { return result.trust && step > result.trust->steps; }
-
-std::string_view limit_name(const ForecastOptions& settings) {
-  return settings.kernel.kind == KernelKind::finite ? "the linearised network" : "the infinite-width limit";
+bool is_beyond_trust(const Forecast& result, std::optional<Index> step) {
+  return result.trust && step > result.trust->steps;
 }
 
-std::string describe_best(const Forecast& result, const TestPoint& best, const ForecastOptions& settings) {
-  const std::string score = fmt::format("{:.3g}{}", best.residual, best.accuracy ? " (accuracy " + percent(*best.accuracy) + ")" : "");
-  const std::string label = is_beyond_trust(result, best.step) ? fmt::format(", in {}", limit_name(settings)) : "";
+std::string_view limit_name(const ForecastOptions& settings) {
+  return settings.kernel.kind == KernelKind::finite ? "the linearised network"
+                                                    : "the infinite-width limit";
+}
+
+std::string describe_best(const Forecast& result, const TestPoint& best,
+                          const ForecastOptions& settings) {
+  const std::string score =
+      fmt::format("{:.3g}{}", best.residual,
+                  best.accuracy ? " (accuracy " + percent(*best.accuracy) + ")" : "");
+  const std::string label =
+      is_beyond_trust(result, best.step) ? fmt::format(", in {}", limit_name(settings)) : "";
   if (best.step >= std::min(settings.steps, result.resolved_steps)) {
-    return fmt::format("The test residual is still falling after {}, at {}{}.", counted(best.step, "step"), score, label);
+    return fmt::format("The test residual is still falling after {}, at {}{}.",
+                       counted(best.step, "step"), score, label);
   }
-  return fmt::format("The best stop is after {}, at a test residual of {}{}.", counted(best.step, "step"), score, label);
+  return fmt::format("The best stop is after {}, at a test residual of {}{}.",
+                     counted(best.step, "step"), score, label);
 }
 
 std::string headline(const Forecast& result, const ForecastOptions& settings) {
@@ -60,7 +69,8 @@ std::string headline(const Forecast& result, const ForecastOptions& settings) {
     return fmt::format(
         "The residual falls to {:g} after {}{}{}{}.", tolerance, counted(steps, "step"),
         result.steps_error > 0 ? " (+/- " + with_commas(result.steps_error) + ")" : "",
-        steps > settings.steps ? ", beyond the budget" : "", is_beyond_trust(result, steps) ? fmt::format(", in {}", limit_name(settings)) : "");
+        steps > settings.steps ? ", beyond the budget" : "",
+        is_beyond_trust(result, steps) ? fmt::format(", in {}", limit_name(settings)) : "");
   }
   return fmt::format(
       "The residual needs more than {} to fall to {:g}.\nThe forecast cannot say how many: {}.",
@@ -68,7 +78,8 @@ std::string headline(const Forecast& result, const ForecastOptions& settings) {
 }
 
 std::string describe_floor(std::optional<double> floor) {
-  if (!floor) return "Whether the target can be fitted at every point is not known for this kernel.";
+  if (!floor)
+    return "Whether the target can be fitted at every point is not known for this kernel.";
   if (*floor == 0) return "The target can be fitted at every point, given enough steps.";
   return fmt::format(
       "A residual of {:.5g} can never be removed: the network cannot take the target's values at "
@@ -82,14 +93,18 @@ TextTable curve_table(const Forecast& result, const ForecastOptions& settings) {
   TextTable table{{"step", "residual"}};
   if (result.best) table.headings.emplace_back("test residual");
   const std::size_t before_energy = table.headings.size();
-  if (!chosen) table.headings.insert(table.headings.end(), {"energy learned", "at eigenvalues near"});
+  if (!chosen)
+    table.headings.insert(table.headings.end(), {"energy learned", "at eigenvalues near"});
   for (const CurvePoint& point : result.curve) {
     const auto band = std::ranges::find(result.energy, point.step, &EnergyBand::last_step);
     if (!chosen && band == result.energy.end()) continue;
-    auto& row = table.rows.emplace_back(std::vector{with_commas(point.step), shown_residual(point)});
+    auto& row =
+        table.rows.emplace_back(std::vector{with_commas(point.step), shown_residual(point)});
     const auto test = std::ranges::find(result.test_curve, point.step, &TestPoint::step);
-    if (result.best) row.push_back(test == result.test_curve.end() ? "-" : fmt::format("{:#.3g}", test->residual));
-    if (!chosen) row.insert(row.end(), {percent(band->share), fmt::format("{:.2g}", band->eigenvalue)});
+    if (result.best)
+      row.push_back(test == result.test_curve.end() ? "-" : fmt::format("{:#.3g}", test->residual));
+    if (!chosen)
+      row.insert(row.end(), {percent(band->share), fmt::format("{:.2g}", band->eigenvalue)});
   }
   const auto add_share = [&](const std::string& when, double share) {
     auto& row = table.rows.emplace_back(before_energy);
@@ -143,11 +158,17 @@ Json to_json(const Forecast& result, const ForecastOptions& settings) {
 
 ForecastOptions forecast_options(const Options& options) {
   const LearningFlags& learning = options.learning;
-  if (learning.optimizer == Optimizer::adam || learning.batch_size > 0 || learning.loss == Loss::cross_entropy) {
-    io::refuse("the forecast's linear model does not apply to Adam, mini-batches or the cross-entropy; `tangentia train` runs them");
+  if (learning.optimizer == Optimizer::adam || learning.batch_size > 0 ||
+      learning.loss == Loss::cross_entropy) {
+    io::refuse(
+        "the forecast's linear model does not apply to Adam, mini-batches or the cross-entropy; "
+        "`tangentia train` runs them");
   }
-  ForecastOptions settings{.learning_rate = learning.learning_rate, .at = learning.at, .kernel = options.kernel,
-                           .precision = learning.precision, .trust = options.trust};
+  ForecastOptions settings{.learning_rate = learning.learning_rate,
+                           .at = learning.at,
+                           .kernel = options.kernel,
+                           .precision = learning.precision,
+                           .trust = options.trust};
   take(settings.steps, learning.steps);
   take(settings.tolerance, learning.tolerance);
   take(settings.loss, learning.loss);
@@ -163,25 +184,35 @@ void describe_trust(const Forecast& result, const ForecastOptions& settings, Ans
   const std::optional<Index> best = result.best ? std::optional(result.best->step) : std::nullopt;
   std::vector<std::string> inside;
   std::vector<std::string> outside;
-  for (const auto& [name, step] : {std::pair("the tolerance", result.steps_to_tolerance), {"the best stop", best}}) {
+  for (const auto& [name, step] :
+       {std::pair("the tolerance", result.steps_to_tolerance), {"the best stop", best}}) {
     if (step) (is_beyond_trust(result, step) ? outside : inside).emplace_back(name);
   }
-  std::string line = trust.limit == TrustLimit::none ? "The real network should follow the whole forecast"
-                                                     : "The real network should follow the forecast for " + counted(trust.steps, "step");
-  if (!inside.empty()) line += fmt::format("; {} {} inside that", fmt::join(inside, " and "), inside.size() > 1 ? "lie" : "lies");
+  std::string line =
+      trust.limit == TrustLimit::none
+          ? "The real network should follow the whole forecast"
+          : "The real network should follow the forecast for " + counted(trust.steps, "step");
+  if (!inside.empty())
+    line += fmt::format("; {} {} inside that", fmt::join(inside, " and "),
+                        inside.size() > 1 ? "lie" : "lies");
   if (!outside.empty()) {
-    line += fmt::format("; {} {} outside, and {} only in {}", fmt::join(outside, " and "), outside.size() > 1 ? "lie" : "lies",
-                        outside.size() > 1 ? "hold" : "holds", limit_name(settings));
+    line += fmt::format("; {} {} outside, and {} only in {}", fmt::join(outside, " and "),
+                        outside.size() > 1 ? "lie" : "lies", outside.size() > 1 ? "hold" : "holds",
+                        limit_name(settings));
   }
   answer.lines.push_back(line + ".");
   if (outside.empty()) return;
   std::vector<std::string> remedies;
   if (trust.width) remedies.push_back(fmt::format("a --width of about {}", *trust.width));
-  if (trust.output_scale) remedies.push_back(fmt::format("{:g} times the --output-scale", *trust.output_scale));
-  const char* cause = trust.limit == TrustLimit::width   ? "Its kernel is too far from the infinite one"
-                      : trust.limit == TrustLimit::drift ? "Its kernel then drifts"
-                                                         : "Its kernel then grows past the stable limit";
-  answer.lines.push_back(remedies.empty() ? fmt::format("{}.", cause) : fmt::format("{}; {} would bring the answer inside.", cause, fmt::join(remedies, ", or ")));
+  if (trust.output_scale)
+    remedies.push_back(fmt::format("{:g} times the --output-scale", *trust.output_scale));
+  const char* cause =
+      trust.limit == TrustLimit::width   ? "Its kernel is too far from the infinite one"
+      : trust.limit == TrustLimit::drift ? "Its kernel then drifts"
+                                         : "Its kernel then grows past the stable limit";
+  answer.lines.push_back(remedies.empty() ? fmt::format("{}.", cause)
+                                          : fmt::format("{}; {} would bring the answer inside.",
+                                                        cause, fmt::join(remedies, ", or ")));
 }
 
 Json outlook_json(const Forecast& result) {
@@ -189,7 +220,9 @@ Json outlook_json(const Forecast& result) {
   return {{"best_step", result.best ? Json(result.best->step) : Json()},
           {"best", result.best ? to_json(*result.best) : Json()},
           {"trusted_steps", trust ? Json(trust->steps) : Json()},
-          {"trust", trust ? Json{{"limit", name_of(trust->limit)}, {"points", trust->points}, {"width", or_null(trust->width)},
+          {"trust", trust ? Json{{"limit", name_of(trust->limit)},
+                                 {"points", trust->points},
+                                 {"width", or_null(trust->width)},
                                  {"output_scale", or_null(trust->output_scale)}}
                           : Json()}};
 }

@@ -15,7 +15,8 @@ void add_flags(FlagList& list, Options& options) {
   add_trust_flag(list, options);
   Flags flags(list, "Forecast");
   flags.toggle("--verify", options.verify, "Also train the real network, and compare");
-  flags.count("--max-frequency", options.max_frequency, "On a sphere, list every frequency up to N");
+  flags.count("--max-frequency", options.max_frequency,
+              "On a sphere, list every frequency up to N");
 }
 
 TextTable comparison_table(const Forecast& expected, const Training& trained, bool every_step) {
@@ -103,10 +104,14 @@ Answer run(const Options& options) {
   const Problem problem = load_problem(options, true, answer);
   settings.test_x = problem.test_x;
   settings.test_y = problem.test_y;
-  if (!options.verify) settings.snapshots = charted_steps(problem, options, std::min<Index>(settings.steps, 2000));
-  const std::optional<SphereData> sphere =
-      has_sphere_spectrum(problem.network, settings.kernel) ? sphere_data(problem, options.data, answer) : std::nullopt;
-  if (!sphere) refuse_flags(options, {"--max-frequency"}, "needs points on a sphere, and an infinite-width kernel");
+  if (!options.verify)
+    settings.snapshots = charted_steps(problem, options, std::min<Index>(settings.steps, 2000));
+  const std::optional<SphereData> sphere = has_sphere_spectrum(problem.network, settings.kernel)
+                                               ? sphere_data(problem, options.data, answer)
+                                               : std::nullopt;
+  if (!sphere)
+    refuse_flags(options, {"--max-frequency"},
+                 "needs points on a sphere, and an infinite-width kernel");
   const Terminal terminal(options);
   const Stopwatch stopwatch;
   const Forecast result =
@@ -114,17 +119,18 @@ Answer run(const Options& options) {
   const double seconds = stopwatch.seconds();
 
   describe_forecast(result, settings, answer);
-  answer.notes.push_back(fmt::format(
-      "Method: {} kernel, {} loss, accuracy {:g}; {} in {}, {}.",
-      name_of(settings.kernel.kind), name_of(settings.loss), settings.accuracy,
-      io::counted(result.products, "product"), name_of(result.precision), duration(seconds)));
+  answer.notes.push_back(fmt::format("Method: {} kernel, {} loss, accuracy {:g}; {} in {}, {}.",
+                                     name_of(settings.kernel.kind), name_of(settings.loss),
+                                     settings.accuracy, io::counted(result.products, "product"),
+                                     name_of(result.precision), duration(seconds)));
   answer.json["seconds"] = seconds;
   add_function_chart(problem, result.snapshots, answer);
   if (sphere && result.status != ForecastStatus::unstable) {
     describe_frequencies(problem.network, *sphere, problem.x.rows(), result, settings,
                          options.max_frequency, answer);
   }
-  training.snapshots = charted_steps(problem, options, result.steps_to_tolerance.value_or(training.steps));
+  training.snapshots =
+      charted_steps(problem, options, result.steps_to_tolerance.value_or(training.steps));
   if (options.verify && !answer.cancelled) verify(problem, result, training, terminal, answer);
   return answer;
 }

@@ -28,7 +28,8 @@ std::string literal_of(std::string_view text) {
     if (byte < ' ') {
       literal += ' ';
     } else {
-      literal += byte > 127 || std::isalpha(byte) != 0 ? std::string(1, text[i]) : fmt::format("\\{:03o}", byte);
+      literal += byte > 127 || std::isalpha(byte) != 0 ? std::string(1, text[i])
+                                                       : fmt::format("\\{:03o}", byte);
     }
     // The SVG terminal leaves "&#" unescaped; a word joiner breaks it up unseen.
     if (text.substr(i, 2) == "&#") literal += "\u2060";
@@ -36,25 +37,12 @@ std::string literal_of(std::string_view text) {
   return literal + '"';
 }
 
-std::string colour_of(const Series& series) { return fmt::format("lc rgb '{}'", kPalette[series.colour % kPalette.size()]); }
-
-bool is_drawn(const Chart& chart, double x, double y) {
-  return std::isfinite(x + y) && (!chart.x.log || x > 0) && (!chart.y.log || y > 0);
+std::string colour_of(const Series& series) {
+  return fmt::format("lc rgb '{}'", kPalette[series.colour % kPalette.size()]);
 }
 
-// The least and the greatest value that is drawn.
-std::pair<double, double> extent(const Chart& chart, Vector Series::*values) {
-  std::pair range{HUGE_VAL, -HUGE_VAL};
-  for (const Series& series : chart.series) {
-    for (std::size_t i = 0; i < series.x.size(); ++i) {
-      if (!is_drawn(chart, series.x[i], series.y[i])) continue;
-      range = {std::min(range.first, (series.*values)[i]), std::max(range.second, (series.*values)[i])};
-    }
-  }
-  return range.first <= range.second ? range : std::pair(1.0, 1.0);
-}
-
-std::string axis_commands(char name, const Axis& axis, std::pair<double, double> range, double room) {
+std::string axis_commands(char name, const Axis& axis, std::pair<double, double> range,
+                          double room) {
   auto [low, high] = range;
   if (axis.log) {
     const double factor = low < high ? std::pow(high / low, room) : 2;
@@ -65,14 +53,18 @@ std::string axis_commands(char name, const Axis& axis, std::pair<double, double>
   }
   low = axis.min.value_or(range.first);
   high = axis.max.value_or(std::max(range.second, low + 1e-300));
-  std::string commands = fmt::format("set {0}label {1} noenhanced\nset {0}range [{2:e}:{3:e}]\n", name, literal_of(axis.label), low, high);
+  std::string commands =
+      fmt::format("set {0}label {1} offset {4} noenhanced\nset {0}range [{2:e}:{3:e}]\n", name,
+                  literal_of(axis.label), low, high, name == 'x' ? "0,0.8" : "1.5,0");
   if (!axis.log) return commands;
   commands += fmt::format("set logscale {}\n", name);
   if (high > 300 * low) return commands + fmt::format("set format {} '10^{{%L}}'\n", name);
   std::vector<std::string> ticks;
-  for (int power = static_cast<int>(std::floor(std::log10(low))); power <= std::log10(high); ++power) {
+  for (int power = static_cast<int>(std::floor(std::log10(low))); power <= std::log10(high);
+       ++power) {
     for (const int digit : {1, 2, 3, 5, 7}) {
-      if (high < 20 * low || digit % 4 != 3) ticks.push_back(fmt::format("{:e}", digit * std::pow(10.0, power)));
+      if (high < 20 * low || digit % 4 != 3)
+        ticks.push_back(fmt::format("{:e}", digit * std::pow(10.0, power)));
     }
   }
   return commands + fmt::format("set {}tics ({})\n", name, fmt::join(ticks, ","));
@@ -84,8 +76,10 @@ std::string style_of(const Series& series) {
   switch (series.mark) {
     case Mark::line: return "lines lw 2";
     case Mark::dashes: return "lines lw 1.6 dt 2";
-    case Mark::bars: return "boxes fs solid 0.85 noborder";
-    case Mark::joined_points: return fmt::format("linespoints lw 1.2 pt {} ps {}", symbol, 0.8 * size);
+    case Mark::bars:
+      return fmt::format("impulses lw {}", std::clamp<std::size_t>(200 / series.x.size(), 1, 24));
+    case Mark::joined_points:
+      return fmt::format("linespoints lw 1.2 pt {} ps {}", symbol, 0.8 * size);
     case Mark::points: break;
   }
   return fmt::format("points pt {} ps {}", symbol, size);
@@ -95,11 +89,15 @@ std::string series_commands(const Chart& chart) {
   const bool bars = std::ranges::count(chart.series, Mark::bars, &Series::mark) > 0;
   const Corner corner = free_corner(chart);
   const auto heights = extent(chart, &Series::y);
-  const auto labelled = std::ranges::count_if(chart.series, [](const Series& s) { return !s.label.empty(); });
+  const auto labelled =
+      std::ranges::count_if(chart.series, [](const Series& s) { return !s.label.empty(); });
   // A wave leaves no corner free.
   const bool outside = labelled > 1 && heights.first < 0 && !chart.y.log;
-  std::string script = axis_commands('x', chart.x, extent(chart, &Series::x), bars ? 0.12 : 0.03) + axis_commands('y', chart.y, heights, 0.06) +
-                       (outside ? "set key below horizontal\n" : fmt::format("set key {} {}\n", corner.right ? "right" : "left", corner.top ? "top" : "bottom"));
+  std::string script = axis_commands('x', chart.x, extent(chart, &Series::x), bars ? 0.12 : 0.03) +
+                       axis_commands('y', chart.y, heights, 0.06) +
+                       (outside ? "set key below horizontal\n"
+                                : fmt::format("set key {} {}\n", corner.right ? "right" : "left",
+                                              corner.top ? "top" : "bottom"));
   std::vector<std::string> plots;
   for (std::size_t s = 0; s < chart.series.size(); ++s) {
     const Series& series = chart.series[s];
@@ -107,23 +105,30 @@ std::string series_commands(const Chart& chart) {
     for (std::size_t i = 0; i < series.x.size(); ++i) {
       if (!is_drawn(chart, series.x[i], series.y[i])) continue;
       const bool band = !series.low.empty() && is_drawn(chart, series.x[i], series.low[i]);
-      rows += fmt::format("{:.7g} {:.7g} {:.7g} {:.7g}\n", series.x[i], series.y[i], band ? series.low[i] : series.y[i], band ? series.high[i] : series.y[i]);
+      rows += fmt::format("{:.7g} {:.7g} {:.7g} {:.7g}\n", series.x[i], series.y[i],
+                          band ? series.low[i] : series.y[i], band ? series.high[i] : series.y[i]);
     }
     if (rows.empty()) continue;
     script += fmt::format("$data{} << END\n{}END\n", s, rows);
     if (!series.low.empty()) {
       plots.push_back(fmt::format("$data{} using {} {} notitle", s,
-                                  series.mark == Mark::line ? "1:3:4 with filledcurves fs transparent solid 0.2 noborder" : "1:2:3:4 with yerrorbars pt -1",
+                                  series.mark == Mark::line
+                                      ? "1:3:4 with filledcurves fs transparent solid 0.2 noborder"
+                                      : "1:2:3:4 with yerrorbars pt -1",
                                   colour_of(series)));
     }
-    plots.push_back(fmt::format("$data{} using 1:2 with {} {} title {} noenhanced", s, style_of(series), colour_of(series), literal_of(series.label)));
+    plots.push_back(fmt::format("$data{} using 1:2 with {} {} title {} noenhanced", s,
+                                style_of(series), colour_of(series), literal_of(series.label)));
   }
   for (std::size_t m = 0; m < chart.markers.size(); ++m) {
     const Marker& marker = chart.markers[m];
     if (!is_drawn(chart, marker.x, 1)) continue;
     const std::string style = fmt::format("lc rgb '#333333' lw 1.3 dt {}", 3 + m % 2);
-    script += fmt::format("set arrow from first {0:e}, graph 0 to first {0:e}, graph 1 nohead {1}\n", marker.x, style);
-    plots.push_back(fmt::format("keyentry with lines {} title {} noenhanced", style, literal_of(marker.label)));
+    script +=
+        fmt::format("set arrow from first {0:e}, graph 0 to first {0:e}, graph 1 nohead {1}\n",
+                    marker.x, style);
+    plots.push_back(
+        fmt::format("keyentry with lines {} title {} noenhanced", style, literal_of(marker.label)));
   }
   if (plots.empty()) plots.emplace_back("NaN notitle");
   return script + fmt::format("plot {}\n", fmt::join(plots, ", "));
@@ -131,44 +136,62 @@ std::string series_commands(const Chart& chart) {
 
 std::string image_commands(const Chart& chart) {
   const Matrix& first = chart.image[0];
-  std::string script = fmt::format("unset tics\nunset border\nunset grid\nset size ratio -1\nset xrange [-0.5:{}]\nset yrange [{}:-0.5]\n$image << END\n",
-                                   static_cast<double>(first.cols()) - 0.5, static_cast<double>(first.rows()) - 0.5);
+  std::string script = fmt::format(
+      "unset tics\nunset border\nunset grid\nset size ratio -1\nset xrange [-0.5:{}]\nset yrange "
+      "[{}:-0.5]\n$image << END\n",
+      static_cast<double>(first.cols()) - 0.5, static_cast<double>(first.rows()) - 0.5);
   for (Index i = 0; i < first.rows(); ++i) {
     for (Index j = 0; j < first.cols(); ++j) {
       script += fmt::format("{} {}", j, i);
       for (std::size_t plane = 0; plane < (chart.photograph ? 3 : 1); ++plane) {
         const double value = chart.image[plane % chart.image.size()](i, j);
-        script += fmt::format(" {:.5g}", chart.photograph ? 255 * std::clamp(value, 0.0, 1.0) : value);
+        script +=
+            fmt::format(" {:.5g}", chart.photograph ? 255 * std::clamp(value, 0.0, 1.0) : value);
       }
       script += '\n';
     }
     script += '\n';
   }
   if (chart.photograph) return script + "END\nplot $image with rgbimage notitle\n";
-  return script + fmt::format("END\nset cbtics\nset palette defined (0 'white', 1 '{}', 2 'black')\nplot $image with image notitle\n", kPalette[0]);
+  return script + fmt::format(
+                      "END\nset cbtics\nset palette defined (0 'white', 1 '{}', 2 'black')\nplot "
+                      "$image with image notitle\n",
+                      kPalette[0]);
 }
 
-std::string script_for(std::span<const Chart> charts, PlotFormat format, const std::string& caption) {
+std::string script_for(std::span<const Chart> charts, PlotFormat format,
+                       const std::string& caption) {
   const int columns = std::min<int>(static_cast<int>(charts.size()), charts.size() == 4 ? 2 : 3);
   const int rows = (static_cast<int>(charts.size()) + columns - 1) / columns;
   const int width = columns * kWidth;
   const int bottom = caption.empty() ? 0 : kCaptionHeight;
   const int height = rows * kHeight + bottom;
   std::string script = "set encoding utf8\nset terminal ";
-  if (format == PlotFormat::svg) script += fmt::format("svg size {},{} font 'sans-serif,14' background 'white'\n", width, height);
-  if (format == PlotFormat::pdf) script += fmt::format("pdfcairo size {}in,{}in font 'sans-serif,13'\n", width / 110.0, height / 110.0);
-  if (format == PlotFormat::png) script += fmt::format("pngcairo size {},{} font 'sans-serif,11' fontscale 2 linewidth 2 pointscale 2.6\n", 2 * width, 2 * height);
+  if (format == PlotFormat::svg)
+    script +=
+        fmt::format("svg size {},{} font 'sans-serif,15' butt background 'white'\n", width, height);
+  if (format == PlotFormat::pdf)
+    script += fmt::format("pdfcairo butt size {}in,{}in font 'sans-serif,13'\n", width / 110.0,
+                          height / 110.0);
+  if (format == PlotFormat::png)
+    script += fmt::format(
+        "pngcairo butt size {},{} font 'sans-serif,11' fontscale 2 linewidth 2 pointscale 2.6\n",
+        2 * width, 2 * height);
   script += "set multiplot\n";
   for (int i = 0; i < std::ssize(charts); ++i) {
     const int above = (i / columns + 1) * kHeight;
     script += fmt::format(
-        "reset\nset size {:f},{:f}\nset origin {:f},{:f}\nset title {} noenhanced\nset border 3 lc rgb '#444444'\n"
-        "set tics nomirror out scale 0.5,0.25\nset grid lt 1 lw 0.5 lc rgb '#e2e2e2'\nset key Left reverse samplen 1.6\n"
-        "set boxwidth 0.7 relative\nset errorbars small\nset pointintervalbox 0\n",
-        1.0 / columns, 1.0 * kHeight / height, 1.0 * (i % columns) / columns, 1 - 1.0 * above / height, literal_of(charts[i].title));
+        "reset\nset size {:f},{:f}\nset origin {:f},{:f}\nset title {} noenhanced\nset border 3 lc "
+        "rgb '#444444'\n"
+        "set tics nomirror out scale 0.5,0.25\nset xtics offset 0,0.4\nset ytics offset 0.6,0\nset "
+        "grid lt 1 lw 0.5 lc rgb '#e2e2e2'\nset key Left reverse samplen 1.6\n"
+        "set errorbars small\nset pointintervalbox 0\n",
+        1.0 / columns, 1.0 * kHeight / height, 1.0 * (i % columns) / columns,
+        1 - 1.0 * above / height, literal_of(charts[i].title));
     if (i == 0 && bottom > 0) {
-      script += fmt::format("set label {} at screen 0.5,{:f} center noenhanced font ',{}' tc rgb '#555555'\n", literal_of(caption),
-                            0.5 * bottom / height, format == PlotFormat::png ? 8 : 10);
+      script += fmt::format(
+          "set label {} at screen 0.5,{:f} center noenhanced font ',{}' tc rgb '#555555'\n",
+          literal_of(caption), 0.5 * bottom / height, format == PlotFormat::png ? 8 : 10);
     }
     script += charts[i].image.empty() ? series_commands(charts[i]) : image_commands(charts[i]);
   }
@@ -177,20 +200,26 @@ std::string script_for(std::span<const Chart> charts, PlotFormat format, const s
 
 using File = std::unique_ptr<std::FILE, int (*)(std::FILE*)>;
 
-std::string contents(const File& file) { return io::InputFile(fmt::format("/dev/fd/{}", fileno(file.get()))).read(); }
+std::string contents(const File& file) {
+  return io::InputFile(fmt::format("/dev/fd/{}", fileno(file.get()))).read();
+}
 
 }  // namespace
 
-std::optional<std::string> draw(std::span<const Chart> charts, PlotFormat format, const std::string& caption) {
+std::optional<std::string> draw(std::span<const Chart> charts, PlotFormat format,
+                                const std::string& caption) {
   const std::string script = script_for(charts, format, caption);
-  const File streams[] = {{std::tmpfile(), std::fclose}, {std::tmpfile(), std::fclose}, {std::tmpfile(), std::fclose}};
-  if (!streams[0] || !streams[1] || !streams[2] || std::fputs(script.c_str(), streams[0].get()) < 0 ||
+  const File streams[] = {
+      {std::tmpfile(), std::fclose}, {std::tmpfile(), std::fclose}, {std::tmpfile(), std::fclose}};
+  if (!streams[0] || !streams[1] || !streams[2] ||
+      std::fputs(script.c_str(), streams[0].get()) < 0 ||
       std::fseek(streams[0].get(), 0, SEEK_SET) != 0) {
     throw std::system_error(errno, std::generic_category(), "cannot write a temporary file");
   }
   posix_spawn_file_actions_t actions;
   posix_spawn_file_actions_init(&actions);
-  for (int i = 0; i < 3; ++i) posix_spawn_file_actions_adddup2(&actions, fileno(streams[i].get()), i);
+  for (int i = 0; i < 3; ++i)
+    posix_spawn_file_actions_adddup2(&actions, fileno(streams[i].get()), i);
   std::string arguments[] = {"gnuplot", "--default-settings", "/dev/stdin"};
   char* const pointers[] = {arguments[0].data(), arguments[1].data(), arguments[2].data(), nullptr};
   pid_t child = 0;

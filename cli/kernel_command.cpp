@@ -28,7 +28,8 @@ void add_flags(FlagList& list, Options& options) {
   add_sphere_flags(list, options.data.sphere);
   add_network_flags(list, options.network);
   add_kernel_flags(list, options.kernel);
-  Flags(list, "Kernel").count("--outputs", options.kernel.outputs, "Of a finite kernel, each with its own row [1]");
+  Flags(list, "Kernel")
+      .count("--outputs", options.kernel.outputs, "Of a finite kernel, each with its own row [1]");
   Flags flags(list, "Kernel");
   flags.text("--test", "FILE", options.data.test_file,
              "Compute K(test, FILE), one row a test point");

@@ -13,8 +13,9 @@ constexpr int kFailure = 1;
 constexpr int kBadInput = 2;
 
 int run(int count, char** arguments) {
-  const Command commands[] = {forecast_command(), train_command(),  sweep_command(), predict_command(), tune_command(),
-                              spectrum_command(), bounds_command(), kernel_command(), reproduce_command()};
+  const Command commands[] = {forecast_command(), train_command(),  sweep_command(),
+                              predict_command(),  tune_command(),   spectrum_command(),
+                              bounds_command(),   kernel_command(), reproduce_command()};
   Options options;
   const Command* command = parse_arguments(count, arguments, commands, options);
   if (command == nullptr) return 0;

@@ -17,11 +17,16 @@ template <class T>
 using Names = std::vector<std::pair<std::string_view, T>>;
 
 inline Names<Preset> names(Preset /*tag*/) {
-  return {{"ntk", Preset::ntk}, {"two-layer", Preset::two_layer}, {"standard", Preset::standard}, {"pytorch", Preset::pytorch}, {"siren", Preset::siren}};
+  return {{"ntk", Preset::ntk},
+          {"two-layer", Preset::two_layer},
+          {"standard", Preset::standard},
+          {"pytorch", Preset::pytorch},
+          {"siren", Preset::siren}};
 }
 inline Names<Activation> names(Activation /*tag*/) {
   using enum Activation;
-  return {{"relu", relu}, {"leaky-relu", leaky_relu}, {"erf", erf}, {"gelu", gelu}, {"sine", sine}, {"tanh", tanh}, {"sigmoid", sigmoid}};
+  return {{"relu", relu}, {"leaky-relu", leaky_relu}, {"erf", erf}, {"gelu", gelu}, {"sine", sine},
+          {"tanh", tanh}, {"sigmoid", sigmoid}};
 }
 inline Names<TrustLimit> names(TrustLimit /*tag*/) {
   using enum TrustLimit;
@@ -46,7 +51,10 @@ inline Names<Precision> names(Precision /*tag*/) {
   return {{"float32", Precision::float32}, {"float64", Precision::float64}};
 }
 inline Names<KernelKind> names(KernelKind /*tag*/) {
-  return {{"ntk", KernelKind::ntk}, {"nngp", KernelKind::nngp}, {"finite", KernelKind::finite}, {"precomputed", KernelKind::precomputed}};
+  return {{"ntk", KernelKind::ntk},
+          {"nngp", KernelKind::nngp},
+          {"finite", KernelKind::finite},
+          {"precomputed", KernelKind::precomputed}};
 }
 inline Names<ForecastStatus> names(ForecastStatus /*tag*/) {
   using enum ForecastStatus;

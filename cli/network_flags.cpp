@@ -43,28 +43,34 @@ DescribedNetwork make_deep(const NetworkFlags& flags, Preset preset,
 }
 
 template <class PresetOptions>
-DescribedNetwork make_fixed(const NetworkFlags& flags, Preset preset, PresetOptions options, Network (*make)(const PresetOptions&)) {
+DescribedNetwork make_fixed(const NetworkFlags& flags, Preset preset, PresetOptions options,
+                            Network (*make)(const PresetOptions&)) {
   if (flags.bias || flags.bias_std || flags.weight_std) {
-    io::refuse("--net {} fixes its own initial weights; --net standard or ntk takes other stds", name_of(preset));
+    io::refuse("--net {} fixes its own initial weights; --net standard or ntk takes other stds",
+               name_of(preset));
   }
   take(options.depth, flags.depth);
   take(options.width, flags.width);
   options.residual = flags.residual;
-  return {make(options), fmt::format("{}{}, depth {}, width {}", name_of(preset), flags.residual ? ", residual" : "", options.depth, options.width)};
+  return {make(options),
+          fmt::format("{}{}, depth {}, width {}", name_of(preset),
+                      flags.residual ? ", residual" : "", options.depth, options.width)};
 }
 
 // Returns the words for it.
 std::string set_activation(const NetworkFlags& flags, Network& network) {
   take(network.activation, flags.activation);
   take(network.leak, flags.leak);
-  if (network.activation == Activation::leaky_relu) return fmt::format(", leaky-relu of slope {:g}", network.leak);
+  if (network.activation == Activation::leaky_relu)
+    return fmt::format(", leaky-relu of slope {:g}", network.leak);
   if (flags.leak) io::refuse("--leak needs --activation leaky-relu");
   return flags.activation ? fmt::format(", {}", name_of(network.activation)) : "";
 }
 
 std::string set_encoding(const NetworkFlags& flags, Encoding& encoding) {
   if (flags.positional) {
-    if (flags.fourier_scale || flags.fourier_features) io::refuse("--positional and Fourier features exclude each other");
+    if (flags.fourier_scale || flags.fourier_features)
+      io::refuse("--positional and Fourier features exclude each other");
     encoding = {Encoding::Kind::positional, *flags.positional};
     return fmt::format(", positional encoding of {}", io::counted(encoding.count, "octave"));
   }
@@ -72,7 +78,8 @@ std::string set_encoding(const NetworkFlags& flags, Encoding& encoding) {
   encoding.kind = Encoding::Kind::fourier;
   take(encoding.scale, flags.fourier_scale);
   take(encoding.count, flags.fourier_features);
-  return fmt::format(", {} of scale {:g}", io::counted(encoding.count, "Fourier feature"), encoding.scale);
+  return fmt::format(", {} of scale {:g}", io::counted(encoding.count, "Fourier feature"),
+                     encoding.scale);
 }
 
 DescribedNetwork make_preset(const NetworkFlags& flags) {
@@ -84,7 +91,8 @@ DescribedNetwork make_preset(const NetworkFlags& flags) {
     return siren;
   }
   if (flags.omega) io::refuse("--omega needs --net siren");
-  if (flags.preset == Preset::pytorch) return make_fixed(flags, Preset::pytorch, PytorchOptions{}, pytorch_network);
+  if (flags.preset == Preset::pytorch)
+    return make_fixed(flags, Preset::pytorch, PytorchOptions{}, pytorch_network);
   if (flags.preset == Preset::two_layer) return make_two_layer(flags);
   if (flags.preset == Preset::standard) return make_deep(flags, Preset::standard, standard_network);
   return make_deep(flags, Preset::ntk, ntk_network);

@@ -123,7 +123,9 @@ struct Options {
   double memory = 0;
   std::string instruction_set;
 
-  [[nodiscard]] bool wants_charts() const { return !(report.empty() && plot.empty() && csv.empty()); }
+  [[nodiscard]] bool wants_charts() const {
+    return !(report.empty() && plot.empty() && csv.empty());
+  }
 };
 
 /// Sets `target` if the flag was given.

@@ -18,7 +18,9 @@ void add_flags(FlagList& list, Options& options) {
   flags.text("--out", "FILE", options.out, "Write the predictions as npy");
 }
 
-Index largest_of(std::span<const double> row) { return std::ranges::max_element(row) - row.begin(); }
+Index largest_of(std::span<const double> row) {
+  return std::ranges::max_element(row) - row.begin();
+}
 
 // What is known of the points that are predicted, in the target's own units.
 struct Predicted {
@@ -32,7 +34,9 @@ struct Predicted {
     Json headings{"row"};
     if (!classes.empty()) headings.push_back("class");
     for (Index c = 0; c < outputs.cols(); ++c) {
-      headings.push_back(!classes.empty() ? "score of " + classes[c] : outputs.cols() == 1 ? "prediction" : fmt::format("prediction {}", c + 1));
+      headings.push_back(!classes.empty()      ? "score of " + classes[c]
+                         : outputs.cols() == 1 ? "prediction"
+                                               : fmt::format("prediction {}", c + 1));
     }
     for (Index c = 0; c < spreads; ++c) headings.push_back("variance");
     std::vector<Json> table{headings};
@@ -50,7 +54,9 @@ TextTable first_rows(const Predicted& predicted) {
   TextTable table;
   for (const Json& row : predicted.rows(kShownRows)) {
     auto& cells = table.headings.empty() ? table.headings : table.rows.emplace_back();
-    for (const Json& cell : row) cells.push_back(cell.is_string() ? cell.get<std::string>() : fmt::format("{:.6g}", cell.get<double>()));
+    for (const Json& cell : row)
+      cells.push_back(cell.is_string() ? cell.get<std::string>()
+                                       : fmt::format("{:.6g}", cell.get<double>()));
     cells.resize(std::min<std::size_t>(cells.size(), predicted.classes.empty() ? 6 : 2));
   }
   return table;
@@ -68,7 +74,8 @@ void add_scores(const Predicted& predicted, const std::string& points, Answer& a
     add_scaled(errors.values(), -1, predicted.truth.values());
     const double rmse = norm(errors) / std::sqrt(errors.size());
     answer.json["rmse"] = rmse;
-    answer.lines.push_back(fmt::format("The root mean square error on {} is {:.4g}.", points, rmse));
+    answer.lines.push_back(
+        fmt::format("The root mean square error on {} is {:.4g}.", points, rmse));
   }
 }
 
@@ -89,42 +96,65 @@ Answer run(const Options& given) {
   Options options = given;
   options.data.read.test_may_lack_labels = true;
   const ForecastOptions learning = forecast_options(options);
-  if (!options.learning.steps) refuse_flags(options, {"--learning-rate", "--momentum"}, "does not change where training converges; give --steps too");
+  if (!options.learning.steps)
+    refuse_flags(options, {"--learning-rate", "--momentum"},
+                 "does not change where training converges; give --steps too");
   Answer answer;
   const Problem problem = load_problem(options, true, answer);
   const bool on_test = problem.test_x.rows() > 0;
-  const PredictOptions settings{options.learning.steps, learning.learning_rate, learning.loss, learning.momentum, learning.accuracy, options.kernel,
+  const PredictOptions settings{options.learning.steps,
+                                learning.learning_rate,
+                                learning.loss,
+                                learning.momentum,
+                                learning.accuracy,
+                                options.kernel,
                                 options.kernel.kind == KernelKind::nngp && !options.learning.steps};
   const Terminal terminal(options);
   const Stopwatch stopwatch;
-  Prediction result = predict(problem.network, problem.x, problem.y, on_test ? problem.test_x : problem.x, settings, terminal.execution());
-  answer.json.update({{"steps", or_null(settings.steps)}, {"learning_rate", or_null(result.learning_rate)}, {"rank", or_null(result.rank)},
-                      {"error", result.error}, {"seconds", stopwatch.seconds()}});
+  Prediction result = predict(problem.network, problem.x, problem.y,
+                              on_test ? problem.test_x : problem.x, settings, terminal.execution());
+  answer.json.update({{"steps", or_null(settings.steps)},
+                      {"learning_rate", or_null(result.learning_rate)},
+                      {"rank", or_null(result.rank)},
+                      {"error", result.error},
+                      {"seconds", stopwatch.seconds()}});
   if (options.wants_charts()) {
     const Snapshot snapshot{settings.steps.value_or(kMaxSteps), result.outputs};
     add_function_chart(problem, {&snapshot, 1}, answer);
   }
 
-  Predicted predicted{std::move(result.outputs), on_test ? problem.test_y : problem.y, std::move(result.variances), problem.class_names};
+  Predicted predicted{std::move(result.outputs), on_test ? problem.test_y : problem.y,
+                      std::move(result.variances), problem.class_names};
   if (const std::optional<Scaler>& scaler = problem.target_scaler) {
     scaler->restore(predicted.outputs.view());
     if (predicted.truth.cols() > 0) scaler->restore(predicted.truth.view());
     if (predicted.outputs.cols() == 1) scale(predicted.variances, square(scaler->divisors()[0]));
     answer.notes.emplace_back("Predictions are in the target's own units.");
   }
-  add_scores(predicted, io::counted(predicted.outputs.rows(), on_test ? "test point" : "training point"), answer);
-  answer.lines.push_back(fmt::format("That is the linearised network's fit {}.",
-                                     settings.steps ? "after " + io::counted(*settings.steps, "step") : "at convergence"));
+  add_scores(predicted,
+             io::counted(predicted.outputs.rows(), on_test ? "test point" : "training point"),
+             answer);
+  answer.lines.push_back(fmt::format(
+      "That is the linearised network's fit {}.",
+      settings.steps ? "after " + io::counted(*settings.steps, "step") : "at convergence"));
   if (result.rank && result.rank < problem.x.rows()) {
-    answer.lines.push_back(fmt::format("The kernel has only rank {} on these points, so the fit is by least squares.", io::with_commas(*result.rank)));
+    answer.lines.push_back(
+        fmt::format("The kernel has only rank {} on these points, so the fit is by least squares.",
+                    io::with_commas(*result.rank)));
   }
-  if (result.error > settings.accuracy) answer.lines.push_back(fmt::format("The predictions are resolved only to {} of the target's size.", percent(result.error)));
+  if (result.error > settings.accuracy)
+    answer.lines.push_back(fmt::format(
+        "The predictions are resolved only to {} of the target's size.", percent(result.error)));
   answer.tables.push_back(first_rows(predicted));
-  if (predicted.outputs.rows() > kShownRows) answer.notes.emplace_back("--csv, --out or --json gives every row.");
-  if (options.wants_charts() && predicted.truth.cols() == 1) answer.charts.push_back(prediction_chart(predicted.outputs, predicted.truth));
+  if (predicted.outputs.rows() > kShownRows)
+    answer.notes.emplace_back("--csv, --out or --json gives every row.");
+  if (options.wants_charts() && predicted.truth.cols() == 1)
+    answer.charts.push_back(prediction_chart(predicted.outputs, predicted.truth));
   if (!options.out.empty()) io::write_npy(options.out, predicted.outputs);
   if (options.json) add_json(predicted, answer.json);
-  answer.rows = [predicted = std::move(predicted)] { return predicted.rows(predicted.outputs.rows()); };
+  answer.rows = [predicted = std::move(predicted)] {
+    return predicted.rows(predicted.outputs.rows());
+  };
   return answer;
 }
 
@@ -133,7 +163,8 @@ Answer run(const Options& given) {
 Command predict_command() {
   return {"predict",
           "What will it output on test points?",
-          {"train.csv --test new.csv --csv predictions.csv", "wine.csv --holdout 0.2 --steps 500", "wine.csv --holdout 0.2 --kernel nngp --ridge 0.1"},
+          {"train.csv --test new.csv --csv predictions.csv", "wine.csv --holdout 0.2 --steps 500",
+           "wine.csv --holdout 0.2 --kernel nngp --ridge 0.1"},
           add_flags,
           run};
 }

@@ -14,7 +14,8 @@ namespace {
 
 Scaling default_scaling(io::Format format) {
   if (format == io::Format::idx) return Scaling::centered;
-  return format == io::Format::npy || format == io::Format::image ? Scaling::none : Scaling::standard;
+  return format == io::Format::npy || format == io::Format::image ? Scaling::none
+                                                                  : Scaling::standard;
 }
 
 Scaler scale_both(Matrix& training, Matrix& test, Scaling scaling) {
@@ -39,9 +40,11 @@ std::string scale_problem(Problem& problem, Scaling scaling) {
 
 void read_test_file(const DataFlags& flags, io::ReadOptions read, const io::Dataset& training,
                     Problem& problem, io::Notes& notes) {
-  if (training.grid_rows > 0) io::refuse("an image or a signal is tested on its own odd positions, and takes no --test");
+  if (training.grid_rows > 0)
+    io::refuse("an image or a signal is tested on its own odd positions, and takes no --test");
   const bool unlabelled = read.test_may_lack_labels && flags.test_labels_file.empty();
-  if (read.needs_target && !unlabelled && read.labels_file.empty() != flags.test_labels_file.empty()) {
+  if (read.needs_target && !unlabelled &&
+      read.labels_file.empty() != flags.test_labels_file.empty()) {
     io::refuse("--test-labels goes with --labels: give both or neither");
   }
   read.file = flags.test_file;
@@ -96,12 +99,15 @@ void choose_test_points(const DataFlags& flags, Problem& problem, io::Notes& not
   if (problem.grid_rows > 0 && !flags.holdout) {
     Split split;
     for (Index i = 0; i < problem.x.rows(); ++i) {
-      (i / problem.grid_cols % 2 == 0 && i % problem.grid_cols % 2 == 0 ? split.training : split.test).push_back(i);
+      (i / problem.grid_cols % 2 == 0 && i % problem.grid_cols % 2 == 0 ? split.training
+                                                                        : split.test)
+          .push_back(i);
     }
     split_rows(split, problem);
     problem.test_pixels = std::move(split.test);
     notes.emplace_back("The even positions train, and the others test.");
-  } else if (const std::optional<double> share = flags.holdout || has_test ? flags.holdout : flags.default_holdout) {
+  } else if (const std::optional<double> share =
+                 flags.holdout || has_test ? flags.holdout : flags.default_holdout) {
     split_rows(hold_out(problem.x.rows(), *share, problem.network.seed), problem);
     notes.push_back(fmt::format("{} of the rows are held out at random.", percent(*share)));
   }
@@ -122,7 +128,8 @@ Scaling load_points(const Options& options, bool needs_target, Problem& problem,
         {"--samples", "--grid", "--arcs", "--rotate", "--target", "--polynomial", "--test-samples"},
         "describes synthetic data, and needs --sphere");
     DataFlags flags = data;
-    if (options.kernel.kind == KernelKind::precomputed && !needs_target) flags.read.label = {"none"};
+    if (options.kernel.kind == KernelKind::precomputed && !needs_target)
+      flags.read.label = {"none"};
     return read_files(flags, needs_target, problem, notes);
   }
   refuse_file_flags(options);
@@ -207,8 +214,11 @@ Problem load_problem(const Options& options, bool needs_target, Answer& answer) 
   Scaling scaling = load_points(options, needs_target, problem, details);
   const bool precomputed = options.kernel.kind == KernelKind::precomputed;
   if (precomputed) {
-    refuse_flags(options, {"--holdout", "--scale", "--sphere", "--limit", "--drop-missing", "--features"}, "would not leave a Gram matrix whole");
-    if (needs_target && options.data.read.labels_file.empty()) io::refuse("a precomputed kernel needs --labels");
+    refuse_flags(options,
+                 {"--holdout", "--scale", "--sphere", "--limit", "--drop-missing", "--features"},
+                 "would not leave a Gram matrix whole");
+    if (needs_target && options.data.read.labels_file.empty())
+      io::refuse("a precomputed kernel needs --labels");
     scaling = Scaling::none;
     network.description = "Kernel: the file's own Gram matrix.";
   }

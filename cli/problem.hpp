@@ -18,7 +18,8 @@ struct Problem {
   std::optional<Scaler> target_scaler;
   Index grid_rows = 0;  ///< Of an image, or 1 for a signal.
   Index grid_cols = 0;
-  std::vector<Index> test_pixels;  ///< Where the test points lie in it, unless they are held out at random.
+  std::vector<Index>
+      test_pixels;   ///< Where the test points lie in it, unless they are held out at random.
   Matrix on_sphere;  ///< The points before scaling or turning, if they lay on a sphere then.
 
   /// Where frequencies are measured. Without rows if the points lie on no sphere.

@@ -33,7 +33,9 @@ pre { background: #f4f4f4; padding: .7rem; white-space: pre-wrap }
 std::string escaped(std::string_view text) {
   std::string html;
   for (const char letter : text) {
-    html += std::string_view("&<>\"'").find(letter) == std::string_view::npos ? std::string(1, letter) : fmt::format("&#{};", int{letter});
+    html += std::string_view("&<>\"'").find(letter) == std::string_view::npos
+                ? std::string(1, letter)
+                : fmt::format("&#{};", int{letter});
   }
   return html;
 }
@@ -43,14 +45,18 @@ std::string as_address(std::string_view svg) {
   std::string address = "data:image/svg+xml,";
   for (const char letter : svg) {
     const auto byte = static_cast<unsigned char>(letter);
-    const bool plain = std::isalnum(byte) != 0 || std::string_view(" .,-=/:()").find(letter) != std::string_view::npos;
+    const bool plain = std::isalnum(byte) != 0 ||
+                       std::string_view(" .,-=/:()").find(letter) != std::string_view::npos;
     address += plain ? std::string(1, letter) : fmt::format("%{:02X}", byte);
   }
   return address;
 }
 
 std::string for_a_shell(const std::string& word) {
-  const auto plain = [](unsigned char byte) { return std::isalnum(byte) != 0 || std::string_view("_-./,=:+").find(static_cast<char>(byte)) != std::string_view::npos; };
+  const auto plain = [](unsigned char byte) {
+    return std::isalnum(byte) != 0 ||
+           std::string_view("_-./,=:+").find(static_cast<char>(byte)) != std::string_view::npos;
+  };
   if (!word.empty() && std::ranges::all_of(word, plain)) return word;
   std::string quoted = "'";
   for (const char letter : word) quoted += letter == '\'' ? R"('\'')" : std::string(1, letter);
@@ -73,27 +79,34 @@ std::string table_html(const TextTable& table) {
 Report make_report(const Answer& answer, const Options& options) {
   Report report{std::string(kHead)};
   std::string& html = report.html;
-  html += fmt::format("<title>Tangentia {0}</title></head><body>\n<header>Tangentia {0}</header>\n", escaped(options.arguments.at(0)));
+  html += fmt::format("<title>Tangentia {0}</title></head><body>\n<header>Tangentia {0}</header>\n",
+                      escaped(options.arguments.at(0)));
   bool first = true;
   for (const std::string& lines : answer.lines) {
     for (const std::string_view line : io::split(lines, "\n")) {
-      html += fmt::format("<{0}>{1}</{0}>\n", std::exchange(first, false) ? "h1" : "p", escaped(line));
+      html +=
+          fmt::format("<{0}>{1}</{0}>\n", std::exchange(first, false) ? "h1" : "p", escaped(line));
     }
   }
   html += "<div class=\"charts\">\n";
   for (const Chart& chart : answer.charts) {
     const std::optional<std::string> svg = draw({&chart, 1}, PlotFormat::svg);
     report.lacks_charts |= !svg;
-    if (svg) html += fmt::format("<img alt=\"{}\" src=\"{}\">\n", escaped(chart.title), as_address(*svg));
+    if (svg)
+      html += fmt::format("<img alt=\"{}\" src=\"{}\">\n", escaped(chart.title), as_address(*svg));
   }
-  html += report.lacks_charts ? "<p class=\"note\">The charts need gnuplot.</p></div>\n" : "</div>\n";
+  html +=
+      report.lacks_charts ? "<p class=\"note\">The charts need gnuplot.</p></div>\n" : "</div>\n";
   if (!answer.tables.empty()) html += "<h2>Numbers</h2>\n";
   for (const TextTable& table : answer.tables) html += table_html(table);
   html += "<h2>How this was made</h2>\n";
-  for (const std::string& note : answer.notes) html += fmt::format("<p class=\"note\">{}</p>\n", escaped(note));
+  for (const std::string& note : answer.notes)
+    html += fmt::format("<p class=\"note\">{}</p>\n", escaped(note));
   std::string command = "tangentia";
   for (const std::string& argument : options.arguments) command += " " + for_a_shell(argument);
-  html += fmt::format("<pre>{}</pre>\n<p class=\"note\">Tangentia {}, seed {}.</p>\n</body></html>\n", escaped(command), version(), options.network.seed);
+  html +=
+      fmt::format("<pre>{}</pre>\n<p class=\"note\">Tangentia {}, seed {}.</p>\n</body></html>\n",
+                  escaped(command), version(), options.network.seed);
   return report;
 }
 

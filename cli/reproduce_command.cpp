@@ -20,7 +20,8 @@ void add_flags(FlagList& list, Options& options) {
   Flags flags(list, "Experiment");
   flags.text("ID", "", options.experiment, "Such as basri-6a, or all");
   flags.toggle("--list", options.list, "List the experiments");
-  flags.toggle("--full", options.full, "The paper's protocol, which can take days; it resumes if interrupted");
+  flags.toggle("--full", options.full,
+               "The paper's protocol, which can take days; it resumes if interrupted");
   flags.toggle("--tiny", options.tiny, "A quick run that only shows that the experiment works");
   flags.count("--seed", options.network.seed, "[0]");
   flags.text("--out", "FOLDER", options.out, "Write each figure there as ID.svg");
@@ -33,11 +34,14 @@ void add_flags(FlagList& list, Options& options) {
 
 Samples read_images(const Options& options, bool test) {
   const DataFlags& data = options.data;
-  io::ReadOptions read{.file = test ? data.test_file : data.read.file, .labels_file = test ? data.test_labels_file : data.read.labels_file, .classes = true};
+  io::ReadOptions read{.file = test ? data.test_file : data.read.file,
+                       .labels_file = test ? data.test_labels_file : data.read.labels_file,
+                       .classes = true};
   if (data.read.file.empty()) {
     read.file = fmt::format("{}{}-images-idx3-ubyte.gz", kFashion, test ? "t10k" : "train");
     read.labels_file = fmt::format("{}{}-labels-idx1-ubyte.gz", kFashion, test ? "t10k" : "train");
-    if (!fs::exists(read.file)) io::refuse("basri-1a needs the package dataset-fashion-mnist, or your own --images");
+    if (!fs::exists(read.file))
+      io::refuse("basri-1a needs the package dataset-fashion-mnist, or your own --images");
   }
   if (options.tiny) read.limit = kTinyImages;
   io::Dataset images = io::read_dataset(read);
@@ -59,15 +63,22 @@ void keep_in(const fs::path& folder, ReproduceOptions& settings) {
 }
 
 std::string caption_of(const Figure& figure) {
-  return figure.id + (figure.reduction.empty() ? ", at the paper's size" : ", reduced: " + figure.reduction);
+  return figure.id +
+         (figure.reduction.empty() ? ", at the paper's size" : ", reduced: " + figure.reduction);
 }
 
 Json to_json(const Figure& figure) {
   Json findings = Json::array();
   for (const Finding& finding : figure.findings) {
-    findings.push_back({{"claim", finding.claim}, {"paper", finding.paper}, {"ours", finding.ours}, {"holds", finding.holds}});
+    findings.push_back({{"claim", finding.claim},
+                        {"paper", finding.paper},
+                        {"ours", finding.ours},
+                        {"holds", finding.holds}});
   }
-  Json json{{"id", figure.id}, {"title", figure.title}, {"reduction", figure.reduction}, {"findings", findings}};
+  Json json{{"id", figure.id},
+            {"title", figure.title},
+            {"reduction", figure.reduction},
+            {"findings", findings}};
   if (figure.paper_exponent) {
     put_law(json, "", figure.exponent);
     json["paper_exponent"] = *figure.paper_exponent;
@@ -81,7 +92,8 @@ Answer describe(const std::vector<Figure>& figures, bool all) {
   if (all) answer.json["figures"] = Json::array();
   for (const Figure& figure : figures) {
     for (const Finding& finding : figure.findings) {
-      answer.tables[0].rows.push_back({figure.id, finding.claim, finding.paper, finding.ours, finding.holds ? "yes" : "no"});
+      answer.tables[0].rows.push_back(
+          {figure.id, finding.claim, finding.paper, finding.ours, finding.holds ? "yes" : "no"});
       agreeing += finding.holds;
     }
     for (Chart chart : figure.charts) {
@@ -93,8 +105,9 @@ Answer describe(const std::vector<Figure>& figures, bool all) {
     answer.caption = caption_of(figure);
   }
   answer.plotted = answer.charts.size();
-  answer.lines.push_back(fmt::format("{}{} of {} agree with the paper{}.", all || figures.empty() ? "" : figures[0].title + ": ", agreeing,
-                                     io::counted(std::ssize(answer.tables[0].rows), "result"), all ? "s" : ""));
+  answer.lines.push_back(fmt::format(
+      "{}{} of {} agree with the paper{}.", all || figures.empty() ? "" : figures[0].title + ": ",
+      agreeing, io::counted(std::ssize(answer.tables[0].rows), "result"), all ? "s" : ""));
   return answer;
 }
 
@@ -110,10 +123,13 @@ Answer list_experiments() {
 void check_flags(const Options& options) {
   if (options.experiment.empty()) io::refuse("name an experiment, or all; --list shows them");
   if (options.full && options.tiny) io::refuse("--full and --tiny exclude each other");
-  if (options.experiment == "all") refuse_flags(options, {"--plot"}, "is for one figure; --out FOLDER writes them all");
-  const auto given = std::ranges::count_if(std::array{"--images", "--labels", "--test", "--test-labels"},
-                                           [&](const char* flag) { return options.given.contains(flag); });
-  if (given % 4 != 0) io::refuse("your own images need all of --images, --labels, --test and --test-labels");
+  if (options.experiment == "all")
+    refuse_flags(options, {"--plot"}, "is for one figure; --out FOLDER writes them all");
+  const auto given =
+      std::ranges::count_if(std::array{"--images", "--labels", "--test", "--test-labels"},
+                            [&](const char* flag) { return options.given.contains(flag); });
+  if (given % 4 != 0)
+    io::refuse("your own images need all of --images, --labels, --test and --test-labels");
   if (!options.out.empty()) fs::create_directories(options.out);
 }
 
@@ -123,9 +139,14 @@ Answer run(const Options& options) {
   const bool all = options.experiment == "all";
   const Terminal terminal(options);
   using enum ExperimentSize;
-  ReproduceOptions settings{.size = options.full ? full : options.tiny ? tiny : standard, .seed = options.network.seed,
+  ReproduceOptions settings{.size = options.full   ? full
+                                    : options.tiny ? tiny
+                                                   : standard,
+                            .seed = options.network.seed,
                             .images = [&](bool test) { return read_images(options, test); }};
-  const fs::path cache = cache_folder() / fmt::format("reproduce-{}-{}-{}-{}", version(), options.experiment, options.full ? "full" : "standard", settings.seed);
+  const fs::path cache =
+      cache_folder() / fmt::format("reproduce-{}-{}-{}-{}", version(), options.experiment,
+                                   options.full ? "full" : "standard", settings.seed);
   // One standard figure is cheap to repeat, and should not fail for want of a cache.
   const bool resumable = options.full || (all && !options.tiny);
   if (resumable) keep_in(cache, settings);
@@ -133,28 +154,40 @@ Answer run(const Options& options) {
   std::vector<Figure> figures;
   bool cancelled = false;
   try {
-    for (const Experiment& experiment : all ? experiments() : std::vector<Experiment>{{options.experiment}}) {
+    for (const Experiment& experiment :
+         all ? experiments() : std::vector<Experiment>{{options.experiment}}) {
       settings.on_estimate = [&](double seconds) {
-        if (seconds >= 1) terminal.say(fmt::format("{}: this part should take about {}.", experiment.id, duration(seconds)));
+        if (seconds >= 1)
+          terminal.say(
+              fmt::format("{}: this part should take about {}.", experiment.id, duration(seconds)));
       };
-      const Figure& figure = figures.emplace_back(reproduce(experiment.id, settings, terminal.execution()));
-      if (!options.out.empty()) write_plot(fs::path(options.out) / (figure.id + ".svg"), figure.charts, caption_of(figure));
+      const Figure& figure =
+          figures.emplace_back(reproduce(experiment.id, settings, terminal.execution()));
+      if (!options.out.empty())
+        write_plot(fs::path(options.out) / (figure.id + ".svg"), figure.charts, caption_of(figure));
     }
     if (resumable) fs::remove_all(cache);
   } catch (const Cancelled&) {
     cancelled = true;
   }
   Answer answer = describe(figures, all);
-  if (options.tiny) answer.lines = {"A tiny run shows that an experiment works; its results mean nothing."};
+  if (options.tiny)
+    answer.lines = {"A tiny run shows that an experiment works; its results mean nothing."};
   answer.cancelled = cancelled;
-  if (cancelled) answer.lines.emplace_back(resumable ? "It was interrupted; the same command resumes." : "It was interrupted.");
+  if (cancelled)
+    answer.lines.emplace_back(resumable ? "It was interrupted; the same command resumes."
+                                        : "It was interrupted.");
   return answer;
 }
 
 }  // namespace
 
 Command reproduce_command() {
-  return {"reproduce", "Run an experiment of the papers", {"--list", "basri-6b --plot figure.pdf", "all --report papers.html"}, add_flags, run};
+  return {"reproduce",
+          "Run an experiment of the papers",
+          {"--list", "basri-6b --plot figure.pdf", "all --report papers.html"},
+          add_flags,
+          run};
 }
 
 }  // namespace tangentia::cli

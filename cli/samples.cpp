@@ -16,8 +16,6 @@ constexpr Index kDefaultSamples = 1001;
 // A target this much smaller on the grid than beside it is the rounding of a zero, as of sin kθ.
 constexpr double kVanishing = 1e-11;
 
-
-
 // The training points, then the test points.
 Matrix draw_points(const SphereFlags& flags, Index count, std::uint64_t seed) {
   const Index dimension = flags.dimension.value_or(2);

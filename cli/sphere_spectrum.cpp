@@ -74,7 +74,8 @@ SphereSpectrum compute(const Options& options, Index last, Answer& answer) {
   if (!options.kernel_formula.empty()) {
     refuse_flags(options,
                  {"--net", "--depth", "--width", "--weight-std", "--bias-std", "--bias",
-                  "--residual", "--freeze", "--activation", "--fourier-scale", "--positional", "--output-scale", "--kernel", "--normalize", "--ridge"},
+                  "--residual", "--freeze", "--activation", "--fourier-scale", "--positional",
+                  "--output-scale", "--kernel", "--normalize", "--ridge"},
                  "describes a network's kernel, and cannot go with --formula");
     answer.notes.push_back(fmt::format("Kernel: {}, by quadrature.", options.kernel_formula));
     return sphere_spectrum(io::function_of_cosine(options.kernel_formula), dimension, last);
@@ -83,7 +84,8 @@ SphereSpectrum compute(const Options& options, Index last, Answer& answer) {
   answer.notes.push_back(described.description);
   KernelOptions kernel = options.kernel;
   if (!options.given.contains("--kernel")) kernel.kind = KernelKind::ntk;
-  return sphere_spectrum(described.network, {dimension, 1, options.data.sphere.rotate.value_or(0)}, last, kernel);
+  return sphere_spectrum(described.network, {dimension, 1, options.data.sphere.rotate.value_or(0)},
+                         last, kernel);
 }
 
 void describe_shape(const SphereSpectrum& spectrum, Answer& answer) {

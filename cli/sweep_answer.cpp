@@ -71,7 +71,9 @@ TextTable sweep_table(const Sweep& result) {
 
 void put_law(Json& json, const std::string& prefix, const std::optional<PowerLaw>& law) {
   json[prefix + "exponent"] = law ? Json(law->exponent) : Json();
-  json[prefix + "interval"] = law && law->margin ? Json{law->exponent - *law->margin, law->exponent + *law->margin} : Json();
+  json[prefix + "interval"] = law && law->margin
+                                  ? Json{law->exponent - *law->margin, law->exponent + *law->margin}
+                                  : Json();
 }
 
 Sweep sweep_with_checkpoint(const Network& network, const SweepData& data, SweepOptions options,

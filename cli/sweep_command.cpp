@@ -54,7 +54,8 @@ Answer run(const Options& options) {
   }
   SweepOptions settings{
       .frequencies = options.frequencies.empty() ? parse_counts("2..16") : options.frequencies,
-      .training = train_options(options), .kernel = options.kernel.kind};
+      .training = train_options(options),
+      .kernel = options.kernel.kind};
   take(settings.repeats, options.repeats);
   take(settings.fit_from, options.fit_from);
   const auto draw = [&data](Index frequency, std::uint64_t seed) {

@@ -134,7 +134,14 @@ Json write_records(const fs::path& folder, const Problem& problem, const Trainin
                       {"bias_trained", layer.bias.trained},
                       {"residual", layer.residual}});
   }
-  return {{"format_version", 1}, {"start", name_of(problem.network.start)}, {"layers", layers}};
+  const Network& network = problem.network;
+  if (network.encoding.kind != Encoding::Kind::none)
+    io::write_npy(folder / "encoded_x.npy", encode(network, problem.x));
+  return {{"format_version", 1},
+          {"start", name_of(network.start)},
+          {"activation", name_of(network.activation)},
+          {"leak", network.leak},
+          {"layers", layers}};
 }
 
 Answer run(const Options& options) {
@@ -147,7 +154,8 @@ Answer run(const Options& options) {
     refuse_flags(options, {"--frequencies"}, "needs points that lie on a sphere");
   settings.components = frequency_meters(problem.sphere_points(), options.frequencies);
   if (!options.out.empty()) prepare_folder(options.out);
-  if (settings.snapshots.empty()) settings.snapshots = charted_steps(problem, options, settings.steps);
+  if (settings.snapshots.empty())
+    settings.snapshots = charted_steps(problem, options, settings.steps);
   const Terminal terminal(options);
   const Training result = train_aloud(problem, settings, terminal);
 

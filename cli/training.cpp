@@ -31,14 +31,18 @@ void add_image_charts(const Problem& problem, std::span<const Snapshot> snapshot
   std::vector<Index> odd;
   for (std::size_t i = 0; i < problem.test_pixels.size(); ++i) {
     const Index pixel = problem.test_pixels[i];
-    if (pixel / problem.grid_cols % 2 == 1 && pixel % problem.grid_cols % 2 == 1) odd.push_back(static_cast<Index>(i));
+    if (pixel / problem.grid_cols % 2 == 1 && pixel % problem.grid_cols % 2 == 1)
+      odd.push_back(static_cast<Index>(i));
   }
   if (odd.empty()) return;
   for (const Snapshot& snapshot : snapshots) {
-    answer.charts.push_back(image_chart(snapshot.step == kMaxSteps ? "Test pixels at convergence" : "Test pixels at step " + io::with_commas(snapshot.step),
-                                        select_rows(snapshot.outputs, odd), problem.grid_rows / 2));
+    answer.charts.push_back(image_chart(
+        snapshot.step == kMaxSteps ? "Test pixels at convergence"
+                                   : "Test pixels at step " + io::with_commas(snapshot.step),
+        select_rows(snapshot.outputs, odd), problem.grid_rows / 2));
   }
-  answer.charts.push_back(image_chart("Their target", select_rows(problem.test_y, odd), problem.grid_rows / 2));
+  answer.charts.push_back(
+      image_chart("Their target", select_rows(problem.test_y, odd), problem.grid_rows / 2));
 }
 
 }  // namespace
@@ -47,7 +51,8 @@ TrainOptions train_options(const Options& options) {
   if (options.kernel.normalize || options.kernel.ridge != 0 ||
       options.kernel.kind == KernelKind::nngp || options.kernel.kind == KernelKind::precomputed) {
     io::refuse(
-        "--normalize, --ridge and --kernel nngp or precomputed describe a kernel that no network trains with; "
+        "--normalize, --ridge and --kernel nngp or precomputed describe a kernel that no network "
+        "trains with; "
         "leave them out to train");
   }
   const LearningFlags& learning = options.learning;
@@ -133,19 +138,23 @@ std::vector<std::string> describe_remedies(const Network& network, std::optional
 }
 
 std::vector<Index> charted_steps(const Problem& problem, const Options& options, Index last) {
-  if (!options.wants_charts() || (positions_of(problem.x).empty() && problem.grid_rows == 0)) return {};
+  if (!options.wants_charts() || (positions_of(problem.x).empty() && problem.grid_rows == 0))
+    return {};
   std::vector<Index> steps{kMaxSteps};
   for (Index step = 10; 2 * step <= last; step *= 10) steps.insert(steps.end() - 1, step);
   if (steps.size() > 4) steps.erase(steps.begin(), steps.end() - 4);
   return steps;
 }
 
-void add_function_chart(const Problem& problem, std::span<const Snapshot> snapshots, Answer& answer) {
-  if (problem.grid_rows > 1 && !snapshots.empty()) return add_image_charts(problem, snapshots, answer);
+void add_function_chart(const Problem& problem, std::span<const Snapshot> snapshots,
+                        Answer& answer) {
+  if (problem.grid_rows > 1 && !snapshots.empty())
+    return add_image_charts(problem, snapshots, answer);
   const Vector positions = positions_of(problem.x);
   const Vector probes = problem.test_x.rows() > 0 ? positions_of(problem.test_x) : positions;
   if (snapshots.empty() || positions.empty() || probes.empty()) return;
-  answer.charts.push_back(function_chart(positions, problem.y, probes, snapshots, problem.x.cols() == 1 ? "input" : "angle"));
+  answer.charts.push_back(function_chart(positions, problem.y, probes, snapshots,
+                                         problem.x.cols() == 1 ? "input" : "angle"));
 }
 
 Json to_json(const Training& result) {

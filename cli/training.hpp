@@ -21,7 +21,8 @@ std::vector<std::string> describe_remedies(const Network& network, std::optional
 /// The steps at which a chart shows the function of one-dimensional data; none for other data.
 std::vector<Index> charted_steps(const Problem& problem, const Options& options, Index last);
 /// The snapshots lie on the test points, if there are any.
-void add_function_chart(const Problem& problem, std::span<const Snapshot> snapshots, Answer& answer);
+void add_function_chart(const Problem& problem, std::span<const Snapshot> snapshots,
+                        Answer& answer);
 
 Json to_json(const Training& result);
 

@@ -10,8 +10,9 @@
 namespace tangentia::cli {
 namespace {
 
-constexpr std::array kTunable{"--fourier-scale", "--fourier-features", "--positional", "--omega", "--depth",
-                              "--width", "--bias-std", "--weight-std", "--activation", "--bias"};
+constexpr std::array kTunable{
+    "--fourier-scale", "--fourier-features", "--positional", "--omega",      "--depth",
+    "--width",         "--bias-std",         "--weight-std", "--activation", "--bias"};
 constexpr std::size_t kMostCandidates = 10'000;
 constexpr double kDefaultHoldout = 0.2;
 
@@ -47,7 +48,9 @@ void set(Setting& setting, const std::string& name, const std::string& value) {
   std::string key = name.substr(2);
   std::ranges::replace(key, '-', '_');
   const std::optional<double> number = io::parse_number(value);
-  setting.values[key] = io::parse_whole_number(value) ? Json(parse_count(value)) : number ? Json(*number) : Json(value);
+  setting.values[key] = io::parse_whole_number(value) ? Json(parse_count(value))
+                        : number                      ? Json(*number)
+                                                      : Json(value);
 }
 
 Settings combinations(const Options& options) {
@@ -55,7 +58,8 @@ Settings combinations(const Options& options) {
   for (const std::string name : kTunable) {
     if (!options.given.contains(name)) continue;
     const std::vector<std::string_view> values = io::split(options.given.at(name).back(), ", ");
-    if (values.empty() || values.size() * settings.all.size() > kMostCandidates) io::refuse("{}: there must be 1 to {} candidates", name, kMostCandidates);
+    if (values.empty() || values.size() * settings.all.size() > kMostCandidates)
+      io::refuse("{}: there must be 1 to {} candidates", name, kMostCandidates);
     if (values.size() > 1) settings.varied.push_back(name);
     std::vector<Setting> extended;
     for (const Setting& setting : settings.all) {
@@ -66,18 +70,23 @@ Settings combinations(const Options& options) {
     }
     settings.all = std::move(extended);
   }
-  if (settings.varied.empty()) io::refuse("there is nothing to choose from; list candidates, such as --fourier-scale 1,3,10 or --depth 1,2,3");
+  if (settings.varied.empty())
+    io::refuse(
+        "there is nothing to choose from; list candidates, such as --fourier-scale 1,3,10 or "
+        "--depth 1,2,3");
   return settings;
 }
 
 std::string as_flags(const Settings& settings, const Setting& setting) {
   std::vector<std::string> parts;
-  for (std::size_t i = 0; i < settings.varied.size(); ++i) parts.push_back(settings.varied[i] + " " + setting.words[i]);
+  for (std::size_t i = 0; i < settings.varied.size(); ++i)
+    parts.push_back(settings.varied[i] + " " + setting.words[i]);
   return fmt::format("{}", fmt::join(parts, " "));
 }
 
 // `mean_square` is the test target's, if that is an image.
-void add_candidate(const Forecast& forecast, const Setting& setting, std::optional<double> mean_square, Answer& answer) {
+void add_candidate(const Forecast& forecast, const Setting& setting,
+                   std::optional<double> mean_square, Answer& answer) {
   const std::optional<TestPoint>& best = forecast.best;
   Json json{{"settings", setting.values},
             {"test_residual", best ? Json(best->residual) : Json()},
@@ -92,7 +101,8 @@ void add_candidate(const Forecast& forecast, const Setting& setting, std::option
     row.push_back(fmt::format("{:.2f}", decibels));
   }
   if (best) {
-    row.insert(row.end(), {io::with_commas(best->step), forecast.trust ? io::with_commas(forecast.trust->steps) : "-",
+    row.insert(row.end(), {io::with_commas(best->step),
+                           forecast.trust ? io::with_commas(forecast.trust->steps) : "-",
                            fmt::format("{:.4g}", forecast.learning_rate)});
   }
   answer.json["candidates"].push_back(json);
@@ -105,33 +115,41 @@ Answer run(const Options& given) {
   options.data.default_holdout = kDefaultHoldout;
   ForecastOptions learning = forecast_options(options);
   std::vector<Network> networks;
-  for (const Setting& setting : settings.all) networks.push_back(make_network(setting.flags).network);
+  for (const Setting& setting : settings.all)
+    networks.push_back(make_network(setting.flags).network);
   Answer answer;
   const Problem problem = load_problem(options, true, answer);
   learning.test_x = problem.test_x;
   learning.test_y = problem.test_y;
   const Terminal terminal(options);
   const Stopwatch stopwatch;
-  const std::vector<Candidate> ranked = tune(networks, problem.x, problem.y, learning, terminal.execution());
+  const std::vector<Candidate> ranked =
+      tune(networks, problem.x, problem.y, learning, terminal.execution());
   answer.json["seconds"] = stopwatch.seconds();
 
   const Forecast& winner = ranked[0].forecast;
   const Setting& chosen = settings.all[ranked[0].network];
-  answer.notes.back() = "Best " + make_network(chosen.flags).description;
-  answer.lines.push_back(winner.best ? fmt::format("The best is {}, with a test residual of {:.4g} after {}.", as_flags(settings, chosen),
-                                                   winner.best->residual, io::counted(winner.best->step, "step"))
-                                     : "Every candidate is unstable at this learning rate; leave it out, to give each its own.");
+  answer.notes.back() = make_network(chosen.flags).description + " That is the best candidate.";
+  answer.lines.push_back(
+      winner.best ? fmt::format("The best is {}, with a test residual of {:.4g} after {}.",
+                                as_flags(settings, chosen), winner.best->residual,
+                                io::counted(winner.best->step, "step"))
+                  : "Every candidate is unstable at this learning rate; leave it out, to give each "
+                    "its own.");
   describe_trust(winner, learning, answer);
 
   TextTable& table = answer.tables.emplace_back();
   for (const std::string& name : settings.varied) table.headings.push_back(name.substr(2));
-  table.headings.insert(table.headings.end(), {"test residual", "best step", "trusted steps", "learning rate"});
+  table.headings.insert(table.headings.end(),
+                        {"test residual", "best step", "trusted steps", "learning rate"});
   const bool image = problem.grid_rows > 1;
   if (image) table.headings.insert(table.headings.end() - 3, "PSNR");
-  const double mean_square = square(norm(problem.test_y)) / static_cast<double>(problem.test_y.size());
+  const double mean_square =
+      square(norm(problem.test_y)) / static_cast<double>(problem.test_y.size());
   std::vector<std::string> labels;
   for (const Candidate& candidate : ranked) {
-    add_candidate(candidate.forecast, settings.all[candidate.network], image ? std::optional(mean_square) : std::nullopt, answer);
+    add_candidate(candidate.forecast, settings.all[candidate.network],
+                  image ? std::optional(mean_square) : std::nullopt, answer);
     labels.push_back(as_flags(settings, settings.all[candidate.network]));
   }
   answer.charts.push_back(tuning_chart(ranked, labels));
@@ -143,7 +161,8 @@ Answer run(const Options& given) {
 Command tune_command() {
   return {"tune",
           "Which setting learns best within my budget?",
-          {"photo.png --fourier-scale 1,3,10,30 --steps 2000", "wine.csv --depth 1,2,4 --bias-std 0.1,1"},
+          {"photo.png --fourier-scale 1,3,10,30 --steps 2000",
+           "wine.csv --depth 1,2,4 --bias-std 0.1,1"},
           add_flags,
           run};
 }

@@ -23,7 +23,14 @@ def main(job: dict[str, Any]) -> dict[str, Any]:
     jax.config.update("jax_enable_x64", job["task"] == "kernel")
     stax = load("stax")
     dense = stax.Dense(1024, W_std=2**0.5, b_std=job.get("bias", 0.1))
-    kernel_fn = stax.serial(*[dense, stax.Relu()] * job["depth"], dense)[2]
+    activation = {
+        "relu": stax.Relu(),
+        "leaky-relu": stax.LeakyRelu(0.01),
+        "erf": stax.Erf(),
+        "gelu": stax.Gelu(),
+        "sine": stax.Sin(),
+    }[job.get("activation", "relu")]
+    kernel_fn = stax.serial(*[dense, activation] * job["depth"], dense)[2]
     x = jax.numpy.asarray(np.load(job["x"]))
     gram_of = jax.jit(lambda x: kernel_fn(x, None, job.get("kind", "ntk")))
     seconds, gram = best_time(gram_of, x, repeats=3)

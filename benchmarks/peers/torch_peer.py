@@ -10,6 +10,19 @@ import numpy as np
 import torch
 
 
+def time_kernel(forward: Any, parameters: dict[str, Any], x: Any, ours: Any) -> dict[str, Any]:
+    """By contracting the Jacobians."""
+    fixed = {name: values.detach() for name, values in parameters.items()}
+    gradient = torch.func.grad(lambda own, point: forward(point[None], own).sum())
+    times = []
+    for _ in range(3):
+        start = time.perf_counter()
+        jacobians = torch.func.vmap(gradient, (None, 0))(fixed, x).values()
+        gram: Any = sum(part.flatten(1) @ part.flatten(1).T for part in jacobians)
+        times.append(time.perf_counter() - start)
+    return {"seconds": min(times), "difference": np.abs(gram.numpy() - ours).max() / ours.max()}
+
+
 def main(job: dict[str, Any]) -> dict[str, Any]:
     folder = Path(job["folder"])
     network = json.loads((folder / "network.json").read_text())
@@ -25,7 +38,9 @@ def main(job: dict[str, Any]) -> dict[str, Any]:
         for kind in ("weights", "bias")
     }
 
-    def forward(h: Any) -> Any:
+    activation = {"relu": torch.relu_, "gelu": torch.nn.functional.gelu}[network["activation"]]
+
+    def forward(h: Any, parameters: dict[str, Any] = parameters) -> Any:
         for number, layer in enumerate(layers, 1):
             z = torch.addmm(
                 parameters[f"bias_{number}"],
@@ -35,10 +50,12 @@ def main(job: dict[str, Any]) -> dict[str, Any]:
                 alpha=layer["weight_multiplier"],
             )
             if number < len(layers):
-                h = h + z.relu_() if layer["residual"] else z.relu_()
+                h = h + activation(z) if layer["residual"] else activation(z)
         return z
 
     x, y = load("x"), load("y")
+    if job["task"] == "kernel":
+        return time_kernel(forward, parameters, x, np.load(job["ours"]))
     baseline = forward(x).detach() * (network["start"] == "zero")
     trained = [values for values in parameters.values() if values.requires_grad]
     optimizer = (

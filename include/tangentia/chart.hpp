@@ -5,8 +5,8 @@
 #include <string>
 #include <vector>
 
-#include "tangentia/spectrum.hpp"
 #include "tangentia/bounds.hpp"
+#include "tangentia/spectrum.hpp"
 #include "tangentia/sweep.hpp"
 #include "tangentia/tune.hpp"
 
@@ -61,6 +61,10 @@ struct Chart {
   bool photograph = false;  ///< The image's values run from black at 0 to full brightness at 1.
 };
 
+[[nodiscard]] bool is_drawn(const Chart& chart, double x, double y);
+/// The least and the greatest x or y that is drawn.
+[[nodiscard]] std::pair<double, double> extent(const Chart& chart, Vector Series::*values);
+
 /// The corner of the plot that the series leave emptiest, for the legend.
 struct Corner {
   bool right = true;
@@ -72,14 +76,17 @@ struct Corner {
 [[nodiscard]] Chart curve_chart(const Forecast* forecast, const Training* training);
 [[nodiscard]] Chart energy_chart(const Forecast& forecast);
 /// The shares and the steps.
-[[nodiscard]] std::vector<Chart> frequency_charts(std::span<const FrequencyForecast> frequencies, const std::optional<Trust>& trust = std::nullopt);
+[[nodiscard]] std::vector<Chart> frequency_charts(std::span<const FrequencyForecast> frequencies,
+                                                  const std::optional<Trust>& trust = std::nullopt);
 /// Those that the run has readings for: accuracy, monitors, and components with these frequencies.
-[[nodiscard]] std::vector<Chart> reading_charts(const Training& training, std::span<const Index> frequencies = {});
+[[nodiscard]] std::vector<Chart> reading_charts(const Training& training,
+                                                std::span<const Index> frequencies = {});
 [[nodiscard]] Chart sweep_chart(const Sweep& sweep);
 [[nodiscard]] Chart spectrum_chart(const Spectrum& spectrum);
 [[nodiscard]] Chart spectrum_chart(const SphereSpectrum& spectrum);
 /// The test curves of the first few candidates, each dashed beyond its trusted steps.
-[[nodiscard]] Chart tuning_chart(std::span<const Candidate> ranked, std::span<const std::string> labels);
+[[nodiscard]] Chart tuning_chart(std::span<const Candidate> ranked,
+                                 std::span<const std::string> labels);
 /// The first output against its target, on at most 2000 points.
 [[nodiscard]] Chart prediction_chart(MatrixView outputs, MatrixView y);
 /// `pixels` lists an image row by row, with a column for each channel.

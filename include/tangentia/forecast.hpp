@@ -64,7 +64,7 @@ struct EnergyBand {
 struct TestPoint {
   Index step = 0;
   double residual = 0;
-  double error = 0;  ///< Estimated from a smaller Krylov basis.
+  double error = 0;                ///< Estimated from a smaller Krylov basis.
   std::optional<double> accuracy;  ///< With several outputs.
 };
 

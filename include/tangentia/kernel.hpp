@@ -22,8 +22,8 @@ enum class KernelKind {
 struct KernelOptions {
   KernelKind kind = KernelKind::ntk;
   bool normalize = false;  ///< Divide by √(K(x,x) K(x',x')). Points with K(x,x) = 0 stay 0.
-  double ridge = 0;  ///< Added to the diagonal of a Gram matrix, after normalising.
-  Index outputs = 1;  ///< Of a finite kernel. Functions that take a target use its columns.
+  double ridge = 0;        ///< Added to the diagonal of a Gram matrix, after normalising.
+  Index outputs = 1;       ///< Of a finite kernel. Functions that take a target use its columns.
 };
 
 /// The Gram matrix G_ij = K(x_i, x_j) of the network at infinite width, for one output; further

@@ -33,8 +33,8 @@ using SphereSpectrum = std::vector<SphereEigenvalue>;
 /// Whether the kernel depends on x·x' alone.
 [[nodiscard]] bool has_sphere_spectrum(const Network& network, const KernelOptions& options);
 
-/// For the ReLUs, from closed forms or series, to about 1e-12 of each value however small it is. For
-/// other activations, and beyond some 40 layers, by quadrature as below. The ridge must be 0.
+/// For the ReLUs, from closed forms or series, to about 1e-12 of each value however small it is.
+/// For other activations, and beyond some 40 layers, by quadrature as below. The ridge must be 0.
 [[nodiscard]] SphereSpectrum sphere_spectrum(const Network& network, const Sphere& sphere,
                                              Index max_frequency,
                                              const KernelOptions& options = {});

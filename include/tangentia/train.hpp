@@ -95,8 +95,6 @@ struct Reading {
   Vector components;
 };
 
-
-
 struct Training {
   StopReason stop = StopReason::out_of_steps;
   Index steps = 0;  ///< Taken.

@@ -15,7 +15,8 @@ struct Candidate {
 /// Forecasts each network, by default at half of its own stable rate, and ranks them by the test
 /// residual at their best stop within `options.steps`. Those with an unstable rate come last. The
 /// options must have test points with a target. Throws `Cancelled` if cancelled.
-[[nodiscard]] std::vector<Candidate> tune(std::span<const Network> networks, MatrixView x, MatrixView y,
-                                          const ForecastOptions& options, const Execution& execution = {});
+[[nodiscard]] std::vector<Candidate> tune(std::span<const Network> networks, MatrixView x,
+                                          MatrixView y, const ForecastOptions& options,
+                                          const Execution& execution = {});
 
 }  // namespace tangentia

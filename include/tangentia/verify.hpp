@@ -17,7 +17,9 @@ inline constexpr double kStepsAgreement = 1.25;
 [[nodiscard]] bool steps_agree(double forecast, double trained);
 
 /// Residuals agree if they differ by at most this: 10% of the forecast, or 0.01 if that is more.
-[[nodiscard]] constexpr double allowed_deviation(double forecast) { return forecast > 0.1 ? 0.1 * forecast : 0.01; }
+[[nodiscard]] constexpr double allowed_deviation(double forecast) {
+  return forecast > 0.1 ? 0.1 * forecast : 0.01;
+}
 
 struct Agreement {
   std::optional<double> ratio;     ///< Trained over forecast steps, if both reach the tolerance.

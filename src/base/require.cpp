@@ -51,22 +51,25 @@ void check_schedule(std::optional<double> rate, Index steps, double tolerance,
 }
 
 void require_semidefinite(double eigenvalue, double top_eigenvalue, double noise) {
-  require(eigenvalue >= -1e-5 * top_eigenvalue - 100 * noise, "the Gram matrix has an eigenvalue near ", eigenvalue / top_eigenvalue,
+  require(eigenvalue >= -1e-5 * top_eigenvalue - 100 * noise,
+          "the Gram matrix has an eigenvalue near ", eigenvalue / top_eigenvalue,
           " times its largest, but a kernel's are not negative; check the matrix, or add a ridge");
 }
 
 void require_momentum(double momentum) {
-  require(momentum >= 0 && momentum <= 0.9999, "the momentum is ", momentum, "; it must be from 0 to 0.9999");
+  require(momentum >= 0 && momentum <= 0.9999, "the momentum is ", momentum,
+          "; it must be from 0 to 0.9999");
 }
 
 void check_test_set(MatrixView test_x, MatrixView test_y, Index inputs, Index outputs) {
   if (test_x.rows() == 0 && test_y.rows() == 0) return;
   require_data(test_x, "the test input");
-  require(test_x.cols() == inputs, "the test points have ", test_x.cols(), " columns but the training points have ", inputs);
+  require(test_x.cols() == inputs, "the test points have ", test_x.cols(),
+          " columns but the training points have ", inputs);
   if (test_y.rows() == 0) return;
   require_data(test_y, "the test target");
-  require(test_y.rows() == test_x.rows() && test_y.cols() == outputs, "the test target is ", test_y.rows(), " x ", test_y.cols(),
-          ", not ", test_x.rows(), " x ", outputs);
+  require(test_y.rows() == test_x.rows() && test_y.cols() == outputs, "the test target is ",
+          test_y.rows(), " x ", test_y.cols(), ", not ", test_x.rows(), " x ", outputs);
   require(norm(test_y) > 0, "the test target is zero everywhere, so it has no residual");
 }
 

@@ -58,7 +58,8 @@ std::optional<PowerLaw> fit_power_law(std::span<const double> x, std::span<const
   }
   const std::optional<Line> line = fit_line(log_x, log_y);
   if (!line) return std::nullopt;
-  return PowerLaw{line->slope, std::exp(line->intercept), line->margin, std::ssize(log_x), std::exp(std::ranges::min(log_x))};
+  return PowerLaw{line->slope, std::exp(line->intercept), line->margin, std::ssize(log_x),
+                  std::exp(std::ranges::min(log_x))};
 }
 
 }  // namespace tangentia

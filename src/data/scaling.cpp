@@ -54,10 +54,12 @@ void Scaler::apply(View<double> points) const {
 }
 
 void Scaler::restore(View<double> points) const {
-  require(points.cols() == std::ssize(means_) && (scaling_ == Scaling::standard || scaling_ == Scaling::centered),
+  require(points.cols() == std::ssize(means_) &&
+              (scaling_ == Scaling::standard || scaling_ == Scaling::centered),
           "only standard or centered scaling of the same columns can be undone");
   for (Index i = 0; i < points.rows(); ++i) {
-    for (Index j = 0; j < points.cols(); ++j) points(i, j) = points(i, j) * divisors_[j] + means_[j];
+    for (Index j = 0; j < points.cols(); ++j)
+      points(i, j) = points(i, j) * divisors_[j] + means_[j];
   }
 }
 

@@ -24,30 +24,37 @@ void Lab::found(std::string claim, std::string paper, std::string ours, bool hol
   figure.findings.push_back({std::move(claim), std::move(paper), std::move(ours), holds});
 }
 
-void Lab::reduced(const std::string& how) { figure.reduction += (figure.reduction.empty() ? "" : "; ") + how; }
+void Lab::reduced(const std::string& how) {
+  figure.reduction += (figure.reduction.empty() ? "" : "; ") + how;
+}
 
-void Lab::estimate(const Network& network, const Samples& data, TrainOptions settings, double steps) const {
+void Lab::estimate(const Network& network, const Samples& data, TrainOptions settings,
+                   double steps) const {
   if (!options.on_estimate || is_tiny()) return;
   // The first steps are slow, so a fast run is timed again for longer.
   settings.steps = 4;
   settings.at = {0};
   settings.tolerance = settings.target_loss = 0;
-  settings.steps = std::lround(std::clamp(0.2 / train(network, data, settings).seconds_per_step, 4.0, 3000.0) * 3);
+  settings.steps = std::lround(
+      std::clamp(0.2 / train(network, data, settings).seconds_per_step, 4.0, 3000.0) * 3);
   options.on_estimate(steps * train(network, data, settings).seconds_per_step);
 }
 
-Training Lab::train(const Network& network, const Samples& data, const TrainOptions& settings) const {
+Training Lab::train(const Network& network, const Samples& data,
+                    const TrainOptions& settings) const {
   Training result = tangentia::train(network, data.x, data.y, settings, execution);
   if (result.stop == StopReason::cancelled) throw Cancelled();
   return result;
 }
 
-Sweep Lab::sweep(const std::string& name, const Network& network, const SweepData& data, SweepOptions settings) const {
+Sweep Lab::sweep(const std::string& name, const Network& network, const SweepData& data,
+                 SweepOptions settings) const {
   Vector saved = recall(name);
   for (std::size_t first = 0; first + kRunFields <= saved.size(); first += kRunFields) {
     const auto whole = [&](int field) { return static_cast<Index>(saved[first + field]); };
     settings.finished.push_back({whole(0), whole(1), static_cast<StopReason>(whole(2)), whole(3),
-                                 whole(4) < 0 ? std::nullopt : std::optional(whole(4)), whole(5) != 0, saved[first + 6]});
+                                 whole(4) < 0 ? std::nullopt : std::optional(whole(4)),
+                                 whole(5) != 0, saved[first + 6]});
   }
   settings.on_run = [&](const SweepRun& run) {
     for (const Index field : {run.frequency, run.repeat, static_cast<Index>(run.stop), run.steps,
@@ -62,7 +69,9 @@ Sweep Lab::sweep(const std::string& name, const Network& network, const SweepDat
   return result;
 }
 
-Vector Lab::recall(const std::string& name) const { return options.recall ? options.recall(figure.id + "-" + name) : Vector{}; }
+Vector Lab::recall(const std::string& name) const {
+  return options.recall ? options.recall(figure.id + "-" + name) : Vector{};
+}
 
 void Lab::remember(const std::string& name, const Vector& values) const {
   if (options.remember) options.remember(figure.id + "-" + name, values);

@@ -9,7 +9,8 @@ namespace tangentia {
 /// What an experiment works with, and the figure that it fills in.
 class Lab {
  public:
-  Lab(const ReproduceOptions& settings, const Execution& resources) : options(settings), execution(resources) {}
+  Lab(const ReproduceOptions& settings, const Execution& resources)
+      : options(settings), execution(resources) {}
 
   template <class T>
   [[nodiscard]] T sized(T tiny, T standard, T full) const {
@@ -24,10 +25,13 @@ class Lab {
   void reduced(const std::string& how);
 
   /// Announces the time of `steps` such steps.
-  void estimate(const Network& network, const Samples& data, TrainOptions settings, double steps) const;
-  [[nodiscard]] Training train(const Network& network, const Samples& data, const TrainOptions& settings) const;
+  void estimate(const Network& network, const Samples& data, TrainOptions settings,
+                double steps) const;
+  [[nodiscard]] Training train(const Network& network, const Samples& data,
+                               const TrainOptions& settings) const;
   /// Resumes under `name`.
-  [[nodiscard]] Sweep sweep(const std::string& name, const Network& network, const SweepData& data, SweepOptions settings) const;
+  [[nodiscard]] Sweep sweep(const std::string& name, const Network& network, const SweepData& data,
+                            SweepOptions settings) const;
 
   [[nodiscard]] Vector recall(const std::string& name) const;
   void remember(const std::string& name, const Vector& values) const;

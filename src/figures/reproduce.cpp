@@ -41,16 +41,19 @@ std::vector<Experiment> experiments() {
   return list;
 }
 
-Figure reproduce(const std::string& id, const ReproduceOptions& options, const Execution& execution) {
+Figure reproduce(const std::string& id, const ReproduceOptions& options,
+                 const Execution& execution) {
   for (const Entry& entry : kEntries) {
     if (id != entry.id) continue;
     Lab lab(options, execution);
     lab.figure = {entry.id, entry.title};
     entry.run(lab);
-    if (lab.is_tiny()) lab.figure.reduction = "a tiny run, which shows only that the experiment works";
+    if (lab.is_tiny())
+      lab.figure.reduction = "a tiny run, which shows only that the experiment works";
     return std::move(lab.figure);
   }
-  reject("there is no experiment '", id, "'; they are named basri-1a to basri-8 and su-yang-1a to su-yang-3");
+  reject("there is no experiment '", id,
+         "'; they are named basri-1a to basri-8 and su-yang-1a to su-yang-3");
 }
 
 }  // namespace tangentia

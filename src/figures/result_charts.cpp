@@ -15,7 +15,8 @@ const Axis kStepAxis{"step", true};
 template <class Value>
 void add_readings(Chart& chart, Series series, const Training& training, const Value& value) {
   for (const Reading& reading : training.curve) {
-    if (const std::optional<double> y = value(reading)) series.add(static_cast<double>(reading.step), *y);
+    if (const std::optional<double> y = value(reading))
+      series.add(static_cast<double>(reading.step), *y);
   }
   if (!series.x.empty()) chart.series.push_back(std::move(series));
 }
@@ -25,9 +26,12 @@ void add_trusted(Chart& chart, Series series, const Forecast& forecast) {
   const double last = forecast.trust ? static_cast<double>(forecast.trust->steps) : HUGE_VAL;
   Series beyond{"", Mark::dashes, series.colour};
   const auto end = std::ranges::upper_bound(series.x, last) - series.x.begin();
-  for (Index i = std::max<Index>(end - 1, 0); end < std::ssize(series.x) && i < std::ssize(series.x); ++i) beyond.add(series.x[i], series.y[i]);
+  for (Index i = std::max<Index>(end - 1, 0);
+       end < std::ssize(series.x) && i < std::ssize(series.x); ++i)
+    beyond.add(series.x[i], series.y[i]);
   if (end > 1) {
-    for (Vector* values : {&series.x, &series.y, &series.low, &series.high}) values->resize(std::min(std::ssize(*values), end));
+    for (Vector* values : {&series.x, &series.y, &series.low, &series.high})
+      values->resize(std::min(std::ssize(*values), end));
     chart.series.push_back(series);
   } else {
     beyond.label = series.label;
@@ -37,13 +41,15 @@ void add_trusted(Chart& chart, Series series, const Forecast& forecast) {
 
 Series test_series(const std::string& label, int colour, const Forecast& forecast) {
   Series series{label, Mark::line, colour};
-  for (const TestPoint& point : forecast.test_curve) series.add(static_cast<double>(point.step), point.residual);
+  for (const TestPoint& point : forecast.test_curve)
+    series.add(static_cast<double>(point.step), point.residual);
   return series;
 }
 
 void mark_trust(Chart& chart, const Forecast& forecast) {
   if (forecast.trust && forecast.trust->limit != TrustLimit::none) {
-    chart.markers.push_back({text("trusted to step ", forecast.trust->steps), std::max(static_cast<double>(forecast.trust->steps), 1.0)});
+    chart.markers.push_back({text("trusted to step ", forecast.trust->steps),
+                             std::max(static_cast<double>(forecast.trust->steps), 1.0)});
   }
 }
 
@@ -61,16 +67,21 @@ Chart curve_chart(const Forecast* forecast, const Training* training) {
   Chart chart{"Residual", kStepAxis, {"‖y − f‖ / ‖y‖", false, 0}};
   if (forecast != nullptr) {
     Series series{"forecast", Mark::line, kForecastColour};
-    for (const CurvePoint& point : forecast->curve) series.add(static_cast<double>(point.step), point.residual, point.error);
+    for (const CurvePoint& point : forecast->curve)
+      series.add(static_cast<double>(point.step), point.residual, point.error);
     add_trusted(chart, series, *forecast);
-    if (!forecast->test_curve.empty()) add_trusted(chart, test_series("forecast, test", 2, *forecast), *forecast);
+    if (!forecast->test_curve.empty())
+      add_trusted(chart, test_series("forecast, test", 2, *forecast), *forecast);
     mark_trust(chart, *forecast);
-    if (forecast->best) chart.markers.push_back({"best stop", static_cast<double>(forecast->best->step)});
+    if (forecast->best)
+      chart.markers.push_back({"best stop", static_cast<double>(forecast->best->step)});
   }
   if (training != nullptr) {
-    add_readings(chart, {"trained", Mark::joined_points, kTrainedColour}, *training, [](const Reading& r) { return r.fit.residual; });
-    add_readings(chart, {"trained, test", Mark::joined_points, 4}, *training,
-                 [](const Reading& r) { return r.test ? std::optional(r.test->residual) : std::nullopt; });
+    add_readings(chart, {"trained", Mark::joined_points, kTrainedColour}, *training,
+                 [](const Reading& r) { return r.fit.residual; });
+    add_readings(chart, {"trained, test", Mark::joined_points, 4}, *training, [](const Reading& r) {
+      return r.test ? std::optional(r.test->residual) : std::nullopt;
+    });
     if (training->peak_residual > 10) chart.y = {chart.y.label, true};
   }
   return chart;
@@ -78,13 +89,18 @@ Chart curve_chart(const Forecast* forecast, const Training* training) {
 
 Chart energy_chart(const Forecast& forecast) {
   Series series{"", Mark::bars, kForecastColour};
-  for (const EnergyBand& band : forecast.energy) series.add(static_cast<double>(band.last_step), band.share);
-  Chart chart{"The target's energy, by when it is learned", {"in the decade up to step", true}, {"share of ‖y‖²", false, 0}, {series}};
+  for (const EnergyBand& band : forecast.energy)
+    series.add(static_cast<double>(band.last_step), band.share);
+  Chart chart{"The target's energy, by when it is learned",
+              {"in the decade up to step", true},
+              {"share of ‖y‖²", false, 0},
+              {series}};
   mark_trust(chart, forecast);
   return chart;
 }
 
-std::vector<Chart> frequency_charts(std::span<const FrequencyForecast> frequencies, const std::optional<Trust>& trust) {
+std::vector<Chart> frequency_charts(std::span<const FrequencyForecast> frequencies,
+                                    const std::optional<Trust>& trust) {
   Series shares{"", Mark::bars, kForecastColour};
   Series steps{"", Mark::points, kForecastColour};
   double covered = 0;
@@ -92,24 +108,36 @@ std::vector<Chart> frequency_charts(std::span<const FrequencyForecast> frequenci
     if (covered > 0.999 && row.frequency > 16) break;
     covered += row.share;
     shares.add(static_cast<double>(row.frequency), row.share);
-    if (row.steps && *row.steps < 1e300) steps.add(static_cast<double>(row.frequency), row.steps->to_double());
+    if (row.steps && *row.steps < 1e300)
+      steps.add(static_cast<double>(row.frequency), row.steps->to_double());
   }
   Chart times{"Forecast steps for each frequency", {"frequency k"}, {"steps", true}, {steps}};
   if (trust && trust->limit != TrustLimit::none && !steps.x.empty()) {
     const auto level = static_cast<double>(trust->steps);
-    times.series.push_back({text("trusted to step ", trust->steps), Mark::dashes, kGrey, {steps.x.front(), steps.x.back()}, {level, level}});
+    times.series.push_back({text("trusted to step ", trust->steps),
+                            Mark::dashes,
+                            kGrey,
+                            {steps.x.front(), steps.x.back()},
+                            {level, level}});
   }
-  return {{"The target's energy, by frequency", {"frequency k"}, {"share of ‖y‖²", false, 0}, {shares}}, times};
+  return {
+      {"The target's energy, by frequency", {"frequency k"}, {"share of ‖y‖²", false, 0}, {shares}},
+      times};
 }
 
 std::vector<Chart> reading_charts(const Training& training, std::span<const Index> frequencies) {
   Chart accuracy{"Accuracy", kStepAxis, {"share of points", false, 0, 1}};
-  add_readings(accuracy, {"training", Mark::line, kTrainedColour}, training, [](const Reading& r) { return r.fit.accuracy; });
-  add_readings(accuracy, {"test", Mark::dashes, 0}, training, [](const Reading& r) { return r.test ? r.test->accuracy : std::nullopt; });
+  add_readings(accuracy, {"training", Mark::line, kTrainedColour}, training,
+               [](const Reading& r) { return r.fit.accuracy; });
+  add_readings(accuracy, {"test", Mark::dashes, 0}, training,
+               [](const Reading& r) { return r.test ? r.test->accuracy : std::nullopt; });
   Chart monitors{"Distance from the initial network", kStepAxis, {"share", false, 0}};
-  for (const auto& [label, member] : {std::pair("weights moved", &Reading::distance), {"signs flipped", &Reading::flips},
-                                      {"dead units", &Reading::dead_units}, {"kernel drift", &Reading::drift}}) {
-    add_readings(monitors, {label, Mark::joined_points, static_cast<int>(monitors.series.size())}, training, std::mem_fn(member));
+  for (const auto& [label, member] : {std::pair("weights moved", &Reading::distance),
+                                      {"signs flipped", &Reading::flips},
+                                      {"dead units", &Reading::dead_units},
+                                      {"kernel drift", &Reading::drift}}) {
+    add_readings(monitors, {label, Mark::joined_points, static_cast<int>(monitors.series.size())},
+                 training, std::mem_fn(member));
   }
   Chart components{"Residual by frequency", kStepAxis, {"size, relative to ‖y‖", false, 0}};
   for (int i = 0; i < std::ssize(frequencies); ++i) {
@@ -128,12 +156,18 @@ Chart sweep_chart(const Sweep& sweep) {
   for (const SweepRow& row : sweep.rows) {
     const auto k = static_cast<double>(row.frequency);
     if (row.forecast_steps && row.converged > 0) forecast.add(k, *row.forecast_steps);
-    if (row.trained_steps) (row.converged == row.runs ? trained : partial).add(k, *row.trained_steps, row.trained_error.value_or(0));
+    if (row.trained_steps)
+      (row.converged == row.runs ? trained : partial)
+          .add(k, *row.trained_steps, row.trained_error.value_or(0));
   }
-  Chart chart{"Steps against frequency", {"frequency k", true}, {"steps", true}, {forecast, trained, partial}};
+  Chart chart{"Steps against frequency",
+              {"frequency k", true},
+              {"steps", true},
+              {forecast, trained, partial}};
   if (sweep.trained) {
     Series law{text("fit: k^", sweep.trained->exponent), Mark::dashes, kTrainedColour};
-    for (const double k : {sweep.trained->first, trained.x.back()}) law.add(k, sweep.trained->factor * std::pow(k, sweep.trained->exponent));
+    for (const double k : {sweep.trained->first, trained.x.back()})
+      law.add(k, sweep.trained->factor * std::pow(k, sweep.trained->exponent));
     chart.series.push_back(law);
   }
   std::erase_if(chart.series, [](const Series& series) { return series.x.empty(); });
@@ -142,25 +176,33 @@ Chart sweep_chart(const Sweep& sweep) {
 
 Chart spectrum_chart(const Spectrum& spectrum) {
   Series series{"", Mark::points, kForecastColour};
-  for (const double value : spectrum.leading.values) series.add(static_cast<double>(series.x.size() + 1), value);
+  for (const double value : spectrum.leading.values)
+    series.add(static_cast<double>(series.x.size() + 1), value);
   return {"Spectrum of G/n", {"rank"}, {"eigenvalue", true}, {series}};
 }
 
 Chart spectrum_chart(const SphereSpectrum& spectrum) {
   const auto is_drawn = [](const SphereEigenvalue& e) { return e.is_resolved() && e.value > 0; };
-  const bool tiny = std::ranges::any_of(spectrum, [&](const auto& e) { return is_drawn(e) && e.value < 1e-100; });
+  const bool tiny =
+      std::ranges::any_of(spectrum, [&](const auto& e) { return is_drawn(e) && e.value < 1e-100; });
   const bool long_run = spectrum.size() > 101;
   Series series{"", long_run ? Mark::line : Mark::points, kForecastColour};
   for (std::size_t k = 0; k < spectrum.size(); ++k) {
-    if (is_drawn(spectrum[k])) series.add(static_cast<double>(k), tiny ? spectrum[k].value.log10() : spectrum[k].value.to_double());
+    if (is_drawn(spectrum[k]))
+      series.add(static_cast<double>(k),
+                 tiny ? spectrum[k].value.log10() : spectrum[k].value.to_double());
   }
-  return {"Spectrum on the sphere", {"frequency k", long_run}, {tiny ? "log10 of the eigenvalue" : "eigenvalue", !tiny}, {series}};
+  return {"Spectrum on the sphere",
+          {"frequency k", long_run},
+          {tiny ? "log10 of the eigenvalue" : "eigenvalue", !tiny},
+          {series}};
 }
 
 Chart tuning_chart(std::span<const Candidate> ranked, std::span<const std::string> labels) {
   Chart chart{"Forecast test residual; dashed beyond trust", kStepAxis, {"‖y − f‖ / ‖y‖", true}};
   for (std::size_t i = 0; i < std::min(ranked.size(), kPalette.size()); ++i) {
-    add_trusted(chart, test_series(labels[i], static_cast<int>(i), ranked[i].forecast), ranked[i].forecast);
+    add_trusted(chart, test_series(labels[i], static_cast<int>(i), ranked[i].forecast),
+                ranked[i].forecast);
   }
   return chart;
 }
@@ -171,25 +213,34 @@ Chart prediction_chart(MatrixView outputs, MatrixView y) {
   Series points{"", Mark::points, kForecastColour};
   for (Index i = 0; i < wanted.rows(); ++i) points.add(wanted(i, 0), predicted(i, 0));
   const auto [least, most] = std::ranges::minmax(points.x);
-  return {"Predictions", {"target"}, {"prediction"}, {points, {"", Mark::dashes, kGrey, {least, most}, {least, most}}}};
+  return {"Predictions",
+          {"target"},
+          {"prediction"},
+          {points, {"", Mark::dashes, kGrey, {least, most}, {least, most}}}};
 }
 
 Chart image_chart(const std::string& title, MatrixView pixels, Index rows) {
   Chart chart{.title = title, .photograph = true};
   const Matrix planes = transposed(pixels);
   for (Index c = 0; c < planes.rows(); ++c) {
-    chart.image.push_back(matrix_chart(MatrixView(planes.row(c).data(), rows, pixels.rows() / rows)).image[0]);
+    chart.image.push_back(
+        matrix_chart(MatrixView(planes.row(c).data(), rows, pixels.rows() / rows)).image[0]);
   }
   return chart;
 }
 
 Chart bounds_chart(const Bounds& bounds) {
-  Chart chart{"Guarantees and the forecast", kStepAxis, {"root mean square error", true, 1e-3 * bounds.initial_error},
-              {{"forecast", Mark::line, kForecastColour}, {"Theorem 3", Mark::dashes, 2}, {"Theorem 4", Mark::dashes, kTrainedColour}}};
+  Chart chart{"Guarantees and the forecast",
+              kStepAxis,
+              {"root mean square error", true, 1e-3 * bounds.initial_error},
+              {{"forecast", Mark::line, kForecastColour},
+               {"Theorem 3", Mark::dashes, 2},
+               {"Theorem 4", Mark::dashes, kTrainedColour}}};
   for (const CurvePoint& point : bounds.forecast.curve) {
     const auto step = static_cast<double>(point.step);
     if (step > std::max(bounds.theorem_4.steps, 10.0)) break;
-    const double decayed = std::pow(std::max(1 - bounds.forecast.learning_rate * bounds.theorem_4.rate, 0.0), step);
+    const double decayed =
+        std::pow(std::max(1 - bounds.forecast.learning_rate * bounds.theorem_4.rate, 0.0), step);
     chart.series[0].add(step, point.residual * bounds.initial_error);
     chart.series[1].add(step, decayed + bounds.theorem_3.floor);
     chart.series[2].add(step, decayed + bounds.theorem_4.floor);
@@ -205,7 +256,8 @@ Chart matrix_chart(MatrixView matrix) {
     const Index rows = std::min(tall, matrix.rows() - i / tall * tall);
     for (Index j = 0; j < means.cols(); ++j) {
       const auto part = matrix.row(i).subspan(j * wide, std::min(wide, matrix.cols() - j * wide));
-      means(i / tall, j) += std::reduce(part.begin(), part.end()) / static_cast<double>(rows * std::ssize(part));
+      means(i / tall, j) +=
+          std::reduce(part.begin(), part.end()) / static_cast<double>(rows * std::ssize(part));
     }
   }
   return {.title = "Kernel matrix", .image = {means}};
@@ -214,16 +266,23 @@ Chart matrix_chart(MatrixView matrix) {
 Vector positions_of(MatrixView x) {
   Vector positions;
   if (x.cols() > 2 || (x.cols() == 2 && !lies_on_sphere(x))) return positions;
-  for (Index i = 0; i < x.rows(); ++i) positions.push_back(x.cols() == 1 ? x(i, 0) : std::atan2(x(i, 1), x(i, 0)));
+  for (Index i = 0; i < x.rows(); ++i)
+    positions.push_back(x.cols() == 1 ? x(i, 0) : std::atan2(x(i, 1), x(i, 0)));
   return positions;
 }
 
 Chart function_chart(const Vector& positions, MatrixView y, const Vector& probes,
                      std::span<const Snapshot> snapshots, const std::string& axis) {
   const Mark mark = positions.size() > 200 ? Mark::line : Mark::points;
-  Chart chart{"The function during training", {axis}, {"output"}, {ordered({"target", mark, kGrey}, positions, y)}};
+  Chart chart{"The function during training",
+              {axis},
+              {"output"},
+              {ordered({"target", mark, kGrey}, positions, y)}};
   for (int i = 0; i < std::ssize(snapshots); ++i) {
-    chart.series.push_back(ordered({snapshots[i].step == kMaxSteps ? "converged" : text("step ", snapshots[i].step), Mark::line, i}, probes, snapshots[i].outputs));
+    chart.series.push_back(
+        ordered({snapshots[i].step == kMaxSteps ? "converged" : text("step ", snapshots[i].step),
+                 Mark::line, i},
+                probes, snapshots[i].outputs));
   }
   return chart;
 }

@@ -10,7 +10,6 @@
 #include "model/sized_layers.hpp"
 #include "spectral/dense.hpp"
 
-
 namespace tangentia {
 namespace {
 
@@ -28,8 +27,10 @@ bool is_proven(const Network& network, MatrixView x) {
   const auto is_standard = [](const SizedParameters& p) {
     return p.multiplier == 1 && p.std == 1 && p.trained && p.distribution == Distribution::normal;
   };
-  return layers.size() == 2 && network.activation == Activation::relu && network.encoding.kind == Encoding::Kind::none && network.paired && network.start == Start::zero &&
-         layers[0].outputs % 2 == 0 && is_standard(layers[0].weights) &&
+  return layers.size() == 2 && network.activation == Activation::relu &&
+         network.encoding.kind == Encoding::Kind::none && network.paired &&
+         network.start == Start::zero && layers[0].outputs % 2 == 0 &&
+         is_standard(layers[0].weights) &&
          (layers[0].bias.multiplier == 0 || is_standard(layers[0].bias)) && !layers[1].trained() &&
          std::abs(layers[1].weights.variance() * static_cast<double>(layers[1].inputs) - 1) <
              1e-9 &&
@@ -191,7 +192,8 @@ class Evaluation {
   }
 
   void measure_finite_network(const Vector& expected) {
-    Vector values = dense_eigenvalues(gram_matrix(network_, measured(x_), {KernelKind::finite}, execution_), execution_.threads);
+    Vector values = dense_eigenvalues(
+        gram_matrix(network_, measured(x_), {KernelKind::finite}, execution_), execution_.threads);
     scale(values, 1 / points_);
     if (values.back() > resolution(values)) result_.smallest_eigenvalue = values.back();
     if (const auto steps = steps_to_shrink(result_.smallest_eigenvalue, rate_,

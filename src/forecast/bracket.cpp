@@ -56,7 +56,8 @@ std::optional<double> level_of(const Bracket& bracket, double tolerance) {
 
 bool within(std::optional<Index> first, std::optional<Index> last, double share, Index slack = 0) {
   return first && last &&
-         static_cast<double>(std::abs(*last - *first) - slack) <= share * static_cast<double>(*first);
+         static_cast<double>(std::abs(*last - *first) - slack) <=
+             share * static_cast<double>(*first);
 }
 
 struct Crossing {
@@ -69,9 +70,11 @@ struct Crossing {
 
 Crossing crossing_of(const Bracket& bracket, double level, double accuracy) {
   Crossing crossing;
-  crossing.earliest = bracket.lower.first_step_where([&](Index step) {
-                        return bracket.lower.at(step) - rounding(bracket, step) <= level;
-                      }).value_or(kMaxSteps);
+  crossing.earliest = bracket.lower
+                          .first_step_where([&](Index step) {
+                            return bracket.lower.at(step) - rounding(bracket, step) <= level;
+                          })
+                          .value_or(kMaxSteps);
   if (level == 0 && bracket.upper.at(0) > 0) return crossing;
   crossing.estimate = bracket.lower.first_step_below(level);
   const std::optional<Index> late = bracket.upper.first_step_below(level);
@@ -121,8 +124,10 @@ void read_energy(const Bracket& bracket, double rate, Forecast& result) {
     // A direction loses its energy around the step s at which 2 s rate λ = 1.
     const double middle =
         std::sqrt(static_cast<double>(std::max<Index>(first, 1)) * static_cast<double>(last));
-    const double before = std::exchange(remaining, std::min(remaining, square(bracket.lower.at(last))));
-    result.energy.push_back({first, last, std::min(1 / (2 * rate * middle), result.top_eigenvalue), before - remaining});
+    const double before =
+        std::exchange(remaining, std::min(remaining, square(bracket.lower.at(last))));
+    result.energy.push_back({first, last, std::min(1 / (2 * rate * middle), result.top_eigenvalue),
+                             before - remaining});
     first = last;
   }
   result.slower_share = remaining;
@@ -175,7 +180,8 @@ void check_options(const ForecastOptions& options) {
           "the forecast's linear model does not apply to the cross-entropy loss; train the network "
           "instead, or forecast with a squared loss");
   require_momentum(options.momentum);
-  for (const Index step : options.snapshots) require_within(step, 0, kMaxSteps, "a snapshot's step");
+  for (const Index step : options.snapshots)
+    require_within(step, 0, kMaxSteps, "a snapshot's step");
   check_schedule(options.learning_rate, options.steps, options.tolerance, options.at);
   require(options.accuracy >= 1e-12 && options.accuracy < 1, "the accuracy is ", options.accuracy,
           "; it must be at least 1e-12 and below 1");

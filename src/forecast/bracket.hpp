@@ -23,7 +23,8 @@ bool is_settled(const Bracket& bracket, const ForecastOptions& options);
 bool is_swamped(const Bracket& bracket, const ForecastOptions& options);
 
 /// Fills in the status, the steps, the curve and the energy. `cut_short` says why the bracket was
-/// not narrowed further, if it is not settled. `rate` is the effective one, per eigenvalue of G / n.
+/// not narrowed further, if it is not settled. `rate` is the effective one, per eigenvalue of G /
+/// n.
 void read_forecast(const Bracket& bracket, const ForecastOptions& options, double rate,
                    ForecastLimit cut_short, Forecast& result);
 

@@ -12,7 +12,9 @@ constexpr double kUnderflow = -700;
 
 }  // namespace
 
-Index Dynamics::transient() const { return momentum > 0 ? std::lround(-64 / std::log(momentum)) + 2 : 0; }
+Index Dynamics::transient() const {
+  return momentum > 0 ? std::lround(-64 / std::log(momentum)) + 2 : 0;
+}
 
 double Dynamics::response(double eigenvalue, Index steps) const {
   // A step adds change · (sum, velocity, 1) to the sum and the velocity. Doubling the change, and
@@ -26,7 +28,8 @@ double Dynamics::response(double eigenvalue, Index steps) const {
     const auto [sum, velocity] = state;
     for (int i = 0; i < 2; ++i) {
       if (steps % 2 == 1) state[i] += before[i][0] * sum + before[i][1] * velocity + before[i][2];
-      for (int j = 0; j < 3; ++j) change[i][j] += before[i][j] + before[i][0] * before[0][j] + before[i][1] * before[1][j];
+      for (int j = 0; j < 3; ++j)
+        change[i][j] += before[i][j] + before[i][0] * before[0][j] + before[i][1] * before[1][j];
     }
   }
   return state[0];
@@ -48,7 +51,8 @@ std::optional<Index> Decay::first_step_where(const std::function<bool(Index)>& r
 Decay::Decay(const Rule& measure, const Dynamics& dynamics) : transient_(dynamics.transient()) {
   const double momentum = dynamics.momentum;
   Vector pulls;
-  for (const double node : measure.nodes) pulls.push_back(std::clamp(dynamics.rate * node, 0.0, 2 * (1 + momentum)));
+  for (const double node : measure.nodes)
+    pulls.push_back(std::clamp(dynamics.rate * node, 0.0, 2 * (1 + momentum)));
   Vector values(pulls.size(), 1);
   Vector velocities(pulls.size());
   for (double& sum : transient_) {
@@ -63,8 +67,10 @@ Decay::Decay(const Rule& measure, const Dynamics& dynamics) : transient_(dynamic
     const double pull = std::min(pulls[i], 2 * (1 + momentum) - pulls[i]);
     const double half_sum = (1 - momentum + pull) / 2;
     const double spread = half_sum * half_sum - pull;
-    const double loss = spread > 0 ? pull / (half_sum + std::sqrt(spread)) : 1 - std::sqrt(momentum);
-    modes_.push_back({std::max(2 * std::log1p(-std::min(loss, 1.0)), kUnderflow), measure.weights[i] * values[i] * values[i]});
+    const double loss =
+        spread > 0 ? pull / (half_sum + std::sqrt(spread)) : 1 - std::sqrt(momentum);
+    modes_.push_back({std::max(2 * std::log1p(-std::min(loss, 1.0)), kUnderflow),
+                      measure.weights[i] * values[i] * values[i]});
   }
   std::ranges::sort(modes_, std::greater{}, &Mode::log_factor);
   knots_.push_back({0, at(0), 0});

@@ -28,7 +28,8 @@ class Decay {
 
   [[nodiscard]] double at(Index step) const;
   /// `reached` must keep holding once it does, as this norm keeps falling, after the transient.
-  [[nodiscard]] std::optional<Index> first_step_where(const std::function<bool(Index)>& reached) const;
+  [[nodiscard]] std::optional<Index> first_step_where(
+      const std::function<bool(Index)>& reached) const;
   [[nodiscard]] std::optional<Index> first_step_below(double level) const;
   /// About the sum of at(q) over q < step; without momentum, at most 1.5 times too large.
   [[nodiscard]] double accumulated(Index step) const;
@@ -44,7 +45,7 @@ class Decay {
     double sum;
   };
 
-  Vector transient_;  ///< The squared norm at each of its steps.
+  Vector transient_;         ///< The squared norm at each of its steps.
   std::vector<Mode> modes_;  ///< From there on; slowest first.
   std::vector<Knot> knots_;
 };

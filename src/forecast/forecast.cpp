@@ -59,8 +59,7 @@ class Forecaster {
         options_(options),
         execution_(execution),
         weight_(loss_weight(options.loss, start.learnable.rows(), start.learnable.cols())),
-        lanczos_(gram,
-                 as_vectors(start.learnable, gram.size() > start.learnable.rows()),
+        lanczos_(gram, as_vectors(start.learnable, gram.size() > start.learnable.rows()),
                  execution.threads) {}
 
   /// With `may_give_up`, returns nothing as soon as rounding is seen to limit the answer.
@@ -73,17 +72,21 @@ class Forecaster {
       const bool settled = lanczos_.finished() || is_settled(bracket, options_);
       if (!settled && cut_short == ForecastLimit::none) continue;
       result_.products = lanczos_.products();
-      read_forecast(bracket, options_, dynamics.effective_rate() * static_cast<double>(start_.learnable.rows()),
+      read_forecast(bracket, options_,
+                    dynamics.effective_rate() * static_cast<double>(start_.learnable.rows()),
                     settled ? ForecastLimit::none : cut_short, result_);
       if (may_give_up && result_.limit == ForecastLimit::rounding) return std::nullopt;
-      if (probes != nullptr && result_.limit != ForecastLimit::cancelled) generalize(dynamics, *probes);
+      if (probes != nullptr && result_.limit != ForecastLimit::cancelled)
+        generalize(dynamics, *probes);
       return result_;
     }
   }
 
- /// After a stable run.
+  /// After a stable run.
   [[nodiscard]] LinearModel linear_model(MatrixView residual) const {
-    return {residual, lanczos_.rules(2 * lanczos_.top_eigenvalue()).gauss, {result_.learning_rate * weight_, options_.momentum}};
+    return {residual,
+            lanczos_.rules(2 * lanczos_.top_eigenvalue()).gauss,
+            {result_.learning_rate * weight_, options_.momentum}};
   }
 
  private:
@@ -109,7 +112,8 @@ class Forecaster {
   [[nodiscard]] Bracket bracket_at(const Dynamics& dynamics) const {
     // The Lobatto rule's right node must lie above the spectrum and still be stable.
     const double top = lanczos_.top_eigenvalue();
-    const Lanczos::Rules rules = lanczos_.rules(std::min(1.5 * top, top / 2 + (1 + dynamics.momentum) / dynamics.rate));
+    const Lanczos::Rules rules =
+        lanczos_.rules(std::min(1.5 * top, top / 2 + (1 + dynamics.momentum) / dynamics.rate));
     return {Decay(rules.gauss, dynamics), Decay(rules.lobatto, dynamics), start_.floor.value_or(0),
             dynamics.effective_rate() * lanczos_.noise()};
   }
@@ -120,9 +124,13 @@ class Forecaster {
     ForecastLimit cut_short = ForecastLimit::none;
     do {
       const Index wanted = lanczos_.products() * 3 / 2 + 4;
-      while (cut_short == ForecastLimit::none && lanczos_.products() < wanted && !lanczos_.finished()) cut_short = advance();
+      while (cut_short == ForecastLimit::none && lanczos_.products() < wanted &&
+             !lanczos_.finished())
+        cut_short = advance();
       result_.products = lanczos_.products();
-      if (cut_short != ForecastLimit::cancelled && read_generalization(lanczos_, dynamics, probes, options_, result_)) return;
+      if (cut_short != ForecastLimit::cancelled &&
+          read_generalization(lanczos_, dynamics, probes, options_, result_))
+        return;
     } while (cut_short == ForecastLimit::none && !lanczos_.finished());
     result_.limit = cut_short;
   }
@@ -163,12 +171,15 @@ Forecast forecast(const Network& network, MatrixView x, MatrixView y,
   const bool given = options.initial_outputs.data() != nullptr;
   require(!follows || !given, "given initial outputs are unknown at the test points");
   // Float32 cannot meet an accuracy near its own precision, so there it is not tried.
-  const bool try_float32 = KernelSource(network, x, kernel).fits_float32(x) && !options.precision && !on_grid &&
-                           x.rows() >= kFloat32Points && options.accuracy >= 1e-6;
+  const bool try_float32 = KernelSource(network, x, kernel).fits_float32(x) && !options.precision &&
+                           !on_grid && x.rows() >= kFloat32Points && options.accuracy >= 1e-6;
 
-  const Matrix residual = initial_residual(y, given ? options.initial_outputs : initial_outputs(network, x, y.cols(), kernel, execution));
+  const Matrix residual =
+      initial_residual(y, given ? options.initial_outputs
+                                : initial_outputs(network, x, y.cols(), kernel, execution));
   // On a grid, the encoded points alone would take more time and memory than the forecast.
-  const std::optional<Matrix> null_part = on_grid ? std::nullopt : null_space_part(network, x, residual, kernel);
+  const std::optional<Matrix> null_part =
+      on_grid ? std::nullopt : null_space_part(network, x, residual, kernel);
   const Beginning start = split_off_floor(residual, null_part);
   const MatrixView probed = options.test_x.rows() > 0 ? options.test_x : x;
   Probes probes{.target_norm = norm(y), .training_points = x.rows()};
@@ -185,8 +196,10 @@ Forecast forecast(const Network& network, MatrixView x, MatrixView y,
     return result;
   };
   std::optional<Forecast> rounded = try_float32 ? attempt(Precision::float32, true) : std::nullopt;
-  Forecast result = rounded ? *rounded : attempt(options.precision.value_or(Precision::float64), false).value();
-  if (options.trust && result.status != ForecastStatus::unstable && result.limit != ForecastLimit::cancelled) {
+  Forecast result =
+      rounded ? *rounded : attempt(options.precision.value_or(Precision::float64), false).value();
+  if (options.trust && result.status != ForecastStatus::unstable &&
+      result.limit != ForecastLimit::cancelled) {
     result.trust = find_trust(network, x, y, kernel, model, result, execution);
   }
   return result;

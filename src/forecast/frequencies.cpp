@@ -71,7 +71,8 @@ Forecast forecast(const Network& network, const Sphere& sphere, const FrequencyS
   const double rate = dynamics.effective_rate();
   const auto bracket = [&](double errors) {
     return Bracket{Decay(measure_of(spectrum, target, errors, 1, largest(last + 1)), dynamics),
-                   Decay(measure_of(spectrum, target, errors, -1, 0), dynamics), std::sqrt(unlearned)};
+                   Decay(measure_of(spectrum, target, errors, -1, 0), dynamics),
+                   std::sqrt(unlearned)};
   };
   read_forecast(bracket(0), options, rate, ForecastLimit::frequencies, result);
   if (target.sampled && result.steps_to_tolerance) {
@@ -105,7 +106,8 @@ std::vector<FrequencyForecast> forecast_frequencies(const Network& network, cons
       row.share_error = target.errors[row.frequency];
     }
     if (eigenvalue.is_resolved()) {
-      row.steps = steps_with(eigenvalue.value, {rate, options.momentum}, component_tolerance(options.tolerance));
+      row.steps = steps_with(eigenvalue.value, {rate, options.momentum},
+                             component_tolerance(options.tolerance));
     }
     harmonics = harmonics + eigenvalue.multiplicity;
     row.undersampled = samples && harmonics * 2 > static_cast<double>(*samples);

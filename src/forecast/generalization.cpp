@@ -27,27 +27,43 @@ double distance(const Matrix& a, MatrixView b) {
 
 class Reader {
  public:
-  Reader(const Lanczos& lanczos, const Dynamics& dynamics, const Probes& probes, const ForecastOptions& options)
-      : whole_(lanczos, 1), shorter_(lanczos, kShorterBasis), dynamics_(dynamics), probes_(probes), options_(options),
-        exact_steps_(lanczos.finished() ? kMaxSteps : static_cast<Index>(kShorterBasis * static_cast<double>(lanczos.products()))) {}
+  Reader(const Lanczos& lanczos, const Dynamics& dynamics, const Probes& probes,
+         const ForecastOptions& options)
+      : whole_(lanczos, 1),
+        shorter_(lanczos, kShorterBasis),
+        dynamics_(dynamics),
+        probes_(probes),
+        options_(options),
+        exact_steps_(
+            lanczos.finished()
+                ? kMaxSteps
+                : static_cast<Index>(kShorterBasis * static_cast<double>(lanczos.products()))) {}
 
   /// Calls visit(step, outputs, those from the shorter basis).
-  void visit(const std::set<Index>& steps, bool with_errors, const std::function<void(Index, Matrix, const Matrix&)>& visit) const {
+  void visit(const std::set<Index>& steps, bool with_errors,
+             const std::function<void(Index, Matrix, const Matrix&)>& visit) const {
     const std::vector<Index> all(steps.begin(), steps.end());
-    const std::size_t batch = std::max<Index>(1, kBatchValues / std::max(probes_.initial.size(), probes_.training_points * probes_.initial.cols()));
+    const std::size_t batch = std::max<Index>(
+        1, kBatchValues /
+               std::max(probes_.initial.size(), probes_.training_points * probes_.initial.cols()));
     for (std::size_t first = 0; first < all.size(); first += batch) {
       const auto part = std::span(all).subspan(first, std::min(batch, all.size() - first));
       // A basis of m vectors is exact for m steps.
-      const auto inexact = part.last(with_errors ? part.end() - std::ranges::upper_bound(part, exact_steps_) : 0);
-      const Matrix values = probes_.cross(stacked(coefficients(whole_, part), coefficients(shorter_, inexact)));
+      const auto inexact =
+          part.last(with_errors ? part.end() - std::ranges::upper_bound(part, exact_steps_) : 0);
+      const Matrix values =
+          probes_.cross(stacked(coefficients(whole_, part), coefficients(shorter_, inexact)));
       const Index vectors = values.rows() / static_cast<Index>(part.size() + inexact.size());
       const auto outputs = [&](std::size_t position) {
-        Matrix result = as_outputs(values.view().slice(static_cast<Index>(position) * vectors, vectors), probes_.initial.cols());
+        Matrix result =
+            as_outputs(values.view().slice(static_cast<Index>(position) * vectors, vectors),
+                       probes_.initial.cols());
         add_scaled(result.values(), 1, probes_.initial.values());
         return result;
       };
       for (std::size_t i = 0; i < part.size(); ++i) {
-        visit(part[i], outputs(i), outputs(i + inexact.size() < part.size() ? i : i + inexact.size()));
+        visit(part[i], outputs(i),
+              outputs(i + inexact.size() < part.size() ? i : i + inexact.size()));
       }
     }
   }
@@ -61,8 +77,11 @@ class Reader {
   }
 
  private:
-  [[nodiscard]] Matrix coefficients(const Lanczos::Functions& functions, std::span<const Index> steps) const {
-    return functions.apply(std::ssize(steps), [&](Index j, double eigenvalue) { return probes_.target_norm * dynamics_.response(eigenvalue, steps[j]); });
+  [[nodiscard]] Matrix coefficients(const Lanczos::Functions& functions,
+                                    std::span<const Index> steps) const {
+    return functions.apply(std::ssize(steps), [&](Index j, double eigenvalue) {
+      return probes_.target_norm * dynamics_.response(eigenvalue, steps[j]);
+    });
   }
 
   Lanczos::Functions whole_;
@@ -78,23 +97,30 @@ using Points = std::map<Index, TestPoint>;
 Points::const_iterator best_of(const Points& points, const ForecastOptions& options) {
   const auto end = points.upper_bound(options.steps);
   double least = HUGE_VAL;
-  for (auto point = points.begin(); point != end; ++point) least = std::min(least, point->second.residual);
+  for (auto point = points.begin(); point != end; ++point)
+    least = std::min(least, point->second.residual);
   if (std::prev(end)->second.residual == least && std::prev(end) != points.begin() &&
       std::prev(end, 2)->second.residual > least + options.accuracy / 100) {
     return std::prev(end);
   }
-  return std::find_if(points.begin(), end, [&](const auto& point) { return point.second.residual <= least + options.accuracy / 10; });
+  return std::find_if(points.begin(), end, [&](const auto& point) {
+    return point.second.residual <= least + options.accuracy / 10;
+  });
 }
 
 TestPoint refined_best(const Reader& reader, Points points, const ForecastOptions& options) {
   const auto best = best_of(points, options);
-  if (best == points.begin() || std::next(best) == points.upper_bound(options.steps)) return best->second;
+  if (best == points.begin() || std::next(best) == points.upper_bound(options.steps))
+    return best->second;
   const Index first = std::prev(best)->first;
   std::set<Index> steps;
-  for (int i = 1; i < kRefinements; ++i) steps.insert(first + (std::next(best)->first - first) * i / kRefinements);
-  reader.visit(steps, false, [&, error = best->second.error](Index step, const Matrix& outputs, const Matrix& /*same*/) {
-    (points[step] = reader.test(step, outputs, outputs)).error = error;
-  });
+  for (int i = 1; i < kRefinements; ++i)
+    steps.insert(first + (std::next(best)->first - first) * i / kRefinements);
+  reader.visit(
+      steps, false,
+      [&, error = best->second.error](Index step, const Matrix& outputs, const Matrix& /*same*/) {
+        (points[step] = reader.test(step, outputs, outputs)).error = error;
+      });
   return best_of(points, options)->second;
 }
 
@@ -104,18 +130,21 @@ bool read_generalization(const Lanczos& lanczos, const Dynamics& dynamics, const
                          const ForecastOptions& options, Forecast& result) {
   std::set<Index> tested;
   if (options.test_y.rows() > 0) {
-    for (const Index step : log_spaced_steps(std::min(options.steps, result.resolved_steps))) tested.insert(step);
+    for (const Index step : log_spaced_steps(std::min(options.steps, result.resolved_steps)))
+      tested.insert(step);
     for (const CurvePoint& point : result.curve) tested.insert(point.step);
   }
   std::set<Index> sampled;
   for (const Index step : options.snapshots) {
-    sampled.insert(step < kMaxSteps ? step : result.steps_to_tolerance.value_or(result.resolved_steps));
+    sampled.insert(step < kMaxSteps ? step
+                                    : result.steps_to_tolerance.value_or(result.resolved_steps));
   }
   std::set<Index> steps = tested;
   steps.insert(sampled.begin(), sampled.end());
 
   const Reader reader(lanczos, dynamics, probes, options);
-  const double unit = probes.target_norm * std::sqrt(static_cast<double>(probes.initial.rows()) / static_cast<double>(probes.training_points));
+  const double unit = probes.target_norm * std::sqrt(static_cast<double>(probes.initial.rows()) /
+                                                     static_cast<double>(probes.training_points));
   Points points;
   bool curve_holds = true;
   bool snapshots_hold = true;

@@ -10,7 +10,7 @@ namespace tangentia {
 /// The points on which a forecast follows the function.
 struct Probes {
   CrossOperator cross;
-  Matrix initial;  ///< The outputs there before training.
+  Matrix initial;          ///< The outputs there before training.
   double target_norm = 0;  ///< Of the training target, by which the Lanczos starts were divided.
   Index training_points = 0;
 };

@@ -1,7 +1,7 @@
 #pragma once
 
-#include "tangentia/network.hpp"
 #include "tangentia/kernel.hpp"
+#include "tangentia/network.hpp"
 
 // Between targets, with a row for each point, and the vectors that a Gram matrix acts on: one for
 // each output, or a single one if the matrix couples the outputs.
@@ -26,6 +26,7 @@ inline KernelOptions for_outputs(KernelOptions options, Index outputs) {
 }
 
 /// The network's outputs before training.
-Matrix initial_outputs(const Network& network, MatrixView x, Index outputs, const KernelOptions& options, const Execution& execution);
+Matrix initial_outputs(const Network& network, MatrixView x, Index outputs,
+                       const KernelOptions& options, const Execution& execution);
 
 }  // namespace tangentia

@@ -11,32 +11,47 @@
 namespace tangentia {
 namespace {
 
-Prediction after_steps(const Network& network, MatrixView x, MatrixView y, MatrixView test_x, Index steps,
-                       const PredictOptions& options, const Execution& execution) {
+Prediction after_steps(const Network& network, MatrixView x, MatrixView y, MatrixView test_x,
+                       Index steps, const PredictOptions& options, const Execution& execution) {
   require(!options.variance, "the variance is that at convergence; leave out the steps");
   require_within(steps, 0, kMaxSteps - 1, "the number of steps");
   Forecast result = forecast(network, x, y,
-                             {.learning_rate = options.learning_rate, .steps = steps, .tolerance = 0, .at = {steps}, .loss = options.loss,
-                              .momentum = options.momentum, .accuracy = options.accuracy, .kernel = options.kernel, .trust = false, .test_x = test_x,
+                             {.learning_rate = options.learning_rate,
+                              .steps = steps,
+                              .tolerance = 0,
+                              .at = {steps},
+                              .loss = options.loss,
+                              .momentum = options.momentum,
+                              .accuracy = options.accuracy,
+                              .kernel = options.kernel,
+                              .trust = false,
+                              .test_x = test_x,
                               .snapshots = {steps}},
                              execution);
   if (result.limit == ForecastLimit::cancelled) throw Cancelled();
-  require(result.status != ForecastStatus::unstable, "the learning rate ", result.learning_rate, " is unstable; it must be below ", result.max_learning_rate);
-  require(result.resolved_steps >= steps, "the forecast is resolved only up to step ", result.resolved_steps,
-          "; ask for fewer steps, or for the prediction at convergence");
-  return {.outputs = std::move(result.snapshots[0].outputs), .learning_rate = result.learning_rate, .error = result.snapshots[0].error};
+  require(result.status != ForecastStatus::unstable, "the learning rate ", result.learning_rate,
+          " is unstable; it must be below ", result.max_learning_rate);
+  require(result.resolved_steps >= steps, "the forecast is resolved only up to step ",
+          result.resolved_steps, "; ask for fewer steps, or for the prediction at convergence");
+  return {.outputs = std::move(result.snapshots[0].outputs),
+          .learning_rate = result.learning_rate,
+          .error = result.snapshots[0].error};
 }
 
-Vector variances(const Network& network, MatrixView x, MatrixView test_x, const KernelOptions& kernel, const PivotedCholesky& solver,
+Vector variances(const Network& network, MatrixView x, MatrixView test_x,
+                 const KernelOptions& kernel, const PivotedCholesky& solver,
                  const Execution& execution) {
   constexpr Index kBlock = 2048;
-  require(kernel.kind != KernelKind::precomputed, "a precomputed kernel lacks the test points' own values, so it has no variance");
+  require(kernel.kind != KernelKind::precomputed,
+          "a precomputed kernel lacks the test points' own values, so it has no variance");
   const KernelSource source(network, x, kernel);
   Vector values = source.diagonal(test_x);
   for (Index first = 0; first < test_x.rows(); first += kBlock) {
     const MatrixView points = test_x.slice(first, std::min(kBlock, test_x.rows() - first));
-    const Vector explained = solver.quadratic_forms(cross_kernel(network, points, x, kernel, execution));
-    add_scaled(std::span(values).subspan(first * source.rows_per_point(), explained.size()), -1, explained);
+    const Vector explained =
+        solver.quadratic_forms(cross_kernel(network, points, x, kernel, execution));
+    add_scaled(std::span(values).subspan(first * source.rows_per_point(), explained.size()), -1,
+               explained);
   }
   for (double& value : values) value = std::max(value, 0.0);
   return values;
@@ -44,8 +59,8 @@ Vector variances(const Network& network, MatrixView x, MatrixView test_x, const 
 
 }  // namespace
 
-Prediction predict(const Network& network, MatrixView x, MatrixView y, MatrixView test_x, const PredictOptions& options,
-                   const Execution& execution) {
+Prediction predict(const Network& network, MatrixView x, MatrixView y, MatrixView test_x,
+                   const PredictOptions& options, const Execution& execution) {
   require_data(x, "the input");
   require_target(y, x.rows());
   require_data(test_x, "the test input");
@@ -57,14 +72,18 @@ Prediction predict(const Network& network, MatrixView x, MatrixView y, MatrixVie
   const double largest = largest_size(gram.values());
   require_learnable(largest);
   Matrix residual(y);
-  add_scaled(residual.values(), -1, initial_outputs(network, x, y.cols(), kernel, execution).values());
+  add_scaled(residual.values(), -1,
+             initial_outputs(network, x, y.cols(), kernel, execution).values());
   const Matrix vectors = as_vectors(residual, gram.rows() > x.rows());
   const PivotedCholesky solver(std::move(gram), execution.threads);
   require_semidefinite(-solver.defect(), 100 * largest, 0);
 
-  const CrossOperator cross = cross_operator(network, x, test_x, kernel, Precision::float64, execution);
-  Prediction result{.outputs = as_outputs(cross(solver.solve(vectors)), y.cols()), .rank = solver.rank()};
-  add_scaled(result.outputs.values(), 1, initial_outputs(network, test_x, y.cols(), kernel, execution).values());
+  const CrossOperator cross =
+      cross_operator(network, x, test_x, kernel, Precision::float64, execution);
+  Prediction result{.outputs = as_outputs(cross(solver.solve(vectors)), y.cols()),
+                    .rank = solver.rank()};
+  add_scaled(result.outputs.values(), 1,
+             initial_outputs(network, test_x, y.cols(), kernel, execution).values());
   if (options.variance) result.variances = variances(network, x, test_x, kernel, solver, execution);
   return result;
 }

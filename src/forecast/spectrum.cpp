@@ -38,7 +38,8 @@ void count_multiplicities(const Eigenpairs& pairs, Index top, Index points, Spec
 Spectrum spectrum(const Network& network, MatrixView x, const SpectrumOptions& options,
                   const Execution& execution) {
   require(options.top >= 1, "the number of eigenvalues is ", options.top, "; it must be positive");
-  const Index points = x.rows() * (options.kernel.kind == KernelKind::finite ? options.kernel.outputs : 1);
+  const Index points =
+      x.rows() * (options.kernel.kind == KernelKind::finite ? options.kernel.outputs : 1);
   const Index top = std::min(options.top, points);
   const double per_point = 1 / static_cast<double>(x.rows());
   Spectrum result;

@@ -15,10 +15,11 @@ std::vector<Candidate> tune(std::span<const Network> networks, MatrixView x, Mat
   // The ranking needs no count of steps, which can take far more products than the curve.
   settings.tolerance = 0;
   std::vector<Candidate> candidates(networks.size());
-  const bool finished = parallel_jobs("tuning", std::ssize(networks), execution, [&](Index i, const Execution& own) {
-    candidates[i] = {i, forecast(networks[i], x, y, settings, own)};
-    if (candidates[i].forecast.limit == ForecastLimit::cancelled) throw Cancelled();
-  });
+  const bool finished =
+      parallel_jobs("tuning", std::ssize(networks), execution, [&](Index i, const Execution& own) {
+        candidates[i] = {i, forecast(networks[i], x, y, settings, own)};
+        if (candidates[i].forecast.limit == ForecastLimit::cancelled) throw Cancelled();
+      });
   if (!finished) throw Cancelled();
   std::ranges::stable_sort(candidates, {}, [](const Candidate& candidate) {
     return candidate.forecast.best ? candidate.forecast.best->residual : HUGE_VAL;

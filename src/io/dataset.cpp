@@ -97,10 +97,13 @@ Schema match_columns(const Source& source, const Schema& training, bool may_lack
     return std::ranges::count(source.names(), folded(training.names[col]), folded) > 0;
   };
   const bool unlabelled = may_lack_labels && labels > 0 &&
-                          (named ? std::ranges::none_of(training.label_cols, is_present) : source.cols() + labels == std::ssize(training.names));
+                          (named ? std::ranges::none_of(training.label_cols, is_present)
+                                 : source.cols() + labels == std::ssize(training.names));
   if (unlabelled) {
     for (Index& col : schema.feature_cols) {
-      if (!named) col -= std::ranges::count_if(training.label_cols, [col](Index label) { return label < col; });
+      if (!named)
+        col -=
+            std::ranges::count_if(training.label_cols, [col](Index label) { return label < col; });
     }
     schema.label_cols.clear();
   } else if (!named && source.cols() != std::ssize(training.names)) {
@@ -261,25 +264,33 @@ void fill_dataset(Source& source, std::vector<Column> labels, const ReadOptions&
 }
 
 bool is_signal(const Source& source, const ReadOptions& options) {
-  return options.needs_target && options.labels_file.empty() && source.format() != Format::idx && source.format() != Format::libsvm &&
-         source.cols() == (source.has_index() ? 2 : 1);
+  return options.needs_target && options.labels_file.empty() && source.format() != Format::idx &&
+         source.format() != Format::libsvm && source.cols() == (source.has_index() ? 2 : 1);
 }
 
 // The values are the target, and their positions the input.
 void fill_grid(Source& source, const ReadOptions& options, Dataset& data) {
-  if (!options.labels_file.empty() || options.classes || !options.features.empty() || options.drop_missing) {
-    refuse("an image or a one-column signal is its own target; it takes no --labels, --classes, --features or --drop-missing");
+  if (!options.labels_file.empty() || options.classes || !options.features.empty() ||
+      options.drop_missing) {
+    refuse(
+        "an image or a one-column signal is its own target; it takes no --labels, --classes, "
+        "--features or --drop-missing");
   }
   Image image{1, source.rows()};
   if (source.format() == Format::image) {
-    if (options.limit < kNoLimit) refuse("--limit does not apply to an image; --resize makes it smaller");
+    if (options.limit < kNoLimit)
+      refuse("--limit does not apply to an image; --resize makes it smaller");
     image = {source.image_rows(), source.rows() / source.image_rows()};
     image.pixels = source.take_numbers().value();
   } else {
     const Column column = source.columns(std::vector{source.cols() - 1}, {false}, data.notes)[0];
-    if (!column.words.empty()) refuse("the file has one column, of text such as {} (see --separator)", quote(column.words[0]));
-    const auto gap = std::ranges::find_if(column.values, [](double value) { return std::isnan(value); });
-    if (gap != column.values.end()) refuse("the signal has no value on {}", source.place(gap - column.values.begin()));
+    if (!column.words.empty())
+      refuse("the file has one column, of text such as {} (see --separator)",
+             quote(column.words[0]));
+    const auto gap =
+        std::ranges::find_if(column.values, [](double value) { return std::isnan(value); });
+    if (gap != column.values.end())
+      refuse("the signal has no value on {}", source.place(gap - column.values.begin()));
     image.pixels = Matrix::column(column.values);
   }
   if (options.resize) image = shrunk(image, *options.resize);
@@ -291,8 +302,11 @@ void fill_grid(Source& source, const ReadOptions& options, Dataset& data) {
   }
   data.y = options.needs_target ? std::move(image.pixels) : Matrix(data.x.rows(), 0);
   data.grid_rows = image.rows;
-  data.notes.push_back(image.rows > 1 ? fmt::format("An image of {} x {} pixels, as a function of coordinates in [0, 1).", image.cols, image.rows)
-                                      : "One column of numbers is a signal, as a function of its position in [0, 1).");
+  data.notes.push_back(
+      image.rows > 1
+          ? fmt::format("An image of {} x {} pixels, as a function of coordinates in [0, 1).",
+                        image.cols, image.rows)
+          : "One column of numbers is a signal, as a function of its position in [0, 1).");
 }
 
 }  // namespace

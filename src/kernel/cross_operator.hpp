@@ -11,7 +11,8 @@ using CrossOperator = std::function<Matrix(MatrixView)>;
 
 /// It stores no matrix, so each call computes the whole kernel and should bring many rows. It keeps
 /// references to all its arguments.
-CrossOperator cross_operator(const Network& network, MatrixView x, MatrixView test_x, const KernelOptions& options,
-                             Precision precision, const Execution& execution);
+CrossOperator cross_operator(const Network& network, MatrixView x, MatrixView test_x,
+                             const KernelOptions& options, Precision precision,
+                             const Execution& execution);
 
 }  // namespace tangentia

@@ -27,7 +27,8 @@ double log_density(double k) {
   double sum = 0;
   for (int j = 1; j <= 6; ++j) {
     const double exponent = k < 1 ? square((2 * j - 1) * pi / k) / 8 : 2 * square(j * k);
-    const double factor = k < 1 ? std::sqrt(2 * pi) / k * (2 * exponent - 1) : (j % 2 == 1 ? 4 : -4) * exponent;
+    const double factor =
+        k < 1 ? std::sqrt(2 * pi) / k * (2 * exponent - 1) : (j % 2 == 1 ? 4 : -4) * exponent;
     sum += factor * std::exp(-exponent);
   }
   return sum;
@@ -52,7 +53,8 @@ Erfs erfs_of(Index terms, double size) {
   }
   const Rule rule = gauss_rule(jacobi);
   Erfs erfs;
-  for (Index j = 0; j < terms; ++j) erfs.push_back({size * rule.weights[j], square(size * std::exp(-rule.nodes[j]))});
+  for (Index j = 0; j < terms; ++j)
+    erfs.push_back({size * rule.weights[j], square(size * std::exp(-rule.nodes[j]))});
   return erfs;
 }
 
@@ -60,15 +62,18 @@ Erfs erfs_of(Index terms, double size) {
 
 Dual dual_of(Activation activation, double leak, Precision precision) {
   using enum Dual::Form;
-  if (activation == Activation::relu || activation == Activation::leaky_relu) return {activation, relu, leak};
+  if (activation == Activation::relu || activation == Activation::leaky_relu)
+    return {activation, relu, leak};
   if (activation == Activation::gelu) return {activation, gelu};
   if (activation == Activation::sine) return {activation, sine};
   static const Erfs kErf{{1, 2}};
   if (activation == Activation::erf) return {.activation = activation, .form = erfs, .erfs = kErf};
-  static const Erfs kExpansions[2][2] = {{erfs_of(kFloat32Terms, 1), erfs_of(kFloat64Terms, 1)},
-                                         {erfs_of(kFloat32Terms, 0.5), erfs_of(kFloat64Terms, 0.5)}};
+  static const Erfs kExpansions[2][2] = {
+      {erfs_of(kFloat32Terms, 1), erfs_of(kFloat64Terms, 1)},
+      {erfs_of(kFloat32Terms, 0.5), erfs_of(kFloat64Terms, 0.5)}};
   const bool sigmoid = activation == Activation::sigmoid;
-  return {activation, erfs, 0, sigmoid ? 0.5 : 0, kExpansions[sigmoid ? 1 : 0][precision == Precision::float64 ? 1 : 0]};
+  return {activation, erfs, 0, sigmoid ? 0.5 : 0,
+          kExpansions[sigmoid ? 1 : 0][precision == Precision::float64 ? 1 : 0]};
 }
 
 double expansion_error(Activation activation) {
@@ -81,7 +86,8 @@ double expansion_error(Activation activation) {
   for (int octave = -12; octave <= 24; ++octave) {
     const auto [values, slopes] = simd::own_moments(used, std::exp2(octave / 2.0));
     const auto [true_values, true_slopes] = simd::own_moments(longer, std::exp2(octave / 2.0));
-    worst = std::max({worst, std::abs(values / true_values - 1), std::abs(slopes / true_slopes - 1)});
+    worst =
+        std::max({worst, std::abs(values / true_values - 1), std::abs(slopes / true_slopes - 1)});
   }
   return worst;
 }

@@ -13,7 +13,8 @@ using simd::kPanel;
 
 template <class T>
 double copy_scaled(std::span<const double> source, double factor, std::span<T> target) {
-  std::ranges::transform(source, target.begin(), [factor](double value) { return static_cast<T>(factor * value); });
+  std::ranges::transform(source, target.begin(),
+                         [factor](double value) { return static_cast<T>(factor * value); });
   return square(factor) * dot(source, source);
 }
 
@@ -24,11 +25,14 @@ FinitePoints<T>::FinitePoints(const Model<double>& model, MatrixView x, bool nor
     : KernelPoints<T>(x.rows() * model.layers.back().outputs), outputs_(this->size()) {
   const Index size = this->size();
   const Index outputs = model.layers.back().outputs;
-  require_memory(2.0 * sizeof(T) * static_cast<double>(size) * (2 * unit_count(model.layers) + static_cast<double>(x.cols())),
+  require_memory(2.0 * sizeof(T) * static_cast<double>(size) *
+                     (2 * unit_count(model.layers) + static_cast<double>(x.cols())),
                  "the finite-width kernel of this many points and outputs");
   for (Index l = 0; l <= model.depth(); ++l) {
     const SizedLayer& layer = model.layers[l];
-    if (layer.trained()) factors_.push_back({l, {size, (layer.weights.trained ? layer.inputs : 0) + 1}, {size, layer.outputs}});
+    if (layer.trained())
+      factors_.push_back(
+          {l, {size, (layer.weights.trained ? layer.inputs : 0) + 1}, {size, layer.outputs}});
   }
   const Index panels = ceil_div(size, kPanel<T>);
   Passes<double> passes(model, kPanel<T> * std::min<Index>(worker_count(threads), panels), true);
@@ -39,7 +43,8 @@ FinitePoints<T>::FinitePoints(const Model<double>& model, MatrixView x, bool nor
     std::vector<Index> points(rows.count);
     for (Index i = 0; i < rows.count; ++i) {
       points[i] = (first + i) / outputs;
-      for (Index c = 0; c < outputs; ++c) passes.slopes(model.depth(), rows)(i, c) = c == (first + i) % outputs ? 1 : 0;
+      for (Index c = 0; c < outputs; ++c)
+        passes.slopes(model.depth(), rows)(i, c) = c == (first + i) % outputs ? 1 : 0;
     }
     const Matrix repeated = select_rows(x, points);
     passes.forward(repeated, rows);
@@ -51,15 +56,19 @@ FinitePoints<T>::FinitePoints(const Model<double>& model, MatrixView x, bool nor
       for (auto& [l, inputs, slopes] : factors_) {
         const SizedLayer& layer = model.layers[l];
         const std::span<T> own = inputs.rows().row(first + i);
-        const auto source = (l == 0 ? repeated.view() : passes.outputs(l - 1, rows)).row(i).first(own.size() - 1);
+        const auto source =
+            (l == 0 ? repeated.view() : passes.outputs(l - 1, rows)).row(i).first(own.size() - 1);
         own.back() = static_cast<T>(std::sqrt(layer.bias.gain()));
-        diagonal += (copy_scaled(source, std::sqrt(layer.weights.gain()), own) + layer.bias.gain()) *
-                    copy_scaled(passes.slopes(l, rows).row(i), 1, slopes.rows().row(first + i));
+        diagonal +=
+            (copy_scaled(source, std::sqrt(layer.weights.gain()), own) + layer.bias.gain()) *
+            copy_scaled(passes.slopes(l, rows).row(i), 1, slopes.rows().row(first + i));
       }
-      require(diagonal < 1e303, "a kernel value is ", diagonal, ", outside the range of double precision; scale the inputs");
+      require(diagonal < 1e303, "a kernel value is ", diagonal,
+              ", outside the range of double precision; scale the inputs");
       if (!normalize || diagonal == 0) continue;
       for (auto& [l, inputs, slopes] : factors_) {
-        copy_scaled(passes.slopes(l, rows).row(i), 1 / std::sqrt(diagonal), slopes.rows().row(first + i));
+        copy_scaled(passes.slopes(l, rows).row(i), 1 / std::sqrt(diagonal),
+                    slopes.rows().row(first + i));
       }
       diagonal = 1;
     }
@@ -71,13 +80,15 @@ FinitePoints<T>::FinitePoints(const Model<double>& model, MatrixView x, bool nor
 }
 
 template <class T>
-void FinitePoints<T>::compute(Index first_row, const KernelPoints<T>& columns, Index first_col, View<T> tile) const {
+void FinitePoints<T>::compute(Index first_row, const KernelPoints<T>& columns, Index first_col,
+                              View<T> tile) const {
   const auto& others = static_cast<const FinitePoints&>(columns).factors_;
   detail::Storage<T> scratch(2 * tile.rows() * kPanel<T>);
   for (Index col = 0; col < tile.cols(); col += kPanel<T>) {
     const View<T> out = tile.block(0, col, tile.rows(), std::min(kPanel<T>, tile.cols() - col));
     const View<T> inputs(scratch.data(), out.rows(), out.cols(), kPanel<T>);
-    const View<T> slopes(scratch.data() + out.rows() * kPanel<T>, out.rows(), out.cols(), kPanel<T>);
+    const View<T> slopes(scratch.data() + out.rows() * kPanel<T>, out.rows(), out.cols(),
+                         kPanel<T>);
     for (std::size_t l = 0; l < factors_.size(); ++l) {
       factors_[l].inputs.multiply(first_row, others[l].inputs, first_col + col, inputs);
       factors_[l].slopes.multiply(first_row, others[l].slopes, first_col + col, slopes);
@@ -88,14 +99,16 @@ void FinitePoints<T>::compute(Index first_row, const KernelPoints<T>& columns, I
 }
 
 template <class T>
-void FinitePoints<T>::add_gradients(std::span<const double> coefficients, Model<T>& model, int threads) const {
+void FinitePoints<T>::add_gradients(std::span<const double> coefficients, Model<T>& model,
+                                    int threads) const {
   for (const Factors& factors : factors_) {
     const SizedLayer& layer = model.layers[factors.layer];
     LayerArrays<T>& arrays = model.arrays[factors.layer];
     View<const T> left = factors.slopes.rows();
     for (Index i = 0; i < left.rows(); ++i) {
       const double factor = layer.bias.gain() * coefficients[i];
-      for (Index j = 0; j < left.cols(); ++j) arrays.bias(0, j) += static_cast<T>(factor * left(i, j));
+      for (Index j = 0; j < left.cols(); ++j)
+        arrays.bias(0, j) += static_cast<T>(factor * left(i, j));
     }
     if (!layer.weights.trained) continue;
     View<const T> right = factors.inputs.rows().block(0, 0, left.rows(), layer.inputs);
@@ -105,10 +118,12 @@ void FinitePoints<T>::add_gradients(std::span<const double> coefficients, Model<
       Padded<T> scaled(right.rows(), std::min(kPanel<T>, right.cols() - first));
       for (Index i = 0; i < scaled.rows(); ++i) {
         const double factor = layer.weights.multiplier * coefficients[i];
-        for (Index j = 0; j < scaled.cols(); ++j) scaled(i, j) = static_cast<T>(factor * right(i, first + j));
+        for (Index j = 0; j < scaled.cols(); ++j)
+          scaled(i, j) = static_cast<T>(factor * right(i, first + j));
       }
       const View<T> out = arrays.weights.view().block(0, first, left.cols(), scaled.cols());
-      simd::multiply(simd::Product<T>{.out = out, .left = left, .right = scaled.view(), .transpose_left = true, .addend = out});
+      simd::multiply(simd::Product<T>{
+          .out = out, .left = left, .right = scaled.view(), .transpose_left = true, .addend = out});
     });
   }
 }

@@ -12,9 +12,10 @@ class FinitePoints final : public KernelPoints<T> {
  public:
   FinitePoints(const Model<double>& model, MatrixView x, bool normalize, int threads);
 
-  void compute(Index first_row, const KernelPoints<T>& columns, Index first_col, View<T> tile) const override;
+  void compute(Index first_row, const KernelPoints<T>& columns, Index first_col,
+               View<T> tile) const override;
 
- /// The network's own, one for each row.
+  /// The network's own, one for each row.
   [[nodiscard]] const Vector& outputs() const { return outputs_; }
   /// Moves the model that the points came from by Σ coefficient · gradient of each row's output.
   /// The points must not be normalised.

@@ -47,7 +47,8 @@ class TiledGram final : public SymmetricOperator {
     const Vector& diagonal = points_->diagonal();
     const double trace = std::reduce(diagonal.begin(), diagonal.end());
     const double entry_error = std::is_same_v<T, float>
-                                   ? measured_entry_error(source, x, trace) : 4 * std::numeric_limits<double>::epsilon();
+                                   ? measured_entry_error(source, x, trace)
+                                   : 4 * std::numeric_limits<double>::epsilon();
     rounding_error_ = 2 * entry_error * std::sqrt(std::ranges::max(diagonal)) * std::sqrt(trace);
   }
 
@@ -136,9 +137,12 @@ class TiledGram final : public SymmetricOperator {
     const auto sample = source.points<double>(select_rows(x, chosen), 1);
     Padded<double> exact(kSampledRows, size());
     parallel_for(ceil_div(x.rows(), kTile), threads_, [&](Index block, int /*worker*/) {
-      const auto columns = source.points<double>(x.slice(block * kTile, tile_extent(block, x.rows())), 1);
+      const auto columns =
+          source.points<double>(x.slice(block * kTile, tile_extent(block, x.rows())), 1);
       for (Index col = 0; col < columns->size(); col += kTile) {
-        sample->compute(0, *columns, col, exact.view().block(0, block * kTile * repeats + col, kSampledRows, tile_extent(col / kTile, columns->size())));
+        sample->compute(0, *columns, col,
+                        exact.view().block(0, block * kTile * repeats + col, kSampledRows,
+                                           tile_extent(col / kTile, columns->size())));
       }
     });
     Vector squares(kSampledVectors);

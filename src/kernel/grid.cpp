@@ -32,16 +32,21 @@ struct Grid {
     for (Index axis = 0; axis < dimension; ++axis) {
       const double position = 2 * (point[axis] - origin[axis]) / spacing[axis];
       const auto extent = static_cast<double>(axis == 0 ? cols : rows);
-      if (!(position > -0.5 && position < 2 * extent - 0.5) || std::abs(position - std::round(position)) > 1e-14 * extent) return std::nullopt;
+      if (!(position > -0.5 && position < 2 * extent - 0.5) ||
+          std::abs(position - std::round(position)) > 1e-14 * extent)
+        return std::nullopt;
       halves[axis] = std::lround(position);
     }
-    return Place{halves[1] / 2 * cols + halves[0] / 2, static_cast<int>(halves[0] % 2 + halves[1] % 2 * 2)};
+    return Place{halves[1] / 2 * cols + halves[0] / 2,
+                 static_cast<int>(halves[0] % 2 + halves[1] % 2 * 2)};
   }
 };
 
 std::optional<Grid> grid_of(const Network& network, MatrixView x, const KernelOptions& options) {
   const bool limit = options.kind == KernelKind::ntk || options.kind == KernelKind::nngp;
-  if (!limit || network.encoding.kind == Encoding::Kind::none || x.cols() > 2 || x.rows() < kLeastPoints) return std::nullopt;
+  if (!limit || network.encoding.kind == Encoding::Kind::none || x.cols() > 2 ||
+      x.rows() < kLeastPoints)
+    return std::nullopt;
   Grid grid{.dimension = x.cols()};
   while (grid.cols < x.rows() && (x.cols() == 1 || x(grid.cols, 1) == x(0, 1))) ++grid.cols;
   grid.rows = x.rows() / grid.cols;
@@ -49,7 +54,8 @@ std::optional<Grid> grid_of(const Network& network, MatrixView x, const KernelOp
   for (Index axis = 0; axis < x.cols(); ++axis) {
     const Index steps = (axis == 0 ? grid.cols : grid.rows) - 1;
     grid.origin[axis] = x(0, axis);
-    if (steps > 0) grid.spacing[axis] = (x(x.rows() - 1, axis) - x(0, axis)) / static_cast<double>(steps);
+    if (steps > 0)
+      grid.spacing[axis] = (x(x.rows() - 1, axis) - x(0, axis)) / static_cast<double>(steps);
   }
   for (Index i = 0; i < x.rows(); ++i) {
     const auto place = grid.place_of(x.row(i));
@@ -60,21 +66,26 @@ std::optional<Grid> grid_of(const Network& network, MatrixView x, const KernelOp
 
 // Every offset is a point of one short list minus a point of another, so their cross kernel holds
 // all the values. A single row of offsets is folded into such a table.
-Convolution::Transform transformed_kernel(const Network& network, const Grid& grid, int shift, const KernelOptions& options,
+Convolution::Transform transformed_kernel(const Network& network, const Grid& grid, int shift,
+                                          const KernelOptions& options,
                                           const Execution& execution) {
   const Index length = 2 * grid.cols - 1;
   const Index fold = grid.rows == 1 ? std::lround(std::sqrt(length)) : length;
   // The first entry's offset is chosen so that zero is exactly a point minus itself.
   const Index lead = grid.rows == 1 ? round_up(grid.cols - 1, fold) : grid.cols - 1;
-  Matrix first(grid.rows == 1 ? ceil_div(lead + grid.cols, fold) : 2 * grid.rows - 1, grid.dimension);
+  Matrix first(grid.rows == 1 ? ceil_div(lead + grid.cols, fold) : 2 * grid.rows - 1,
+               grid.dimension);
   Matrix second(fold, grid.dimension);
   for (Index i = 0; i < first.rows(); ++i) {
     if (grid.rows == 1) first(i, 0) = static_cast<double>(i * fold - lead) * grid.spacing[0];
-    const double row = static_cast<double>(grid.rows == 1 ? 0 : i + 1 - grid.rows) + (shift >= 2 ? 0.5 : 0);
+    const double row =
+        static_cast<double>(grid.rows == 1 ? 0 : i + 1 - grid.rows) + (shift >= 2 ? 0.5 : 0);
     if (grid.dimension == 2) first(i, 1) = row * grid.spacing[1];
   }
   for (Index j = 0; j < fold; ++j) {
-    second(j, 0) = -(static_cast<double>(grid.rows == 1 ? j : j - lead) + (shift % 2 == 1 ? 0.5 : 0)) * grid.spacing[0];
+    second(j, 0) =
+        -(static_cast<double>(grid.rows == 1 ? j : j - lead) + (shift % 2 == 1 ? 0.5 : 0)) *
+        grid.spacing[0];
   }
   const Matrix table = cross_kernel(network, first, second, options, execution);
   return Convolution(grid.rows, grid.cols).transform_kernel([&](Index i, Index j) {
@@ -84,8 +95,12 @@ Convolution::Transform transformed_kernel(const Network& network, const Grid& gr
 
 class GridGram final : public SymmetricOperator {
  public:
-  GridGram(const Network& network, const Grid& grid, const KernelOptions& options, const Execution& execution)
-      : size_(grid.rows * grid.cols), ridge_(options.ridge), threads_(execution.threads), convolution_(grid.rows, grid.cols),
+  GridGram(const Network& network, const Grid& grid, const KernelOptions& options,
+           const Execution& execution)
+      : size_(grid.rows * grid.cols),
+        ridge_(options.ridge),
+        threads_(execution.threads),
+        convolution_(grid.rows, grid.cols),
         kernel_(transformed_kernel(network, grid, 0, options, execution)) {}
 
   [[nodiscard]] Index size() const override { return size_; }
@@ -99,8 +114,10 @@ class GridGram final : public SymmetricOperator {
 
   // The transform's rounding is relative to the largest eigenvalue of the padded, circulant matrix.
   [[nodiscard]] double rounding_error() const override {
-    const Complex largest = std::ranges::max(kernel_, {}, [](Complex value) { return std::norm(value); });
-    return 8 * std::numeric_limits<double>::epsilon() * std::abs(largest) * 2 * static_cast<double>(kernel_.size());
+    const Complex largest =
+        std::ranges::max(kernel_, {}, [](Complex value) { return std::norm(value); });
+    return 8 * std::numeric_limits<double>::epsilon() * std::abs(largest) * 2 *
+           static_cast<double>(kernel_.size());
   }
 
  private:
@@ -117,12 +134,15 @@ bool is_stationary_grid(const Network& network, MatrixView x, const KernelOption
   return grid_of(network, x, options).has_value();
 }
 
-std::unique_ptr<SymmetricOperator> grid_gram(const Network& network, MatrixView x, const KernelOptions& options, const Execution& execution) {
+std::unique_ptr<SymmetricOperator> grid_gram(const Network& network, MatrixView x,
+                                             const KernelOptions& options,
+                                             const Execution& execution) {
   const std::optional<Grid> grid = grid_of(network, x, options);
   return grid ? std::make_unique<GridGram>(network, *grid, options, execution) : nullptr;
 }
 
-CrossOperator grid_cross(const Network& network, MatrixView x, MatrixView test_x, const KernelOptions& options, const Execution& execution) {
+CrossOperator grid_cross(const Network& network, MatrixView x, MatrixView test_x,
+                         const KernelOptions& options, const Execution& execution) {
   const std::optional<Grid> grid = grid_of(network, x, options);
   if (!grid) return {};
   // For each shift, its kernel, and each of its test points with its cell.
@@ -134,10 +154,12 @@ CrossOperator grid_cross(const Network& network, MatrixView x, MatrixView test_x
     members[place->shift].emplace_back(i, place->cell);
   }
   for (int shift = 0; shift < 4; ++shift) {
-    if (!members[shift].empty()) kernels[shift] = transformed_kernel(network, *grid, shift, options, execution);
+    if (!members[shift].empty())
+      kernels[shift] = transformed_kernel(network, *grid, shift, options, execution);
   }
-  return [convolution = Convolution(grid->rows, grid->cols), kernels = std::move(kernels), members = std::move(members),
-          count = test_x.rows(), &execution](MatrixView coefficients) {
+  return [convolution = Convolution(grid->rows, grid->cols), kernels = std::move(kernels),
+          members = std::move(members), count = test_x.rows(),
+          &execution](MatrixView coefficients) {
     Matrix outputs = Matrix::uninitialized(coefficients.rows(), count);
     parallel_stage("test points", coefficients.rows(), execution, [&](Index row, int /*worker*/) {
       const Convolution::Transform values = convolution.transform(coefficients.row(row));

@@ -10,9 +10,12 @@ namespace tangentia {
 bool is_stationary_grid(const Network& network, MatrixView x, const KernelOptions& options);
 
 /// Null unless `is_stationary_grid`.
-std::unique_ptr<SymmetricOperator> grid_gram(const Network& network, MatrixView x, const KernelOptions& options, const Execution& execution);
+std::unique_ptr<SymmetricOperator> grid_gram(const Network& network, MatrixView x,
+                                             const KernelOptions& options,
+                                             const Execution& execution);
 
 /// Empty unless the test points also lie on the grid or halfway between its points.
-CrossOperator grid_cross(const Network& network, MatrixView x, MatrixView test_x, const KernelOptions& options, const Execution& execution);
+CrossOperator grid_cross(const Network& network, MatrixView x, MatrixView test_x,
+                         const KernelOptions& options, const Execution& execution);
 
 }  // namespace tangentia

@@ -12,7 +12,8 @@ class LimitPoints final : public KernelPoints<T> {
  public:
   LimitPoints(std::span<const KernelLayer> layers, MatrixView x, bool normalize, int threads);
 
-  void compute(Index first_row, const KernelPoints<T>& columns, Index first_col, View<T> tile) const override;
+  void compute(Index first_row, const KernelPoints<T>& columns, Index first_col,
+               View<T> tile) const override;
 
  private:
   simd::Dual dual_;

@@ -138,8 +138,10 @@ std::optional<Matrix> null_space_part(const Network& network, MatrixView x, Matr
                                       const KernelOptions& options) {
   Matrix part(values.rows(), values.cols());
   if (options.ridge > 0) return part;
-  if (options.kind == KernelKind::finite || options.kind == KernelKind::precomputed) return std::nullopt;
-  if (has_encoding(network)) return null_space_part(without_encoding(network), encode(network, x), values, options);
+  if (options.kind == KernelKind::finite || options.kind == KernelKind::precomputed)
+    return std::nullopt;
+  if (has_encoding(network))
+    return null_space_part(without_encoding(network), encode(network, x), values, options);
   const auto layers = kernel_layers(network, x.cols(), options.kind);
   const std::optional<Freedom> freedom = freedom_of(layers);
   if (!freedom) return std::nullopt;

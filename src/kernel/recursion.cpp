@@ -28,12 +28,15 @@ Branch branch_of(const simd::Dual& dual, double spread) {
   constexpr double kPeak = std::numbers::inv_sqrtpi / std::numbers::sqrt2;
   if (dual.form == simd::Dual::Form::relu) {
     const double both_sides = (1 + square(dual.leak)) / 2;
-    return {spread * std::sqrt(both_sides), spread * (1 - dual.leak) * kPeak, spread > 0 ? both_sides : square(dual.leak)};
+    return {spread * std::sqrt(both_sides), spread * (1 - dual.leak) * kPeak,
+            spread > 0 ? both_sides : square(dual.leak)};
   }
-  require(spread < 1e70, "a pre-activation's size is ", spread, ", too large for this activation; scale the inputs");
+  require(spread < 1e70, "a pre-activation's size is ", spread,
+          ", too large for this activation; scale the inputs");
   const auto [values, slopes] = simd::own_moments(dual, spread);
   const bool gelu = dual.form == simd::Dual::Form::gelu;
-  return {std::sqrt(values), gelu ? kPeak * square(spread) / std::hypot(1, spread) : dual.level, slopes};
+  return {std::sqrt(values), gelu ? kPeak * square(spread) / std::hypot(1, spread) : dual.level,
+          slopes};
 }
 
 }  // namespace
@@ -51,7 +54,8 @@ std::vector<KernelLayer> kernel_layers(const Network& network, Index dimension, 
                       .carried = tangent ? weight_variance : 0,
                       .weight_gain = tangent ? layer.weights.gain() * fan_in : weight_variance,
                       .bias_gain = tangent ? layer.bias.gain() : layer.bias.variance(),
-                      .residual = layer.residual, .dual = dual_of(layer.activation, layer.leak, Precision::float64)});
+                      .residual = layer.residual,
+                      .dual = dual_of(layer.activation, layer.leak, Precision::float64)});
   }
   return layers;
 }

@@ -23,7 +23,8 @@ struct KernelLayer {
   simd::Dual dual;  ///< The same in every layer.
 };
 
-/// The hidden layers, then the readout. The first layer's C is x·x' / dimension, after any encoding.
+/// The hidden layers, then the readout. The first layer's C is x·x' / dimension, after any
+/// encoding.
 std::vector<KernelLayer> kernel_layers(const Network& network, Index dimension, KernelKind kind);
 
 struct PointTrace {

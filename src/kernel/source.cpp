@@ -13,17 +13,21 @@ namespace {
 template <class T>
 class GivenPoints final : public KernelPoints<T> {
  public:
-  GivenPoints(MatrixView values, bool training) : KernelPoints<T>(values.rows()), values_(values), training_(training) {
+  GivenPoints(MatrixView values, bool training)
+      : KernelPoints<T>(values.rows()), values_(values), training_(training) {
     for (Index i = 0; training && i < values.rows(); ++i) this->diagonal_[i] = values(i, i);
   }
 
-  void compute(Index first_row, const KernelPoints<T>& columns, Index first_col, View<T> tile) const override {
+  void compute(Index first_row, const KernelPoints<T>& columns, Index first_col,
+               View<T> tile) const override {
     const auto& others = static_cast<const GivenPoints&>(columns);
     for (Index i = 0; i < tile.rows(); ++i) {
       for (Index j = 0; j < round_up(tile.cols(), simd::kPadding<T>); ++j) {
         const Index row = first_row + i;
         const Index col = first_col + j;
-        tile(i, j) = j >= tile.cols() ? 0 : static_cast<T>(others.training_ ? values_(row, col) : others.values_(col, row));
+        tile(i, j) = j >= tile.cols() ? 0
+                                      : static_cast<T>(others.training_ ? values_(row, col)
+                                                                        : others.values_(col, row));
       }
     }
   }
@@ -36,13 +40,16 @@ class GivenPoints final : public KernelPoints<T> {
 void check_gram_matrix(MatrixView gram) {
   // A matrix that was computed in float32 is symmetric only to about this.
   constexpr double kAsymmetry = 1e-5;
-  require(gram.rows() == gram.cols(), "a Gram matrix is square, but this one is ", gram.rows(), " x ", gram.cols());
+  require(gram.rows() == gram.cols(), "a Gram matrix is square, but this one is ", gram.rows(),
+          " x ", gram.cols());
   for (Index i = 0; i < gram.rows(); ++i) {
     require(gram(i, i) >= 0, "the Gram matrix is negative at entry ", i + 1, " of its diagonal");
     for (Index j = 0; j < i; ++j) {
       const double size = std::sqrt(gram(i, i)) * std::sqrt(gram(j, j));
-      require(std::abs(gram(i, j) - gram(j, i)) <= kAsymmetry * size, "the Gram matrix is not symmetric in row ", i + 1, ", column ", j + 1);
-      require(std::abs(gram(i, j)) <= (1 + kAsymmetry) * size, "no kernel has this Gram matrix: row ", i + 1, ", column ", j + 1,
+      require(std::abs(gram(i, j) - gram(j, i)) <= kAsymmetry * size,
+              "the Gram matrix is not symmetric in row ", i + 1, ", column ", j + 1);
+      require(std::abs(gram(i, j)) <= (1 + kAsymmetry) * size,
+              "no kernel has this Gram matrix: row ", i + 1, ", column ", j + 1,
               " exceeds what the diagonal allows");
     }
   }
@@ -60,7 +67,8 @@ KernelSource::KernelSource(const Network& network, MatrixView x, const KernelOpt
     return;
   }
   const bool finite = options.kind == KernelKind::finite;
-  layers_ = kernel_layers(network, encoded_size(network, x.cols()), finite ? KernelKind::ntk : options.kind);
+  layers_ = kernel_layers(network, encoded_size(network, x.cols()),
+                          finite ? KernelKind::ntk : options.kind);
   if (finite) model_.emplace(network, initial_weights(network, x.cols(), options.outputs));
 }
 
@@ -68,7 +76,9 @@ void KernelSource::check(MatrixView other) const { check_test_set(other, {}, tra
 
 template <class T>
 std::unique_ptr<KernelPoints<T>> KernelSource::points(MatrixView x, int threads) const {
-  if (layers_.empty()) return std::make_unique<GivenPoints<T>>(x, x.data() == training_.data() && x.rows() == x.cols());
+  if (layers_.empty())
+    return std::make_unique<GivenPoints<T>>(x,
+                                            x.data() == training_.data() && x.rows() == x.cols());
   const Matrix encoded = has_encoding(network_) ? encode(network_, x) : Matrix();
   if (has_encoding(network_)) x = encoded;
   if (model_) return std::make_unique<FinitePoints<T>>(*model_, x, options_.normalize, threads);
@@ -81,7 +91,8 @@ template std::unique_ptr<KernelPoints<double>> KernelSource::points(MatrixView, 
 // Every encoded point has the same length.
 std::vector<PointTrace> KernelSource::traces(MatrixView x) const {
   if (!has_encoding(network_)) return trace_points(layers_, x, options_.normalize);
-  return std::vector(x.rows(), trace_points(layers_, encode(network_, x.slice(0, 1)), options_.normalize)[0]);
+  return std::vector(x.rows(),
+                     trace_points(layers_, encode(network_, x.slice(0, 1)), options_.normalize)[0]);
 }
 
 Vector KernelSource::diagonal(MatrixView x) const {
@@ -93,7 +104,8 @@ Vector KernelSource::diagonal(MatrixView x) const {
 
 // Weights that were given need not be of the size that the layers state.
 bool KernelSource::fits_float32(MatrixView x) const {
-  return !layers_.empty() && !(model_ && !network_.weights.empty()) && std::ranges::all_of(traces(x), &PointTrace::fits_float32);
+  return !layers_.empty() && !(model_ && !network_.weights.empty()) &&
+         std::ranges::all_of(traces(x), &PointTrace::fits_float32);
 }
 
 }  // namespace tangentia

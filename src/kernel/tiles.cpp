@@ -16,12 +16,14 @@ void PackedRows<T>::pack(Index first) {
 }
 
 template <class T>
-void PackedRows<T>::multiply(Index first_row, const PackedRows& columns, Index first_col, View<T> tile) const {
+void PackedRows<T>::multiply(Index first_row, const PackedRows& columns, Index first_col,
+                             View<T> tile) const {
   for (Index col = 0; col < tile.cols(); col += kPanel<T>) {
     const Index count = std::min(kPanel<T>, tile.cols() - col);
-    simd::multiply(simd::Product<T>{.out = tile.block(0, col, tile.rows(), count),
-                                    .left = rows().slice(first_row, tile.rows()),
-                                    .right = {columns.panels(first_col + col), cols_, count, kPanel<T>}});
+    simd::multiply(
+        simd::Product<T>{.out = tile.block(0, col, tile.rows(), count),
+                         .left = rows().slice(first_row, tile.rows()),
+                         .right = {columns.panels(first_col + col), cols_, count, kPanel<T>}});
   }
 }
 

@@ -20,7 +20,8 @@ class KernelPoints {
   /// Sets tile(i, j) to the kernel of this set's point first_row + i and point first_col + j of
   /// `columns`, which come from the same source. `first_col` is a multiple of kTile; the tile has
   /// at most kTile rows and columns, padded.
-  virtual void compute(Index first_row, const KernelPoints& columns, Index first_col, View<T> tile) const = 0;
+  virtual void compute(Index first_row, const KernelPoints& columns, Index first_col,
+                       View<T> tile) const = 0;
 
  protected:
   explicit KernelPoints(Index size) : diagonal_(size) {}
@@ -33,7 +34,10 @@ template <class T>
 class PackedRows {
  public:
   PackedRows(Index rows, Index cols)
-      : rows_(rows), cols_(cols), values_(rows * cols), panels_(round_up(rows, simd::kPanel<T>) * cols) {}
+      : rows_(rows),
+        cols_(cols),
+        values_(rows * cols),
+        panels_(round_up(rows, simd::kPanel<T>) * cols) {}
 
   [[nodiscard]] View<T> rows() { return {values_.data(), rows_, cols_}; }
   [[nodiscard]] View<const T> rows() const { return {values_.data(), rows_, cols_}; }

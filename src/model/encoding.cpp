@@ -19,7 +19,8 @@ Matrix frequencies_of(const Network& network, Index inputs) {
     scale(frequencies.values(), encoding.scale);
     return frequencies;
   }
-  for (Index j = 0; j < frequencies.rows(); ++j) frequencies(j, j % inputs) = std::exp2(j / inputs - 1);
+  for (Index j = 0; j < frequencies.rows(); ++j)
+    frequencies(j, j % inputs) = std::exp2(j / inputs - 1);
   return frequencies;
 }
 
@@ -28,7 +29,8 @@ Matrix frequencies_of(const Network& network, Index inputs) {
 Index encoded_size(const Network& network, Index inputs) {
   if (!has_encoding(network)) return inputs;
   const bool fourier = network.encoding.kind == Encoding::Kind::fourier;
-  require_within(network.encoding.count, 1, fourier ? 1'000'000 : 40, "the number of encoded frequencies");
+  require_within(network.encoding.count, 1, fourier ? 1'000'000 : 40,
+                 "the number of encoded frequencies");
   return 2 * network.encoding.count * (fourier ? 1 : inputs);
 }
 

@@ -4,7 +4,9 @@
 
 namespace tangentia {
 
-inline bool has_encoding(const Network& network) { return network.encoding.kind != Encoding::Kind::none; }
+inline bool has_encoding(const Network& network) {
+  return network.encoding.kind != Encoding::Kind::none;
+}
 
 /// The same network, for inputs that are already encoded.
 inline Network without_encoding(Network network) {

@@ -61,7 +61,8 @@ Network standard_network(const StandardOptions& options) {
 }
 
 Network pytorch_network(const PytorchOptions& options) {
-  const Parameters uniform{.std = {std::numbers::inv_sqrt3, 0.5}, .distribution = Distribution::uniform};
+  const Parameters uniform{.std = {std::numbers::inv_sqrt3, 0.5},
+                           .distribution = Distribution::uniform};
   Network network = stack({options.width, uniform, uniform}, options.depth, options.residual);
   network.start = Start::random;
   return network;
@@ -73,7 +74,8 @@ Network siren_network(const SirenOptions& options) {
   network.activation = Activation::sine;
   for (Layer& layer : network.layers) {
     layer.weights.std = {std::numbers::sqrt2 / options.omega, 0.5};
-    if (&layer != &network.layers.back()) layer.weights.multiplier = layer.bias.multiplier = {options.omega};
+    if (&layer != &network.layers.back())
+      layer.weights.multiplier = layer.bias.multiplier = {options.omega};
   }
   network.layers[0].weights.std = {std::numbers::inv_sqrt3, 1};
   return network;

@@ -78,7 +78,8 @@ void Passes<T>::forward(View<const T> x, Rows rows) {
                          .addend = {model_.arrays[l].bias.row(0), rows.count, layer.outputs, 0},
                          .rectify = l < model_.depth() && is_relu()});
     if (l < model_.depth() && !is_relu()) {
-      simd::activate(simd::Activating<T>{layer.activation, static_cast<T>(layer.leak), branch, slice(state.derivatives, rows)});
+      simd::activate(simd::Activating<T>{layer.activation, static_cast<T>(layer.leak), branch,
+                                         slice(state.derivatives, rows)});
     }
     if (layer.residual) simd::add(simd::Entrywise<T>{out, x, activity(l, rows)});
     x = out;
@@ -99,7 +100,8 @@ void Passes<T>::backward(Rows rows) {
     if (!skips && is_relu()) product.gate = activity(l - 1, rows);
     simd::multiply(product);
     if (!is_relu()) {
-      simd::times(simd::Entrywise<T>{slopes(l - 1, rows), product.out, slice(layers_[l - 1].derivatives, rows)});
+      simd::times(simd::Entrywise<T>{slopes(l - 1, rows), product.out,
+                                     slice(layers_[l - 1].derivatives, rows)});
     } else if (skips) {
       simd::gate(simd::Entrywise<T>{slopes(l - 1, rows), skipped, activity(l - 1, rows)});
     }

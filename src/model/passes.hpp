@@ -47,7 +47,7 @@ class Passes {
   struct LayerState {
     Padded<T> transposed;  ///< The weights as inputs × outputs, beyond the first layer.
     Padded<T> outputs;
-    Padded<T> branch;  ///< φ(z) of a residual layer.
+    Padded<T> branch;       ///< φ(z) of a residual layer.
     Padded<T> derivatives;  ///< φ'(z), unless φ is relu.
     Padded<T> slopes;
   };

@@ -31,7 +31,8 @@ std::vector<SizedLayer> size_layers(const Network& network, Index inputs, Index 
     require(!layer.residual || (!sized.empty() && !readout && width == inputs),
             "a residual layer must lie between a hidden layer of its own width and the readout");
     sized.push_back({inputs, width, size_parameters(layer.weights, inputs),
-                     size_parameters(layer.bias, inputs), layer.residual, network.activation, leak});
+                     size_parameters(layer.bias, inputs), layer.residual, network.activation,
+                     leak});
     inputs = width;
   }
   return sized;

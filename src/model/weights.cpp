@@ -61,7 +61,8 @@ Weights initial_weights(const Network& network, Index inputs, Index outputs) {
 Matrix evaluate(const Network& network, const Weights& weights, MatrixView x,
                 const Execution& execution) {
   require_data(x, "the input");
-  if (has_encoding(network)) return evaluate(without_encoding(network), weights, encode(network, x), execution);
+  if (has_encoding(network))
+    return evaluate(without_encoding(network), weights, encode(network, x), execution);
   const Model<double> model(network, weights);
   require(x.cols() == model.layers[0].inputs, "the points have ", x.cols(),
           " columns but the weights are for ", model.layers[0].inputs);

@@ -17,11 +17,11 @@ HWY_BEFORE_NAMESPACE();
 namespace tangentia::simd::HWY_NAMESPACE {
 namespace hn = hwy::HWY_NAMESPACE;
 
-// Highway has no erf. This is the Chebyshev series of (1 + x) erf(x) / x in 1 / (2 + x), for x ≤ 6,
-// beyond which erf is 1.
+// Highway has no erf. It is 1 - exp(-x²) + exp(-x²) x h(x), of which no term cancels, and this is
+// the Chebyshev series of h in 1 / (2 + x). Beyond x = 6, erf is 1.
 template <class T>
 struct ErfSeries {
-  static constexpr int kTerms = std::is_same_v<T, float> ? 16 : 36;
+  static constexpr int kTerms = std::is_same_v<T, float> ? 9 : 20;
   std::array<T, kTerms> coefficients;
 
   ErfSeries() {
@@ -30,7 +30,7 @@ struct ErfSeries {
       for (int j = 0; j < kTerms; ++j) {
         const long double angle = std::numbers::pi_v<long double> * (j + 0.5L) / kTerms;
         const long double x = 2 / (0.625L + 0.375L * std::cos(angle)) - 2;
-        sum += std::erf(x) / x * (1 + x) * std::cos(k * angle);
+        sum += (1 - std::exp(x * x) * std::erfc(x)) / x * std::cos(k * angle);
       }
       coefficients[k] = static_cast<T>((k > 0 ? 2 : 1) * sum / kTerms);
     }
@@ -41,7 +41,8 @@ template <class D, class T, class V = hn::Vec<D>>
 HWY_INLINE V erf_of(D d, const ErfSeries<T>& series, V z) {
   const V x = Min(Abs(z), Set(d, T{6}));
   // Twice the series' variable, which runs from 1 at x = 0 to -1 at x = 6.
-  const V twice = Div(NegMulAdd(Set(d, T{10}), x, Set(d, T{12})), MulAdd(Set(d, T{3}), x, Set(d, T{6})));
+  const V twice =
+      Div(NegMulAdd(Set(d, T{10}), x, Set(d, T{12})), MulAdd(Set(d, T{3}), x, Set(d, T{6})));
   V next = Zero(d);
   V after = Zero(d);
   TANGENTIA_UNROLL
@@ -50,8 +51,10 @@ HWY_INLINE V erf_of(D d, const ErfSeries<T>& series, V z) {
     after = next;
     next = current;
   }
-  const V sum = MulAdd(Mul(Set(d, T{0.5}), twice), next, Sub(Set(d, series.coefficients[0]), after));
-  return CopySign(Div(Mul(x, sum), Add(x, Set(d, T{1}))), z);
+  const V sum =
+      MulAdd(Mul(Set(d, T{0.5}), twice), next, Sub(Set(d, series.coefficients[0]), after));
+  const V drop = hn::Expm1(d, Neg(Mul(x, x)));
+  return CopySign(MulSub(MulAdd(drop, x, x), sum, drop), z);
 }
 
 template <Activation Kind, class T>
@@ -76,13 +79,15 @@ HWY_NOINLINE void activate_as(const Activating<T> job) {
         slope = Mul(Set(d, 2 * inv_sqrtpi_v<T>), hn::Exp(d, Neg(Mul(near, near))));
       } else if constexpr (Kind == Activation::gelu) {
         const auto below = MulAdd(half, erf_of(d, kErf, Mul(z, Set(d, 1 / sqrt2_v<T>))), half);
-        const auto density = Mul(Set(d, inv_sqrtpi_v<T> / sqrt2_v<T>), hn::Exp(d, Mul(Neg(half), Mul(near, near))));
+        const auto density =
+            Mul(Set(d, inv_sqrtpi_v<T> / sqrt2_v<T>), hn::Exp(d, Mul(Neg(half), Mul(near, near))));
         value = Mul(z, below);
         slope = MulAdd(near, density, below);
       } else if constexpr (Kind == Activation::sine) {
         // Highway's own reduction holds only to 39,000.
         constexpr long double kTurn = 2 * pi_v<long double>;
-        const auto turns = IfThenZeroElse(Lt(Abs(z), Set(d, T{3e4})), Round(Mul(z, Set(d, static_cast<T>(1 / kTurn)))));
+        const auto turns = IfThenZeroElse(Lt(Abs(z), Set(d, T{3e4})),
+                                          Round(Mul(z, Set(d, static_cast<T>(1 / kTurn)))));
         const auto angle = NegMulAdd(turns, Set(d, static_cast<T>(kTurn - static_cast<T>(kTurn))),
                                      NegMulAdd(turns, Set(d, static_cast<T>(kTurn)), z));
         value = hn::Sin(d, angle);

@@ -50,26 +50,32 @@ struct Overlap {
 };
 
 template <class D, class V = hn::Vec<D>>
-HWY_INLINE Overlap<V> overlap(D d, const Blurred<V>& a, const Blurred<V>& b, V cosine, V sine_squared) {
+HWY_INLINE Overlap<V> overlap(D d, const Blurred<V>& a, const Blurred<V>& b, V cosine,
+                              V sine_squared) {
   const V signal = Min(Mul(a.signal, b.signal), Set(d, 1));
   const V correlation = Mul(signal, cosine);
   return {correlation, hn::Asin(d, correlation),
-          MulAdd(Mul(signal, signal), sine_squared, NegMulAdd(a.noise, b.noise, Add(a.noise, b.noise)))};
+          MulAdd(Mul(signal, signal), sine_squared,
+                 NegMulAdd(a.noise, b.noise, Add(a.noise, b.noise)))};
 }
 
 template <class D, class V = hn::Vec<D>>
-HWY_INLINE Moments<V> erf_moments(D d, const Dual& dual, V first, V second, V cosine, V sine_squared) {
+HWY_INLINE Moments<V> erf_moments(D d, const Dual& dual, V first, V second, V cosine,
+                                  V sine_squared) {
   using T = hn::TFromD<D>;
   Blurred<V> others[Dual::kMostErfs];
-  for (std::size_t j = 0; j < dual.erfs.size(); ++j) others[j] = blurred(d, second, dual.erfs[j].sharpness);
+  for (std::size_t j = 0; j < dual.erfs.size(); ++j)
+    others[j] = blurred(d, second, dual.erfs[j].sharpness);
   Moments<V> sums{Set(d, static_cast<T>(dual.level * dual.level)), Zero(d)};
   for (const Dual::Erf& term : dual.erfs) {
     const Blurred<V> own = blurred(d, first, term.sharpness);
     for (std::size_t j = 0; j < dual.erfs.size(); ++j) {
-      const V weight = Set(d, static_cast<T>(2 * std::numbers::inv_pi * term.weight * dual.erfs[j].weight));
+      const V weight =
+          Set(d, static_cast<T>(2 * std::numbers::inv_pi * term.weight * dual.erfs[j].weight));
       const Overlap<V> pair = overlap(d, own, others[j], cosine, sine_squared);
       sums.values = MulAdd(weight, pair.arcsine, sums.values);
-      sums.slopes = MulAdd(weight, Div(Mul(own.gain, others[j].gain), Sqrt(pair.rest)), sums.slopes);
+      sums.slopes =
+          MulAdd(weight, Div(Mul(own.gain, others[j].gain), Sqrt(pair.rest)), sums.slopes);
     }
   }
   return sums;
@@ -97,18 +103,23 @@ HWY_INLINE Moments<V> sine_moments(D d, V first, V second, V cosine, V nearest) 
   const V half = Set(d, hn::TFromD<D>{0.5});
   const V size = Mul(first, second);
   const V step = Sub(first, second);
-  const V larger = hn::Exp(d, Neg(Min(MulAdd(size, nearest, Mul(half, Mul(step, step))), Set(d, 1000))));
-  const V change = Mul(half, hn::Expm1(d, Max(Mul(Set(d, -2), Mul(size, Abs(cosine))), Set(d, -80))));
+  const V larger =
+      hn::Exp(d, Neg(Min(MulAdd(size, nearest, Mul(half, Mul(step, step))), Set(d, 1000))));
+  const V change =
+      Mul(half, hn::Expm1(d, Max(Mul(Set(d, -2), Mul(size, Abs(cosine))), Set(d, -80))));
   return {CopySign(Mul(larger, change), cosine), MulAdd(larger, change, larger)};
 }
 
 /// For normal u and v with these standard deviations, whose correlation c is 1 - gap and
 /// complement - 1.
 template <class D, class V = hn::Vec<D>>
-HWY_NOINLINE Moments<V> pair_moments(D d, const Dual& dual, V first, V second, V gap, V complement) {
+HWY_NOINLINE Moments<V> pair_moments(D d, const Dual& dual, V first, V second, V gap,
+                                     V complement) {
   const V cosine = Max(Sub(Set(d, 1), gap), Set(d, -1));
-  if (dual.form == Dual::Form::sine) return sine_moments(d, first, second, cosine, Min(gap, complement));
-  if (dual.form == Dual::Form::gelu) return gelu_moments(d, first, second, cosine, Mul(gap, complement));
+  if (dual.form == Dual::Form::sine)
+    return sine_moments(d, first, second, cosine, Min(gap, complement));
+  if (dual.form == Dual::Form::gelu)
+    return gelu_moments(d, first, second, cosine, Mul(gap, complement));
   return erf_moments(d, dual, first, second, cosine, Mul(gap, complement));
 }
 

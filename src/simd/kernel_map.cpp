@@ -137,11 +137,10 @@ class PairFields {
                   MulAdd(product(kReach, col), cosine, Set(D(), terms_.bias)));
   }
 
- HWY_INLINE V own(Field field) const { return Set(D(), own_[field]); }
+  HWY_INLINE V own(Field field) const { return Set(D(), own_[field]); }
   HWY_INLINE V other(Field field, Index col) const { return LoadU(D(), &others_(field, col)); }
 
  private:
-
   T own_[kFields];
   View<const T> others_;
   LayerTerms<T> terms_;
@@ -184,7 +183,8 @@ HWY_INLINE Passed<V> rectify(const PairFields<T>& fields, Index col, T leak, V g
   const auto kinked = Mul(Set(d, kinked_share(leak)), excess);
   const auto each_on = half_squares(d, fields.own(kSlope), fields.other(kSlope, col));
   return {Add(cosine, kinked), Sub(gap, kinked),
-          MulAdd(Set(d, (1 - leak) * (1 - leak)), both_on, MulAdd(Set(d, 2 * leak * (1 - leak)), each_on, Set(d, leak * leak)))};
+          MulAdd(Set(d, (1 - leak) * (1 - leak)), both_on,
+                 MulAdd(Set(d, 2 * leak * (1 - leak)), each_on, Set(d, leak * leak)))};
 }
 
 enum class Shape { relu, leaky, smooth };
@@ -212,13 +212,15 @@ HWY_NOINLINE void hidden_layer(const KernelMap<T>& job, Index layer, Index row,
 
     Passed<hn::Vec<decltype(d)>> passed;
     if constexpr (Kind == Shape::smooth) {
-      const auto moments = pair_moments(d, job.dual, fields.own(kSpread), fields.other(kSpread, col), gap, Max(complement, Zero(d)));
-      
+      const auto moments = pair_moments(d, job.dual, fields.own(kSpread),
+                                        fields.other(kSpread, col), gap, Max(complement, Zero(d)));
+
       const auto cosine = Min(one, Mul(moments.values, fields.product(kInverse, col)));
       passed = {cosine, Sub(one, cosine), moments.slopes};
     } else {
       constexpr bool kLeaky = Kind == Shape::leaky;
-      passed = rectify < First || kLeaky, kLeaky > (fields, col, static_cast<T>(job.dual.leak), gap, complement);
+      passed = rectify < First || kLeaky,
+      kLeaky > (fields, col, static_cast<T>(job.dual.leak), gap, complement);
     }
     auto [output_cosine, output_gap, output_tangent] = passed;
     output_tangent = Mul(output_tangent, kernel);

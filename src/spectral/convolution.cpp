@@ -6,7 +6,10 @@
 namespace tangentia {
 
 Convolution::Convolution(Index rows, Index cols)
-    : rows_(rows), cols_(cols), tall_(Fourier::fast_size(2 * rows - 1)), wide_(Fourier::fast_size(2 * cols - 1)) {}
+    : rows_(rows),
+      cols_(cols),
+      tall_(Fourier::fast_size(2 * rows - 1)),
+      wide_(Fourier::fast_size(2 * cols - 1)) {}
 
 Convolution::Transform Convolution::transform(MatrixView values) const {
   Transform result((wide_ / 2 + 1) * tall_);
@@ -14,7 +17,8 @@ Convolution::Transform Convolution::transform(MatrixView values) const {
   std::vector<Complex> line(wide_);
   for (Index row = 0; row < values.rows(); row += 2) {
     const bool pair = row + 1 < values.rows();
-    for (Index j = 0; j < wide_; ++j) line[j] = j < values.cols() ? Complex(values(row, j), pair ? values(row + 1, j) : 0) : 0;
+    for (Index j = 0; j < wide_; ++j)
+      line[j] = j < values.cols() ? Complex(values(row, j), pair ? values(row + 1, j) : 0) : 0;
     across.transform(line);
     for (Index k = 0; k <= wide_ / 2; ++k) {
       const Complex mirrored = std::conj(line[k > 0 ? wide_ - k : 0]);
@@ -24,7 +28,8 @@ Convolution::Transform Convolution::transform(MatrixView values) const {
     }
   }
   Fourier down(tall_);
-  for (Index k = 0; tall_ > 1 && k <= wide_ / 2; ++k) down.transform(std::span(result).subspan(k * tall_, tall_));
+  for (Index k = 0; tall_ > 1 && k <= wide_ / 2; ++k)
+    down.transform(std::span(result).subspan(k * tall_, tall_));
   return result;
 }
 
@@ -32,24 +37,28 @@ Convolution::Transform Convolution::transform(std::span<const double> values) co
   return transform(MatrixView(values.data(), rows_, cols_));
 }
 
-Convolution::Transform Convolution::transform_kernel(const std::function<double(Index, Index)>& kernel) const {
+Convolution::Transform Convolution::transform_kernel(
+    const std::function<double(Index, Index)>& kernel) const {
   Matrix wrapped(tall_, wide_);
   for (Index i = 1 - rows_; i < rows_; ++i) {
     for (Index j = 1 - cols_; j < cols_; ++j) {
-      wrapped(i < 0 ? i + tall_ : i, j < 0 ? j + wide_ : j) = kernel(i, j) / static_cast<double>(wrapped.size());
+      wrapped(i < 0 ? i + tall_ : i, j < 0 ? j + wide_ : j) =
+          kernel(i, j) / static_cast<double>(wrapped.size());
     }
   }
   return transform(wrapped.view());
 }
 
 // The inverse transform is the forward one between two conjugations.
-void Convolution::convolve(const Transform& kernel, const Transform& values, std::span<double> out) const {
+void Convolution::convolve(const Transform& kernel, const Transform& values,
+                           std::span<double> out) const {
   const Index half = wide_ / 2 + 1;
   Transform rows(rows_ * half);
   Fourier down(tall_);
   std::vector<Complex> line(tall_);
   for (Index k = 0; k < half; ++k) {
-    for (Index i = 0; i < tall_; ++i) line[i] = std::conj(kernel[k * tall_ + i] * values[k * tall_ + i]);
+    for (Index i = 0; i < tall_; ++i)
+      line[i] = std::conj(kernel[k * tall_ + i] * values[k * tall_ + i]);
     if (tall_ > 1) down.transform(line);
     std::copy_n(line.begin(), rows_, rows.begin() + k * rows_);
   }

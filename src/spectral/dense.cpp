@@ -129,13 +129,14 @@ DenseEigenpairs tridiagonal_eigenpairs(Vector diagonal, Vector off_diagonal) {
   std::vector<int> integer_work(integer_work_size);
   int info = 0;
   const BlasThreads scope(1);
-  LAPACK_dstevd("V", &size, diagonal.data(), off_diagonal.data(), vectors.data(), &size, work.data(), &work_size,
-                integer_work.data(), &integer_work_size, &info);
+  LAPACK_dstevd("V", &size, diagonal.data(), off_diagonal.data(), vectors.data(), &size,
+                work.data(), &work_size, integer_work.data(), &integer_work_size, &info);
   if (info != 0) throw std::runtime_error("LAPACK's tridiagonal eigensolver failed");
   return {std::move(diagonal), std::move(vectors)};
 }
 
-PivotedCholesky::PivotedCholesky(Matrix matrix, int threads) : factor_(std::move(matrix)), order_(factor_.rows()), threads_(threads) {
+PivotedCholesky::PivotedCholesky(Matrix matrix, int threads)
+    : factor_(std::move(matrix)), order_(factor_.rows()), threads_(threads) {
   const int size = as_int(factor_.rows());
   Vector diagonal(size);
   for (Index i = 0; i < size; ++i) diagonal[i] = factor_(i, i);
@@ -144,7 +145,8 @@ PivotedCholesky::PivotedCholesky(Matrix matrix, int threads) : factor_(std::move
   int info = 0;
   {
     const BlasThreads scope(threads);
-    LAPACK_dpstrf("L", &size, factor_.data(), &size, order_.data(), &rank_, &default_tolerance, work.data(), &info);
+    LAPACK_dpstrf("L", &size, factor_.data(), &size, order_.data(), &rank_, &default_tolerance,
+                  work.data(), &info);
   }
   for (int& row : order_) --row;
   for (Index j = rank_; j < size; ++j) {
@@ -165,8 +167,9 @@ Matrix PivotedCholesky::permuted(MatrixView rows, Index first, Index count) cons
 // Multiplies by U⁻¹ or U⁻ᵀ from the right.
 void PivotedCholesky::divide(Matrix& rows, bool transposed_factor) const {
   const BlasThreads scope(threads_);
-  cblas_dtrsm(CblasRowMajor, CblasRight, CblasUpper, transposed_factor ? CblasTrans : CblasNoTrans, CblasNonUnit,
-              as_int(rows.rows()), rank_, 1, factor_.data(), as_int(factor_.cols()), rows.data(), rank_);
+  cblas_dtrsm(CblasRowMajor, CblasRight, CblasUpper, transposed_factor ? CblasTrans : CblasNoTrans,
+              CblasNonUnit, as_int(rows.rows()), rank_, 1, factor_.data(), as_int(factor_.cols()),
+              rows.data(), rank_);
 }
 
 Matrix PivotedCholesky::solve(MatrixView rows) const {
@@ -179,7 +182,9 @@ Matrix PivotedCholesky::solve(MatrixView rows) const {
     add_scaled(misfit.values(), -1, row_products(fitted, weights).values());
     Matrix system = row_products(weights, weights);
     for (Index i = 0; i < others; ++i) system(i, i) += 1;
-    add_scaled(fitted.values(), 1, product(PivotedCholesky(std::move(system), threads_).solve(misfit), weights).values());
+    add_scaled(
+        fitted.values(), 1,
+        product(PivotedCholesky(std::move(system), threads_).solve(misfit), weights).values());
   }
   divide(fitted, false);
   divide(fitted, true);

@@ -52,7 +52,8 @@ class PivotedCholesky {
   [[nodiscard]] Matrix permuted(MatrixView rows, Index first, Index count) const;
   void divide(Matrix& rows, bool transposed_factor) const;
 
-  Matrix factor_;  ///< The upper triangle U of its first `rank_` rows, with UᵀU the permuted matrix.
+  Matrix
+      factor_;  ///< The upper triangle U of its first `rank_` rows, with UᵀU the permuted matrix.
   std::vector<int> order_;
   int rank_ = 0;
   int threads_;

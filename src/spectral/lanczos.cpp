@@ -103,12 +103,15 @@ Lanczos::Rules Lanczos::rules(double right) const {
 Lanczos::Functions::Functions(const Lanczos& lanczos, double share) : lanczos_(lanczos) {
   for (const Run& run : std::span(lanczos.runs_).first(lanczos.runs_.size() - 1)) {
     Jacobi jacobi = run.jacobi;
-    if (!run.finished) jacobi.diagonal.resize(std::lround(std::ceil(share * static_cast<double>(jacobi.diagonal.size()))));
+    if (!run.finished)
+      jacobi.diagonal.resize(
+          std::lround(std::ceil(share * static_cast<double>(jacobi.diagonal.size()))));
     pairs_.push_back(tridiagonal_eigenpairs(jacobi.diagonal, jacobi.off_diagonal));
   }
 }
 
-Matrix Lanczos::Functions::apply(Index count, const std::function<double(Index, double)>& function) const {
+Matrix Lanczos::Functions::apply(Index count,
+                                 const std::function<double(Index, double)>& function) const {
   const Index size = lanczos_.matrix_.size();
   Matrix results(count * lanczos_.starts_, size);
   for (std::size_t r = 0; r < pairs_.size() && count > 0; ++r) {
@@ -116,10 +119,13 @@ Matrix Lanczos::Functions::apply(Index count, const std::function<double(Index, 
     const auto& [values, vectors] = pairs_[r];
     Matrix weights(count, vectors.rows());
     for (Index j = 0; j < count; ++j) {
-      for (Index k = 0; k < vectors.rows(); ++k) weights(j, k) = run.length * vectors(k, 0) * function(j, values[k]);
+      for (Index k = 0; k < vectors.rows(); ++k)
+        weights(j, k) = run.length * vectors(k, 0) * function(j, values[k]);
     }
-    const Matrix own = product(product(weights, vectors), MatrixView(run.basis.data(), vectors.rows(), size));
-    for (Index j = 0; j < count; ++j) std::ranges::copy(own.row(j), results.row(j * lanczos_.starts_ + run.start).begin());
+    const Matrix own =
+        product(product(weights, vectors), MatrixView(run.basis.data(), vectors.rows(), size));
+    for (Index j = 0; j < count; ++j)
+      std::ranges::copy(own.row(j), results.row(j * lanczos_.starts_ + run.start).begin());
   }
   return results;
 }

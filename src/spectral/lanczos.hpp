@@ -35,13 +35,14 @@ class Lanczos {
   };
   [[nodiscard]] Rules rules(double right) const;
 
- /// Applies functions of the matrix to the starts, within the first `share` of each run's basis.
+  /// Applies functions of the matrix to the starts, within the first `share` of each run's basis.
   /// It holds a reference to the runs, and serves until they are extended.
   class Functions {
    public:
     Functions(const Lanczos& lanczos, double share);
     /// Row j · starts + i is function(j, matrix) times start i.
-    [[nodiscard]] Matrix apply(Index count, const std::function<double(Index, double)>& function) const;
+    [[nodiscard]] Matrix apply(Index count,
+                               const std::function<double(Index, double)>& function) const;
 
    private:
     const Lanczos& lanczos_;

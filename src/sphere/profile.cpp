@@ -14,18 +14,23 @@ Profile::Profile(const Network& network, const Sphere& sphere, const KernelOptio
       root_mean_square_(sphere.radius / std::sqrt(std::max(sphere.inputs, sphere.dimension))),
       normalize_(options.normalize),
       fields_(layers_.size() * simd::kFields) {
-  require(has_sphere_spectrum(network, options), "frequencies belong to the infinite-width kernel of a network without an encoding");
+  require(has_sphere_spectrum(network, options),
+          "frequencies belong to the infinite-width kernel of a network without an encoding");
   trace_point(layers_, root_mean_square_, normalize_, fields_);
 }
 
 bool has_sphere_spectrum(const Network& network, const KernelOptions& options) {
-  return !has_encoding(network) && (options.kind == KernelKind::ntk || options.kind == KernelKind::nngp);
+  return !has_encoding(network) &&
+         (options.kind == KernelKind::ntk || options.kind == KernelKind::nngp);
 }
 
 bool Profile::is_odd() const {
   const simd::Dual& dual = layers_[0].dual;
-  const bool odd = dual.form == simd::Dual::Form::sine || (dual.form == simd::Dual::Form::erfs && dual.level == 0);
-  return odd && std::ranges::none_of(layers_, [](const KernelLayer& layer) { return layer.bias_variance + layer.bias_gain > 0; });
+  const bool odd = dual.form == simd::Dual::Form::sine ||
+                   (dual.form == simd::Dual::Form::erfs && dual.level == 0);
+  return odd && std::ranges::none_of(layers_, [](const KernelLayer& layer) {
+           return layer.bias_variance + layer.bias_gain > 0;
+         });
 }
 
 Vector Profile::at_latitudes(std::span<const double> latitudes) const {

@@ -26,9 +26,11 @@ SphereSpectrum eigenvalues_of(const Profile& profile, Index dimension, Index max
       if (auto spectrum = series_spectrum(profile, dimension, max_frequency)) return *spectrum;
     }
   }
-  const double roundings = 4 + expansion_error(dual.activation) / std::numeric_limits<double>::epsilon();
-  SphereSpectrum spectrum = quadrature_spectrum([&](auto latitudes) { return profile.at_latitudes(latitudes); }, dimension,
-                                                max_frequency, roundings * static_cast<double>(profile.depth()));
+  const double roundings =
+      4 + expansion_error(dual.activation) / std::numeric_limits<double>::epsilon();
+  SphereSpectrum spectrum = quadrature_spectrum(
+      [&](auto latitudes) { return profile.at_latitudes(latitudes); }, dimension, max_frequency,
+      roundings * static_cast<double>(profile.depth()));
   for (Index k = 0; profile.is_odd() && k <= max_frequency; k += 2) spectrum[k] = {};
   return spectrum;
 }

@@ -38,7 +38,9 @@ void visit_signs(const Model<double>& model, MatrixView x, int threads, const Vi
 
 Matrix finite_gram(Network network, const Weights& weights, MatrixView x, int threads) {
   network.weights = weights;
-  return gram_matrix(network, x, {.kind = KernelKind::finite, .outputs = weights.back().weights.rows()}, {threads});
+  return gram_matrix(network, x,
+                     {.kind = KernelKind::finite, .outputs = weights.back().weights.rows()},
+                     {threads});
 }
 
 double joint_norm(const LayerWeights& layer) {

@@ -41,12 +41,14 @@ void check_arguments(MatrixView x, MatrixView y, const TrainOptions& options) {
             x.rows(), " points");
   }
   check_test_set(options.test_x, options.test_y, x.cols(), y.cols());
-  if (options.loss == Loss::cross_entropy && options.test_y.rows() > 0) require_probabilities(options.test_y, "the test target");
+  if (options.loss == Loss::cross_entropy && options.test_y.rows() > 0)
+    require_probabilities(options.test_y, "the test target");
 }
 
 Engine choose_engine(const Network& network, MatrixView x, Index outputs, Index batch_size,
                      std::optional<Engine> wanted) {
-  const bool shallow = network.depth() == 1 && outputs == 1 && network.activation == Activation::relu;
+  const bool shallow =
+      network.depth() == 1 && outputs == 1 && network.activation == Activation::relu;
   const bool fused = shallow && x.cols() <= kMaxFusedInputs;
   const bool arcs = shallow && batch_size == x.rows() && lies_on_arcs(x);
   require(wanted != Engine::arcs || arcs,

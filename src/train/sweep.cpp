@@ -19,7 +19,8 @@ constexpr Index kMaxRuns = 1'000'000;
 
 using RunKey = std::pair<Index, Index>;  // The frequency and the repeat.
 
-SweepRun run_one(Network network, const SweepData& data, RunKey key, const SweepOptions& settings, const Execution& execution) {
+SweepRun run_one(Network network, const SweepData& data, RunKey key, const SweepOptions& settings,
+                 const Execution& execution) {
   TrainOptions options = settings.training;
   SweepRun run{.frequency = key.first, .repeat = key.second};
   // The first repeat keeps the seed, so that `train` can replay it.
@@ -30,7 +31,10 @@ SweepRun run_one(Network network, const SweepData& data, RunKey key, const Sweep
                                        {.learning_rate = options.learning_rate,
                                         .steps = std::max(options.steps, ForecastOptions().steps),
                                         .tolerance = options.tolerance,
-                                        .loss = options.loss, .momentum = options.momentum, .kernel = {settings.kernel}, .trust = false},
+                                        .loss = options.loss,
+                                        .momentum = options.momentum,
+                                        .kernel = {settings.kernel},
+                                        .trust = false},
                                        execution);
     if (expected.limit == ForecastLimit::cancelled) throw Cancelled();
     options.learning_rate = expected.learning_rate;

@@ -131,7 +131,9 @@ class Run {
     if (!reading) return StopReason::diverged;
     if (on_curve || options_.at.empty()) result_.curve.push_back(*reading);
     if (stop) result_.last = reading;
-    if (stop && std::ranges::binary_search(snapshot_steps_, kMaxSteps) && !std::ranges::binary_search(snapshot_steps_, step)) take_snapshot();
+    if (stop && std::ranges::binary_search(snapshot_steps_, kMaxSteps) &&
+        !std::ranges::binary_search(snapshot_steps_, step))
+      take_snapshot();
     return stop;
   }
 

@@ -6,7 +6,7 @@
 namespace tangentia {
 
 bool is_forecastable(const TrainOptions& options) {
-  return options.optimizer == Optimizer::gd &&  options.batch_size == 0 &&
+  return options.optimizer == Optimizer::gd && options.batch_size == 0 &&
          options.loss != Loss::cross_entropy && options.target_loss == 0;
 }
 
@@ -14,13 +14,12 @@ bool steps_agree(double forecast, double trained) {
   return std::max(forecast, trained) <= kStepsAgreement * std::min(forecast, trained) + 1;
 }
 
-
-
 Agreement compare(const Forecast& forecast, const Training& training) {
   Agreement agreement;
   for (const Reading& reading : training.curve) {
     const auto point = std::ranges::find(forecast.curve, reading.step, &CurvePoint::step);
-    if (point != forecast.curve.end() && std::abs(reading.fit.residual - point->residual) > allowed_deviation(point->residual)) {
+    if (point != forecast.curve.end() &&
+        std::abs(reading.fit.residual - point->residual) > allowed_deviation(point->residual)) {
       agreement.parted_at = reading.step;
       break;
     }

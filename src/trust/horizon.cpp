@@ -23,10 +23,8 @@ constexpr double kMostParameters = 1e7;
 constexpr double kMostUnits = 32'768;
 constexpr double kGiveUpParameters = 1e8;
 
-// The two fitted constants: the share of the allowed deviation at which trust ends, and how the
-// deviation grows with the distance that the weights move.
-const double kThreshold = getenv("TH") ? atof(getenv("TH")) : 0.7;
-const double kGrowth = getenv("GR") ? atof(getenv("GR")) : 1;
+// Trust ends at this share of the allowed deviation. It is the one fitted constant.
+constexpr double kThreshold = 0.55;
 // Below this residual, the forecast and the network cannot part any more.
 constexpr double kConverged = 0.003;
 
@@ -40,13 +38,16 @@ std::optional<Narrowed> narrowed(const Network& real, Index inputs) {
     return layer.weights.multiplier.fan_in_power == 0.5 && layer.weights.std.fan_in_power == 0 &&
            layer.bias.multiplier.fan_in_power == 0 && layer.bias.std.fan_in_power == 0;
   };
-  const bool may_narrow = real.weights.empty() && std::all_of(real.layers.begin() + 1, real.layers.end(), scales);
+  const bool may_narrow =
+      real.weights.empty() && std::all_of(real.layers.begin() + 1, real.layers.end(), scales);
   Narrowed result{without_encoding(real)};
   for (;; result.share /= 2) {
     const std::vector<SizedLayer> layers = size_layers(result.network, inputs, 1);
-    if (parameter_count(layers) <= kMostParameters && unit_count(layers) <= kMostUnits) return result;
+    if (parameter_count(layers) <= kMostParameters && unit_count(layers) <= kMostUnits)
+      return result;
     if (!may_narrow || layers[0].outputs < 64) {
-      if (parameter_count(layers) + 100 * unit_count(layers) > kGiveUpParameters) return std::nullopt;
+      if (parameter_count(layers) + 100 * unit_count(layers) > kGiveUpParameters)
+        return std::nullopt;
       return result;
     }
     for (Layer& layer : result.network.layers) layer.width = round_up(ceil_div(layer.width, 2), 2);
@@ -56,7 +57,9 @@ std::optional<Narrowed> narrowed(const Network& real, Index inputs) {
 Index sample_size(const Network& network, Index inputs) {
   const std::vector<SizedLayer> layers = size_layers(network, inputs, 1);
   Index size = kMostPoints;
-  const auto work = [&](double n) { return 6 * n * parameter_count(layers) + 2 * n * n * unit_count(layers); };
+  const auto work = [&](double n) {
+    return 6 * n * parameter_count(layers) + 2 * n * n * unit_count(layers);
+  };
   while (size > kLeastPoints && work(static_cast<double>(size)) > kLeapWork) size -= 32;
   return size;
 }
@@ -81,7 +84,8 @@ Vector merged_residual(MatrixView residual, Network& network) {
 double distance_moved(const Rule& measure, const Dynamics& dynamics, Index step) {
   double squares = 0;
   for (std::size_t i = 0; i < measure.nodes.size(); ++i) {
-    squares += measure.weights[i] * std::max(measure.nodes[i], 0.0) * square(dynamics.response(measure.nodes[i], step));
+    squares += measure.weights[i] * std::max(measure.nodes[i], 0.0) *
+               square(dynamics.response(measure.nodes[i], step));
   }
   return std::sqrt(squares);
 }
@@ -90,39 +94,46 @@ double rounded_up(double value) { return std::exp2(std::ceil(std::log2(value)));
 
 class Search {
  public:
-  Search(const Narrowed& probed, const Matrix& x, const Vector& residual, double target_norm, KernelKind kind,
-         const LinearModel& model, double whole_norm, const Forecast& forecast, const Execution& execution)
+  Search(const Narrowed& probed, const Matrix& x, const Vector& residual, double target_norm,
+         KernelKind kind, const LinearModel& model, double whole_norm, const Forecast& forecast,
+         const Execution& execution)
       : probe_(probed.network, x, residual, execution.threads),
         model_(model),
         whole_(model.measure, model.dynamics),
         forecast_(forecast),
         execution_(execution),
         last_(std::max(forecast.resolved_steps, forecast.steps_to_tolerance.value_or(0))),
-        is_whole_(x.rows() == model.residual.rows() && model.residual.cols() == 1 && model.dynamics.momentum == 0),
+
         target_norm_(target_norm),
         whole_norm_(whole_norm),
-        narrowing_(std::sqrt(probed.share)),
+        // Each output is disturbed by all the others, and a narrower stand-in by its own width.
+        enlargement_(std::sqrt(probed.share * static_cast<double>(model.residual.cols()))),
         initial_(measure_of(probe_.kernel(), residual)),
         reference_(kind == KernelKind::finite
                        ? initial_
-                       : measure_of(dense_eigenpairs(gram_matrix(probed.network, x, {}, {execution.threads}), x.rows(), 1), residual)),
+                       : measure_of(dense_eigenpairs(
+                                        gram_matrix(probed.network, x, {}, {execution.threads}),
+                                        x.rows(), 1),
+                                    residual)),
         // The sample runs as near to its own stable limit as the whole set does.
         rate_(2 * forecast.learning_rate / forecast.max_learning_rate / reference_.nodes[0]),
         expected_(reference_, {rate_}) {}
 
   [[nodiscard]] bool can_learn() const { return reference_.nodes[0] > 0; }
-  
 
   Trust run() {
     Trust trust{.points = std::ssize(initial_.nodes)};
     for (Index step = 0, steps = 1; trust.steps < last_; step += steps, steps = step) {
       if (!keep_going(execution_, "trust", std::log2(step + 1) / 20)) throw Cancelled();
-      if (step > 0) probe_.leap(rate_, step - step / 2);
+      // The truth lies between what the kernels before and after the leap make of it.
+      const auto [before, after] = probe_.leap(rate_, steps);
       const bool unstable = rate_ * probe_.kernel().values[0] >= 2;
       parted_ = whole_step(step + steps);
-      deviation_ = deviation(step + steps, probe_.residual_after(rate_, steps), parted_);
+      deviation_ = deviation(step + steps, (before + after) / 2, parted_);
       if (unstable || !(deviation_ <= kThreshold)) {
-        trust.limit = unstable ? TrustLimit::instability : width_deviation(parted_) > kThreshold ? TrustLimit::width : TrustLimit::drift;
+        trust.limit = unstable                                ? TrustLimit::instability
+                      : width_deviation(parted_) > kThreshold ? TrustLimit::width
+                                                              : TrustLimit::drift;
         return trust;
       }
       trust.steps = expected_.at(step + steps) < kConverged * target_norm_ ? last_ : parted_;
@@ -137,32 +148,42 @@ class Search {
     const double further = std::max(moved(wanted) / moved(parted_), 1.0);
     const double scale = 2 * std::clamp(deviation_ / kThreshold, 1.0, 2.0) * further;
     const double apart = width_deviation(wanted) / kThreshold;
-    const double width = rounded_up(static_cast<double>(network.layers[0].width) * square(std::max(scale, 2 * apart)));
+    const double width = rounded_up(static_cast<double>(network.layers[0].width) *
+                                    square(std::max(scale, 2 * apart)));
     if (width <= 1e15) trust.width = static_cast<Index>(width);
-    if (apart < 1 && network.start == Start::zero && rate_ * initial_.nodes[0] < 2) trust.output_scale = rounded_up(scale);
+    if (apart < 1 && network.start == Start::zero && rate_ * initial_.nodes[0] < 2)
+      trust.output_scale = rounded_up(scale);
   }
 
  private:
-  [[nodiscard]] double moved(Index step) const { return whole_norm_ * distance_moved(model_.measure, model_.dynamics, step); }
-
-  // A sample is memorised sooner than the whole set, so its steps are matched by their residual.
-  [[nodiscard]] Index whole_step(Index step) const {
-    if (is_whole_) return step;
-    const double level = square(expected_.at(step) / target_norm_) - square(forecast_.floor.value_or(0));
-    const Index matched = whole_.first_step_below(std::sqrt(std::max(level, 0.0))).value_or(kMaxSteps);
-    const Index least = model_.dynamics.momentum == 0 ? step : static_cast<Index>(static_cast<double>(step) * (1 - model_.dynamics.momentum));
-    return std::min(std::max(matched, least), last_);
+  [[nodiscard]] double moved(Index step) const {
+    return whole_norm_ * distance_moved(model_.measure, model_.dynamics, step);
   }
 
-  // As a share of what is allowed, enlarged by how much further the whole set moves the weights.
+  // A sample is memorised sooner than the whole set, by up to the ratio of their sizes. Within
+  // that, steps are matched by their residual.
+  [[nodiscard]] Index whole_step(Index step) const {
+    const double level =
+        square(expected_.at(step) / target_norm_) - square(forecast_.floor.value_or(0));
+    const Index matched =
+        whole_.first_step_below(std::sqrt(std::max(level, 0.0))).value_or(kMaxSteps);
+    const double least = std::floor(static_cast<double>(step) * (1 - model_.dynamics.momentum));
+    const double most = std::max(least, 1.0) * static_cast<double>(model_.residual.rows()) /
+                        static_cast<double>(initial_.nodes.size());
+    return std::lround(std::min(std::clamp(static_cast<double>(matched), least, most),
+                                static_cast<double>(last_)));
+  }
+
+  // As a share of what is allowed. It grows if the whole set moves the weights further.
   [[nodiscard]] double deviation(Index step, double residual, Index matched) const {
     const double further = moved(matched) / distance_moved(reference_, {rate_}, step);
-    return gap(step, residual) * std::pow(further > 1 ? further : 1, kGrowth);
+    return gap(step, residual) * (further > 1 ? std::sqrt(further) : 1);
   }
 
   [[nodiscard]] double gap(Index step, double residual) const {
     const double expected = expected_.at(step) / target_norm_;
-    return narrowing_ * std::abs(residual / target_norm_ - expected) / allowed_deviation(expected);
+    return enlargement_ * std::abs(residual / target_norm_ - expected) /
+           allowed_deviation(expected);
   }
 
   // The largest that the initial kernel causes alone, up to this step of the whole set.
@@ -182,41 +203,44 @@ class Search {
   const Forecast& forecast_;
   const Execution& execution_;
   Index last_;
-  bool is_whole_;
+
   double target_norm_;
   double whole_norm_;
-  double narrowing_;
+  double enlargement_;
   Rule initial_;
   Rule reference_;
   double rate_;
   Decay expected_;
   Index parted_ = 0;
-  
+
   double deviation_ = 0;
 };
 
 }  // namespace
 
-std::optional<Trust> find_trust(const Network& network, MatrixView x, MatrixView y, const KernelOptions& kernel,
-                                const LinearModel& model, const Forecast& forecast, const Execution& execution) {
+std::optional<Trust> find_trust(const Network& network, MatrixView x, MatrixView y,
+                                const KernelOptions& kernel, const LinearModel& model,
+                                const Forecast& forecast, const Execution& execution) {
   const bool is_tangent = kernel.kind == KernelKind::ntk || kernel.kind == KernelKind::finite;
   if (!is_tangent || kernel.normalize || kernel.ridge > 0) return std::nullopt;
   const Index inputs = encoded_size(network, x.cols());
   std::optional<Narrowed> probed = narrowed(network, inputs);
   if (!probed) return std::nullopt;
 
-  
   const Index size = std::min(x.rows(), sample_size(probed->network, inputs));
-  const double target_norm = norm(y) * std::sqrt(static_cast<double>(size) / static_cast<double>(x.rows()));
+  const double target_norm =
+      norm(y) * std::sqrt(static_cast<double>(size) / static_cast<double>(x.rows()));
   Vector residual = merged_residual(sample_rows(model.residual, size), probed->network);
   if (normalize(residual) == 0) return std::nullopt;
   scale(residual, norm(model.residual) * target_norm);
   const Matrix sample = encode(network, sample_rows(x, size));
 
-  Search search(*probed, sample, residual, target_norm, kernel.kind, model, norm(y), forecast, execution);
+  Search search(*probed, sample, residual, target_norm, kernel.kind, model, norm(y), forecast,
+                execution);
   if (!search.can_learn()) return std::nullopt;
   Trust trust = search.run();
-  const Index wanted = std::max(forecast.steps_to_tolerance.value_or(0), forecast.best ? forecast.best->step : 0);
+  const Index wanted =
+      std::max(forecast.steps_to_tolerance.value_or(0), forecast.best ? forecast.best->step : 0);
   if (wanted > trust.steps) search.add_remedies(network, wanted, trust);
   return trust;
 }

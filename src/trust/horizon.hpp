@@ -13,7 +13,8 @@ struct LinearModel {
 };
 
 /// Nothing if the kernel describes no network, or the network is too large to probe.
-std::optional<Trust> find_trust(const Network& network, MatrixView x, MatrixView y, const KernelOptions& kernel,
-                                const LinearModel& model, const Forecast& forecast, const Execution& execution);
+std::optional<Trust> find_trust(const Network& network, MatrixView x, MatrixView y,
+                                const KernelOptions& kernel, const LinearModel& model,
+                                const Forecast& forecast, const Execution& execution);
 
 }  // namespace tangentia

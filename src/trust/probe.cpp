@@ -9,12 +9,16 @@ namespace tangentia {
 
 Rule measure_of(const DenseEigenpairs& pairs, std::span<const double> vector) {
   Rule rule{pairs.values};
-  for (Index j = 0; j < pairs.vectors.rows(); ++j) rule.weights.push_back(square(dot(pairs.vectors.row(j), vector)));
+  for (Index j = 0; j < pairs.vectors.rows(); ++j)
+    rule.weights.push_back(square(dot(pairs.vectors.row(j), vector)));
   return rule;
 }
 
 Probe::Probe(const Network& network, MatrixView x, Vector residual, int threads)
-    : model_(network, initial_weights(network, x.cols(), 1)), x_(x), threads_(threads), residual_(std::move(residual)) {
+    : model_(network, initial_weights(network, x.cols(), 1)),
+      x_(x),
+      threads_(threads),
+      residual_(std::move(residual)) {
   linearize();
   target_ = residual_;
   add_scaled(target_, 1, points_->outputs());
@@ -33,20 +37,21 @@ void Probe::linearize() {
   kernel_ = dense_eigenpairs(transposed(gram.view()), x_.rows(), 1);
 }
 
-double Probe::residual_after(double rate, Index steps) const {
-  return Decay(measure_of(kernel_, residual_), {rate}).at(steps);
-}
-
-void Probe::leap(double rate, Index steps) {
+std::pair<double, double> Probe::leap(double rate, Index steps) {
+  const auto left = [&] { return Decay(measure_of(kernel_, residual_), {rate}).at(steps); };
+  const double before = left();
   Vector coefficients(x_.rows());
   for (Index j = 0; j < x_.rows(); ++j) {
     const auto vector = kernel_.vectors.row(j);
-    add_scaled(coefficients, Dynamics{rate}.response(kernel_.values[j], steps) * dot(vector, residual_), vector);
+    add_scaled(coefficients,
+               Dynamics{rate}.response(kernel_.values[j], steps) * dot(vector, residual_), vector);
   }
   points_->add_gradients(coefficients, model_, threads_);
   linearize();
+  const double after = left();
   residual_ = target_;
   add_scaled(residual_, -1, points_->outputs());
+  return {before, after};
 }
 
 }  // namespace tangentia

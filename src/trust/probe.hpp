@@ -20,11 +20,10 @@ class Probe {
 
   /// Of the Gram matrix at the current weights.
   [[nodiscard]] const DenseEigenpairs& kernel() const { return kernel_; }
-  /// The norm of the residual after a leap, as its kernel has it. Real steps would remove the rest
-  /// of the leap's error, which lies in fast directions.
-  [[nodiscard]] double residual_after(double rate, Index steps) const;
-  /// `rate` is per eigenvalue of the Gram matrix.
-  void leap(double rate, Index steps);
+  /// Returns the norm of the residual that the steps leave under the kernel before the leap, and
+  /// under the one after it. Unlike the network's own residual, neither holds the leap's error in
+  /// fast directions, which real steps would remove. `rate` is per eigenvalue of the Gram matrix.
+  std::pair<double, double> leap(double rate, Index steps);
 
  private:
   void linearize();

@@ -95,6 +95,20 @@ TEST(Engines, DenseFollowsThePlainImplementationOnEveryNetwork) {
   }
 }
 
+TEST(Engines, DenseFollowsThePlainImplementationOnEveryActivation) {
+  const Matrix x = normal_matrix(21, 3, 6);
+  using enum Activation;
+  for (const Activation activation : {leaky_relu, erf, gelu, sine, tanh, sigmoid}) {
+    for (Network network : {ntk_network({.depth = 3, .width = 19, .residual = true}),
+                            pytorch_network({.width = 19})}) {
+      network.activation = activation;
+      expect_plain_result(network, x, normal_matrix(21, 2, 7), {.learning_rate = 0.005});
+    }
+  }
+  expect_plain_result(siren_network({.width = 19}), x, normal_matrix(21, 1, 7),
+                      {.learning_rate = 1e-6});
+}
+
 TEST(Engines, DenseSumsOverChunksAndBlocks) {
   expect_plain_result(ntk_network({.depth = 1, .width = 4101}), normal_matrix(530, 2, 8),
                       normal_matrix(530, 2, 9), {.steps = 2});

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <numbers>
 #include <numeric>
 
 #include "base/random.hpp"
@@ -32,7 +33,7 @@ Trace forward(const Network& network, const Weights& weights, std::span<const do
     trace.inputs.push_back(h);
     trace.sums.push_back(z);
     if (!layer.residual) h.assign(z.size(), 0);
-    for (std::size_t j = 0; j < z.size(); ++j) h[j] += std::max(z[j], 0.0);
+    for (std::size_t j = 0; j < z.size(); ++j) h[j] += plain_activation(network, z[j]).first;
   }
   return trace;
 }
@@ -68,6 +69,24 @@ void descend(std::span<double> values, std::span<const double> gradient, std::sp
 
 }  // namespace
 
+std::pair<double, double> plain_activation(const Network& network, double z) {
+  if (network.activation == Activation::relu)
+    return z > 0 ? std::pair(z, 1.0) : std::pair(0.0, 0.0);
+  const double bell = std::exp(-z * z) * std::numbers::inv_sqrtpi;
+  const double below = std::erfc(-z / std::numbers::sqrt2) / 2;
+  switch (network.activation) {
+    case Activation::leaky_relu:
+      return z > 0 ? std::pair(z, 1.0) : std::pair(network.leak * z, network.leak);
+    case Activation::erf: return {std::erf(z), 2 * bell};
+    case Activation::gelu:
+      return {z * below, below + z * std::exp(-z * z / 2) / std::sqrt(2 * std::numbers::pi)};
+    case Activation::sine: return {std::sin(z), std::cos(z)};
+    case Activation::tanh: return {std::tanh(z), std::pow(std::cosh(z), -2)};
+    case Activation::sigmoid: return {1 / (1 + std::exp(-z)), std::pow(2 * std::cosh(z / 2), -2)};
+    default: return {};
+  }
+}
+
 Matrix plain_outputs(const Network& network, const Weights& weights, MatrixView x) {
   Matrix outputs(x.rows(), weights.back().weights.rows());
   for (Index i = 0; i < x.rows(); ++i) {
@@ -86,7 +105,8 @@ void add_plain_gradient(const Network& network, const Weights& weights, std::spa
     const double beta = layer.bias.multiplier.at(fan_in);
     Vector before = layer.residual ? slopes : Vector(fan_in);
     for (Index j = 0; j < std::ssize(slopes); ++j) {
-      if (l < network.depth() && trace.sums[l][j] <= 0) continue;
+      if (l < network.depth()) slopes[j] *= plain_activation(network, trace.sums[l][j]).second;
+      if (slopes[j] == 0) continue;
       if (layer.bias.trained) gradient[l].bias[j] += beta * slopes[j];
       for (Index k = 0; k < fan_in; ++k) {
         if (layer.weights.trained)

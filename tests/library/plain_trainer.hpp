@@ -5,6 +5,9 @@
 namespace tangentia::test {
 
 /// The network's raw outputs, point by point in plain loops.
+/// φ(z) and φ'(z).
+std::pair<double, double> plain_activation(const Network& network, double z);
+
 Matrix plain_outputs(const Network& network, const Weights& weights, MatrixView x);
 
 /// The gradient of Σ_c slopes[c] · output_c at one point, added to `gradient`.

@@ -1,7 +1,6 @@
 #include <cmath>
 
 #include "base/vectors.hpp"
-#include "kernel/finite_kernel.hpp"
 #include "plain_trainer.hpp"
 #include "spectral/dense.hpp"
 #include "support.hpp"
@@ -30,16 +29,6 @@ Matrix plain_gram(const Network& network, const Weights& weights, const Matrix& 
   return row_products(jacobian, jacobian);
 }
 
-TEST(FiniteKernel, IsTheGramMatrixOfTheJacobian) {
-  const Matrix x = normal_matrix(7, 3, 1);
-  for (const Network& network : assorted_networks(21)) {
-    const Weights weights = initial_weights(network, 3, 2);
-    const Matrix expected = plain_gram(network, weights, x);
-    EXPECT_LT(largest_difference(finite_gram({network, weights}, x), expected),
-              1e-13 * largest_entry(expected));
-  }
-}
-
 // This ties the initial distributions and the multipliers to the kernels' recursion.
 TEST(FiniteKernel, AveragesToTheInfiniteOne) {
   const Matrix x = normal_matrix(4, 3, 2);
@@ -48,7 +37,7 @@ TEST(FiniteKernel, AveragesToTheInfiniteOne) {
     Matrix sum(4, 4);
     Matrix squares(4, 4);
     for (network.seed = 0; network.seed < kDraws; ++network.seed) {
-      const Matrix gram = finite_gram({network, initial_weights(network, 3, 1)}, x);
+      const Matrix gram = gram_matrix(network, x, {KernelKind::finite});
       add_scaled(sum.values(), 1.0 / kDraws, gram.values());
       for (Index i = 0; i < 16; ++i) squares.data()[i] += square(gram.data()[i]) / kDraws;
     }
