@@ -7,20 +7,23 @@ from harness import JAX_VERSIONS, peer, report, tangentia
 WAVE = "--sphere 2 --target sin(8*theta)"
 CLASSES = "--sphere 784 --samples 6000 --target rint(120*x1)>0 --classes"
 
-# The name, the flags, our steps, and the peers' steps.
-TIMED = (
-    ("circle, n = 1001, m = 4000", f"{WAVE} --net two-layer", 20000, 200),
-    ("circle, n = 20011, m = 1500", f"{WAVE} --samples 20011 --net two-layer --width 1500", 999, 9),
-    ("D = 3, n = 1001, m = 16000", "--sphere 3 --target zonal(4) --net two-layer --width 16000", 500, 20),
-    ("D = 10, n = 1000, m = 2000", "--sphere 10 --samples 1000 --polynomial 2 --net two-layer --width 2000", 2000, 200),
-    ("D = 7, n = 97, m = 301", "--sphere 7 --samples 97 --polynomial 2 --depth 1 --width 301", 20000, 5000),
-    ("D = 30, n = 2000, m = 4000", "--sphere 30 --samples 2000 --polynomial 2 --net two-layer", 100, 30),
-    ("5 x 256, n = 1001", f"{WAVE} --net standard", 200, 100),
-    ("10 x 256 residual, n = 1001", f"{WAVE} --net standard --depth 10 --residual", 100, 40),
-    ("3 x 64, n = 4096", f"{WAVE} --samples 4096 --net standard --depth 3 --width 64", 1000, 300),
-    ("3 x 256, D = 784, batches of 100", f"{CLASSES} --net standard --depth 3 --batch-size 100", 1000, 500),
-    ("2 x 1024, D = 784, n = 6000", CLASSES, 6, 4),
-)  # fmt: skip
+PAIRS = "--net two-layer --polynomial 2 --sphere"
+DEEP = "--net standard --depth"
+
+# The flags, our steps, and the peers' steps.
+TIMED = {
+    "circle, n = 1001, m = 4000": (f"{WAVE} --net two-layer", 20000, 200),
+    "circle, n = 20011, m = 1500": (f"{WAVE} --samples 20011 --net two-layer --width 1500", 999, 9),
+    "D = 3, n = 1001, m = 16000": (f"{PAIRS} 3 --width 16000", 500, 20),
+    "D = 10, n = 1000, m = 2000": (f"{PAIRS} 10 --samples 1000 --width 2000", 2000, 200),
+    "D = 7, n = 97, m = 301": (f"{PAIRS} 7 --samples 97 --width 301", 20000, 5000),
+    "D = 30, n = 2000, m = 4000": (f"{PAIRS} 30 --samples 2000", 100, 30),
+    "5 x 256, n = 1001": (f"{WAVE} {DEEP} 5", 200, 100),
+    "10 x 256 residual, n = 1001": (f"{WAVE} {DEEP} 10 --residual", 100, 40),
+    "3 x 64, n = 4096": (f"{WAVE} --samples 4096 {DEEP} 3 --width 64", 1000, 300),
+    "3 x 256, D = 784, batches of 100": (f"{CLASSES} {DEEP} 3 --batch-size 100", 1000, 500),
+    "2 x 1024, D = 784, n = 6000": (CLASSES, 6, 4),
+}
 
 CHECKED = (
     (f"{WAVE} --samples 203 --net two-layer --width 1003 --bias gaussian", {}),
@@ -51,7 +54,7 @@ def training_agreement(folder: Path) -> None:
 
 def training(folder: Path) -> None:
     """time per step, against one compiled JAX loop and against PyTorch"""
-    for number, (name, flags, steps, peer_steps) in enumerate(TIMED):
+    for number, (name, (flags, steps, peer_steps)) in enumerate(TIMED.items()):
         out = folder / str(number)
         command = ["train", *flags.split(), "--tolerance", 0]
         rate = tangentia(*command, "--steps", 0, "--out", out, repeats=1)[0].answer["learning_rate"]

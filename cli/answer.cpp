@@ -66,6 +66,10 @@ std::string listed_positions(Index count, const std::function<bool(Index)>& hold
   return fmt::format("{}, ..., {}", fmt::join(std::span(found).first(kShown), ", "), found.back());
 }
 
+std::string network_note(const DescribedNetwork& network) {
+  return "Network: " + network.description + ".";
+}
+
 std::string duration(double seconds) {
   constexpr std::pair<double, const char*> kUnits[] = {
       {86'400, "days"}, {3600, "h"}, {60, "min"}, {1, "s"}, {1e-3, "ms"}};

@@ -10,6 +10,7 @@
 #include <vector>
 
 #include "tangentia/chart.hpp"
+#include "tangentia/presets.hpp"
 
 namespace tangentia::cli {
 
@@ -49,6 +50,8 @@ bool is_decade(Index step);
 
 /// The first few positions below `count` for which `holds`, which is asked about each once.
 std::string listed_positions(Index count, const std::function<bool(Index)>& holds);
+
+std::string network_note(const DescribedNetwork& network);
 
 std::string percent(double share);
 /// Such as "14 ms" or "2.5 h".

@@ -28,12 +28,7 @@ void add_flags(FlagList& list, Options& options) {
 
 // Unless the flags ask for something else, this is Su and Yang's own experiment.
 Options with_defaults(Options options, BoundsOptions& settings) {
-  NetworkFlags& network = options.network;
-  if (!network.names_a_family()) {
-    network.preset = Preset::two_layer;
-    network.width = network.width.value_or(2000);
-    network.bias = network.bias.value_or(TwoLayerBias::gaussian);
-  }
+  options.network = for_bounds(options.network);
   SphereFlags& sphere = options.data.sphere;
   take(settings.degree, sphere.polynomial);
   take(settings.degree, options.degree);
@@ -189,11 +184,13 @@ void add_notes(const Bounds& result, const BoundsOptions& settings, Answer& answ
         "rate up to 1, and --net two-layer with --bias none or gaussian.");
   }
   answer.notes.push_back(
-      fmt::format("Each guarantee is: error <= (1 - {:.4g} rate)^s + floor up to its steps, at "
+      fmt::format("Each guarantee is: error <= (1 - {:.4g} * rate)^s + floor up to its steps, at "
                   "delta {:g}. The error is the root mean square residual, which starts at {:.3g}.",
                   rate, settings.delta, result.initial_error));
   answer.notes.emplace_back(
-      "The actual test error is the leave-one-out error of the fully trained wide network.");
+      result.leave_one_out
+          ? "The actual test error is the leave-one-out error of the fully trained wide network."
+          : "The Gram matrix is singular, so there is no leave-one-out error to compare with.");
   if (result.target_scale < 1) {
     answer.notes.push_back(fmt::format("The target is multiplied by {:.4g}, to keep it within 1.",
                                        result.target_scale));

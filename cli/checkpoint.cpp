@@ -4,7 +4,7 @@
 #include <fstream>
 
 #include "io/files.hpp"
-#include "names.hpp"
+#include "tangentia/names.hpp"
 
 namespace tangentia::cli {
 namespace {

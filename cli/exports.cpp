@@ -5,9 +5,9 @@
 
 #include "gnuplot.hpp"
 #include "io/files.hpp"
-#include "names.hpp"
 #include "problem.hpp"
 #include "report.hpp"
+#include "tangentia/names.hpp"
 
 namespace tangentia::cli {
 namespace {

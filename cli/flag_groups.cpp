@@ -55,7 +55,7 @@ void add_test_flags(FlagList& list, DataFlags& data) {
   flags.count("--test-samples", data.sphere.test_samples, "Points all over the --sphere instead");
 }
 
-void add_network_flags(FlagList& list, NetworkFlags& network) {
+void add_network_flags(FlagList& list, NetworkSettings& network) {
   Flags flags(list, "Network");
   flags.choice("--net", network.preset, "The family [ntk]");
   flags.count("--depth", network.depth, "Hidden layers [2; standard: 5, siren: 3]");
@@ -71,7 +71,10 @@ void add_network_flags(FlagList& list, NetworkFlags& network) {
   flags.real("--bias-std", network.bias_std, "[ntk: 0.1]");
   flags.choice("--bias", network.bias, "The bias of a two-layer network [zero]");
   flags.toggle("--residual", network.residual, "Skip connections from the second hidden layer on");
-  flags.list("--freeze", "LAYERS", network.freeze, "Untrained layers: 1,2 or 1..3 or readout");
+  list.push_back({"--freeze", "Network", "LAYERS", "Untrained layers: 1,2 or 1..3 or readout",
+                  Flag::Takes::many_values, [&network](const std::string& text) {
+                    std::ranges::copy(parse_layers(text), std::back_inserter(network.freeze));
+                  }});
   flags.real("--output-scale", network.output_scale, "Multiplies the output [1]");
   flags.choice("--start", network.start, "The initial output [zero; pytorch and siren: random]");
   flags.count("--seed", network.seed, "Of the weights, the points, the batches and the noise [0]");

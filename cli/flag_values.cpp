@@ -6,6 +6,7 @@
 #include "io/errors.hpp"
 #include "io/formula.hpp"
 #include "io/text.hpp"
+#include "tangentia/presets.hpp"
 
 namespace tangentia::cli {
 namespace {
@@ -49,6 +50,18 @@ std::vector<Index> parse_counts(std::string_view text) {
   }
   if (counts.empty()) io::refuse("the list is empty");
   return counts;
+}
+
+std::vector<Index> parse_layers(std::string_view text) {
+  std::vector<Index> layers;
+  for (const std::string_view word : io::split(text, ", ")) {
+    if (word == "readout" || word == "last" || word == "first") {
+      layers.push_back(word == "first" ? 1 : NetworkSettings::kReadout);
+    } else {
+      std::ranges::copy(parse_counts(word), std::back_inserter(layers));
+    }
+  }
+  return layers;
 }
 
 double parse_size(std::string_view text) {

@@ -15,6 +15,8 @@ double parse_real(std::string_view text);
 Index parse_count(std::string_view text);
 /// Counts and ranges, such as "1,4..8" or "2..30..2" with a stride.
 std::vector<Index> parse_counts(std::string_view text);
+/// Counts, ranges, and the words first, last and readout.
+std::vector<Index> parse_layers(std::string_view text);
 /// Bytes, such as "500M" or "8G".
 double parse_size(std::string_view text);
 

@@ -5,7 +5,8 @@
 #include <vector>
 
 #include "flag_values.hpp"
-#include "names.hpp"
+#include "options.hpp"
+#include "tangentia/names.hpp"
 
 namespace tangentia::cli {
 
@@ -77,7 +78,7 @@ void add_file_flags(FlagList& list, DataFlags& data);
 void add_sphere_flags(FlagList& list, SphereFlags& sphere);
 void add_target_flags(FlagList& list, DataFlags& data);
 void add_test_flags(FlagList& list, DataFlags& data);
-void add_network_flags(FlagList& list, NetworkFlags& network);
+void add_network_flags(FlagList& list, NetworkSettings& network);
 /// A command that trains lists them under no heading, only to say why it refuses them.
 void add_kernel_flags(FlagList& list, KernelOptions& kernel, const std::string& heading = "Kernel");
 /// `steps` and `precision` describe the defaults.

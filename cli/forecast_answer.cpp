@@ -2,7 +2,7 @@
 
 #include <cmath>
 
-#include "names.hpp"
+#include "tangentia/names.hpp"
 
 namespace tangentia::cli {
 namespace {
@@ -43,7 +43,7 @@ std::string describe_best(const Forecast& result, const TestPoint& best,
                   best.accuracy ? " (accuracy " + percent(*best.accuracy) + ")" : "");
   const std::string label =
       is_beyond_trust(result, best.step) ? fmt::format(", in {}", limit_name(settings)) : "";
-  if (best.step >= std::min(settings.steps, result.resolved_steps)) {
+  if (best.step >= std::min(settings.steps, result.tested_steps)) {
     return fmt::format("The test residual is still falling after {}, at {}{}.",
                        counted(best.step, "step"), score, label);
   }
@@ -112,7 +112,8 @@ TextTable curve_table(const Forecast& result, const ForecastOptions& settings) {
     row.push_back(percent(share));
   };
   if (!chosen) add_share("later", result.slower_share);
-  if (!chosen && result.floor > 0) add_share("never", std::pow(result.floor.value_or(0), 2));
+  if (!chosen && result.floor > 0)
+    add_share("never", std::pow(result.floor.value_or(0) / result.initial_residual, 2));
   return table;
 }
 
@@ -141,6 +142,7 @@ Json to_json(const Forecast& result, const ForecastOptions& settings) {
           {"top_eigenvalue", result.top_eigenvalue},
           {"tolerance", settings.tolerance},
           {"steps_to_tolerance", or_null(result.steps_to_tolerance)},
+          {"steps_to_stay", or_null(result.steps_to_stay)},
           {"steps_error", result.steps_error},
           {"steps_lower_bound", or_null(result.steps_lower_bound)},
           {"floor", or_null(result.floor)},
@@ -179,7 +181,14 @@ ForecastOptions forecast_options(const Options& options) {
 }
 
 void describe_trust(const Forecast& result, const ForecastOptions& settings, Answer& answer) {
-  if (!result.trust) return;
+  if (!result.trust) {
+    if (settings.trust && result.status != ForecastStatus::unstable) {
+      answer.notes.emplace_back(
+          "No trusted steps: they need points, a kernel that a network trains with, and a network "
+          "small enough to probe.");
+    }
+    return;
+  }
   const Trust& trust = *result.trust;
   const std::optional<Index> best = result.best ? std::optional(result.best->step) : std::nullopt;
   std::vector<std::string> inside;
@@ -190,7 +199,8 @@ void describe_trust(const Forecast& result, const ForecastOptions& settings, Ans
   }
   std::string line =
       trust.limit == TrustLimit::none
-          ? "The real network should follow the whole forecast"
+          ? fmt::format("The real network should follow all {} of the forecast",
+                        counted(trust.steps, "step"))
           : "The real network should follow the forecast for " + counted(trust.steps, "step");
   if (!inside.empty())
     line += fmt::format("; {} {} inside that", fmt::join(inside, " and "),
@@ -209,10 +219,12 @@ void describe_trust(const Forecast& result, const ForecastOptions& settings, Ans
   const char* cause =
       trust.limit == TrustLimit::width   ? "Its kernel is too far from the infinite one"
       : trust.limit == TrustLimit::drift ? "Its kernel then drifts"
-                                         : "Its kernel then grows past the stable limit";
-  answer.lines.push_back(remedies.empty() ? fmt::format("{}.", cause)
-                                          : fmt::format("{}; {} would bring the answer inside.",
-                                                        cause, fmt::join(remedies, ", or ")));
+                                         : "Its kernel then outgrows this learning rate";
+  answer.lines.push_back(
+      remedies.empty()
+          ? fmt::format("{}, and no practical width would bring the answer inside.", cause)
+          : fmt::format("{}; {} would bring the answer inside.", cause,
+                        fmt::join(remedies, ", or ")));
 }
 
 Json outlook_json(const Forecast& result) {
@@ -234,6 +246,11 @@ std::string shown_residual(const CurvePoint& point) {
 
 void describe_forecast(const Forecast& result, const ForecastOptions& settings, Answer& answer) {
   answer.lines.push_back(headline(result, settings));
+  if (result.steps_to_stay > result.steps_to_tolerance) {
+    answer.lines.push_back(
+        fmt::format("Momentum swings it back up; it stays below only from step {}.",
+                    with_commas(result.steps_to_stay.value_or(0))));
+  }
   if (result.best) answer.lines.push_back(describe_best(result, *result.best, settings));
   describe_trust(result, settings, answer);
   if (result.status != ForecastStatus::unstable) {
@@ -242,9 +259,11 @@ void describe_forecast(const Forecast& result, const ForecastOptions& settings, 
                     result.learning_rate, result.max_learning_rate));
     answer.lines.push_back(describe_floor(result.floor));
     if (result.limit != ForecastLimit::none && result.limit != ForecastLimit::steps) {
-      answer.lines.push_back(fmt::format("The curve is resolved up to step {}: {}.",
-                                         with_commas(result.resolved_steps),
-                                         explain(result, settings)));
+      answer.lines.push_back(
+          fmt::format("The curve is resolved up to step {}: {}.",
+                      with_commas(result.best ? std::min(result.resolved_steps, result.tested_steps)
+                                              : result.resolved_steps),
+                      explain(result, settings)));
     }
     answer.tables.push_back(curve_table(result, settings));
     answer.charts = {curve_chart(&result, nullptr), energy_chart(result)};

@@ -1,7 +1,6 @@
 #include "commands.hpp"
 #include "forecast_answer.hpp"
 #include "frequency_answer.hpp"
-#include "network_flags.hpp"
 #include "samples.hpp"
 #include "tangentia/verify.hpp"
 #include "training.hpp"
@@ -82,12 +81,13 @@ Answer run_without_points(const Options& options) {
   refuse_point_flags(options, "needs a number of --samples");
   refuse_flags(options, {"--verify"}, "needs a number of --samples");
   const SphereFlags& flags = options.data.sphere;
-  const auto [network, description] = make_network(options.network);
+  const DescribedNetwork described = make_network(options.network);
+  const Network& network = described.network;
   const ForecastOptions settings = forecast_options(options);
   SphereData data{.sphere = {flags.dimension.value_or(2), 1, flags.rotate.value_or(0)}};
   data.target = split_function(target_function(flags, network.seed), data.sphere.dimension);
   const Forecast result = forecast(network, data.sphere, data.target, settings);
-  Answer answer{.notes = {"Data: " + describe_samples(flags), description}};
+  Answer answer{.notes = {"Data: " + describe_samples(flags), network_note(described)}};
   describe_forecast(result, settings, answer);
   if (result.status != ForecastStatus::unstable) {
     describe_frequencies(network, data, std::nullopt, result, settings, options.max_frequency,

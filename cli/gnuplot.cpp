@@ -44,6 +44,8 @@ std::string colour_of(const Series& series) {
 std::string axis_commands(char name, const Axis& axis, std::pair<double, double> range,
                           double room) {
   auto [low, high] = range;
+  // Values are written with seven digits.
+  if (high - low < 1e-5 * std::abs(high)) low = high;
   if (axis.log) {
     const double factor = low < high ? std::pow(high / low, room) : 2;
     range = {low / factor, high * factor};

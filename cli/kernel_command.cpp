@@ -3,8 +3,8 @@
 #include "commands.hpp"
 #include "io/arrays.hpp"
 #include "io/errors.hpp"
-#include "names.hpp"
 #include "problem.hpp"
+#include "tangentia/names.hpp"
 #include "terminal.hpp"
 
 namespace tangentia::cli {

@@ -3,7 +3,6 @@
 #include <new>
 
 #include "exports.hpp"
-#include "network_flags.hpp"
 #include "parser.hpp"
 
 namespace tangentia::cli {
@@ -20,7 +19,8 @@ int run(int count, char** arguments) {
   const Command* command = parse_arguments(count, arguments, commands, options);
   if (command == nullptr) return 0;
   if (!options.instruction_set.empty()) use_instruction_set(options.instruction_set);
-  apply_preset_defaults(options);
+  options.learning.loss = options.learning.loss.value_or(options.network.default_loss());
+  if (!options.given.contains("--kernel")) options.kernel.kind = options.network.default_kernel();
   check_exports(options);
   const Answer answer = command->run(options);
   if (options.csv != kStandardOutput) print_answer(answer, options.json);

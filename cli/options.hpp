@@ -7,7 +7,10 @@
 #include <vector>
 
 #include "io/dataset.hpp"
+#include "io/errors.hpp"
+#include "io/text.hpp"
 #include "tangentia/forecast.hpp"
+#include "tangentia/presets.hpp"
 #include "tangentia/scaling.hpp"
 #include "tangentia/synthetic.hpp"
 #include "tangentia/train.hpp"
@@ -15,8 +18,6 @@
 // What the user typed. An absent value leaves the library's default in force.
 
 namespace tangentia::cli {
-
-enum class Preset { ntk, two_layer, standard, pytorch, siren };
 
 inline constexpr Index kInfinitelyMany = -1;
 
@@ -44,29 +45,6 @@ struct DataFlags {
   std::optional<double> default_holdout;  ///< Of a command that needs test points.
 };
 
-struct NetworkFlags {
-  std::optional<Preset> preset;
-  std::optional<Index> depth;
-  std::optional<Index> width;
-  std::optional<double> weight_std;
-  std::optional<double> bias_std;
-  std::optional<TwoLayerBias> bias;
-  std::optional<double> output_scale;
-  std::optional<double> omega;
-  std::optional<Activation> activation;
-  std::optional<double> leak;
-  std::optional<double> fourier_scale;
-  std::optional<Index> fourier_features;
-  std::optional<Index> positional;
-  bool residual = false;
-  std::vector<std::string> freeze;
-  std::optional<Start> start;
-  std::uint64_t seed = 0;
-
-  /// If not, a command may choose a two-layer network that suits it.
-  [[nodiscard]] bool names_a_family() const { return preset || depth || bias_std || residual; }
-};
-
 struct LearningFlags {
   std::optional<double> learning_rate;
   std::optional<Index> steps;
@@ -88,7 +66,7 @@ struct Options {
   std::vector<std::string> arguments;  ///< As they were typed, from the command's name on.
 
   DataFlags data;
-  NetworkFlags network;
+  NetworkSettings network;
   LearningFlags learning;
   KernelOptions kernel;
   std::optional<double> accuracy;
@@ -127,11 +105,5 @@ struct Options {
     return !(report.empty() && plot.empty() && csv.empty());
   }
 };
-
-/// Sets `target` if the flag was given.
-template <class T, class U>
-void take(T& target, const std::optional<U>& flag) {
-  if (flag) target = *flag;
-}
 
 }  // namespace tangentia::cli

@@ -28,6 +28,7 @@ struct Predicted {
   Matrix truth;
   Vector variances;
   std::vector<std::string> classes;
+  std::vector<Index> origins;  // Among the rows that were read, if these were held out of them.
 
   [[nodiscard]] std::vector<Json> rows(Index most) const {
     const Index spreads = std::ssize(variances) / outputs.rows();
@@ -39,12 +40,17 @@ struct Predicted {
                                                : fmt::format("prediction {}", c + 1));
     }
     for (Index c = 0; c < spreads; ++c) headings.push_back("variance");
+    const bool has_truth = truth.cols() == 1 || (truth.cols() > 0 && !classes.empty());
+    if (has_truth) headings.push_back("target");
     std::vector<Json> table{headings};
     for (Index i = 0; i < std::min(most, outputs.rows()); ++i) {
-      Json& row = table.emplace_back(Json::array({i + 1}));
+      Json& row = table.emplace_back(Json::array({(origins.empty() ? i : origins[i]) + 1}));
       if (!classes.empty()) row.push_back(classes[largest_of(outputs.row(i))]);
       for (const double value : outputs.row(i)) row.push_back(value);
       for (Index c = 0; c < spreads; ++c) row.push_back(variances[i * spreads + c]);
+      if (has_truth)
+        row.push_back(classes.empty() ? Json(truth(i, 0))
+                                      : Json(classes[largest_of(truth.row(i))]));
     }
     return table;
   }
@@ -93,6 +99,8 @@ void add_json(const Predicted& predicted, Json& json) {
 
 Answer run(const Options& given) {
   check_output(given.out, given);
+  refuse_flags(given, {"--tolerance", "--precision", "--max-products"},
+               "is for forecast; predict takes --steps and --accuracy");
   Options options = given;
   options.data.read.test_may_lack_labels = true;
   const ForecastOptions learning = forecast_options(options);
@@ -124,11 +132,16 @@ Answer run(const Options& given) {
   }
 
   Predicted predicted{std::move(result.outputs), on_test ? problem.test_y : problem.y,
-                      std::move(result.variances), problem.class_names};
+                      std::move(result.variances), problem.class_names, problem.test_rows};
   if (const std::optional<Scaler>& scaler = problem.target_scaler) {
     scaler->restore(predicted.outputs.view());
     if (predicted.truth.cols() > 0) scaler->restore(predicted.truth.view());
-    if (predicted.outputs.cols() == 1) scale(predicted.variances, square(scaler->divisors()[0]));
+    Vector variances;
+    for (const double variance : predicted.variances) {
+      for (const double divisor : scaler->divisors())
+        variances.push_back(variance * square(divisor));
+    }
+    predicted.variances = variances;
     answer.notes.emplace_back("Predictions are in the target's own units.");
   }
   add_scores(predicted,

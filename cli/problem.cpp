@@ -3,11 +3,11 @@
 #include <filesystem>
 
 #include "base/vectors.hpp"
+#include "flags.hpp"
 #include "io/errors.hpp"
 #include "io/text.hpp"
-#include "names.hpp"
-#include "network_flags.hpp"
 #include "samples.hpp"
+#include "tangentia/names.hpp"
 
 namespace tangentia::cli {
 namespace {
@@ -85,6 +85,7 @@ Scaling read_files(const DataFlags& flags, bool needs_target, Problem& problem, 
 }
 
 void split_rows(const Split& split, Problem& problem) {
+  problem.test_rows = split.test;
   problem.test_x = select_rows(problem.x, split.test);
   problem.test_y = select_rows(problem.y, split.test);
   problem.x = select_rows(problem.x, split.training);
@@ -104,7 +105,7 @@ void choose_test_points(const DataFlags& flags, Problem& problem, io::Notes& not
           .push_back(i);
     }
     split_rows(split, problem);
-    problem.test_pixels = std::move(split.test);
+
     notes.emplace_back("The even positions train, and the others test.");
   } else if (const std::optional<double> share =
                  flags.holdout || has_test ? flags.holdout : flags.default_holdout) {
@@ -116,7 +117,8 @@ void choose_test_points(const DataFlags& flags, Problem& problem, io::Notes& not
 void refuse_file_flags(const Options& options) {
   refuse_flags(options,
                {"FILE", "--labels", "--label", "--features", "--ignore", "--limit", "--test",
-                "--test-labels"},
+                "--test-labels", "--resize", "--drop-missing", "--header", "--separator",
+                "--decimal", "--exact-text"},
                "is for data from a file, and cannot go with --sphere");
 }
 
@@ -157,6 +159,16 @@ void refuse_flags(const Options& options, std::initializer_list<const char*> fla
   }
 }
 
+void refuse_network_flags(const Options& options, std::string_view instead) {
+  FlagList list;
+  NetworkSettings unused;
+  add_network_flags(list, unused);
+  for (const Flag& flag : list) {
+    if (flag.name != "--seed" && options.given.contains(flag.name))
+      io::refuse("{} describes a network, and cannot go with {}", flag.name, instead);
+  }
+}
+
 void refuse_point_flags(const Options& options, std::string_view reason) {
   if (!options.data.sphere.dimension)
     io::refuse("infinitely many points, or their frequencies, need --sphere");
@@ -185,8 +197,8 @@ std::optional<SphereData> sphere_data(const Problem& problem, const DataFlags& f
     if (!near) return std::nullopt;
   }
   data.sphere = {data.points.cols(), root_mean_square_length(problem.x), problem.x.cols()};
-  const bool as_drawn =
-      flags.sphere.arcs.empty() && !problem.classes && flags.scale != Scaling::standard;
+  const bool as_drawn = flags.sphere.arcs.empty() && !problem.classes && !flags.label_noise &&
+                        flags.scale != Scaling::standard;
   if (!flags.sphere.target.empty() && as_drawn) {
     try {
       data.target = split_function(target_function(flags.sphere, problem.network.seed),
@@ -208,8 +220,8 @@ void add_label_noise(const DataFlags& flags, Problem& problem) {
 }
 
 Problem load_problem(const Options& options, bool needs_target, Answer& answer) {
-  DescribedNetwork network = make_network(options.network);
-  Problem problem{std::move(network.network)};
+  const DescribedNetwork network = make_network(options.network);
+  Problem problem{network.network};
   io::Notes details;
   Scaling scaling = load_points(options, needs_target, problem, details);
   const bool precomputed = options.kernel.kind == KernelKind::precomputed;
@@ -217,10 +229,10 @@ Problem load_problem(const Options& options, bool needs_target, Answer& answer) 
     refuse_flags(options,
                  {"--holdout", "--scale", "--sphere", "--limit", "--drop-missing", "--features"},
                  "would not leave a Gram matrix whole");
+    refuse_network_flags(options, "--kernel precomputed");
     if (needs_target && options.data.read.labels_file.empty())
       io::refuse("a precomputed kernel needs --labels");
     scaling = Scaling::none;
-    network.description = "Kernel: the file's own Gram matrix.";
   }
   choose_test_points(options.data, problem, details);
   take(scaling, options.data.scale);
@@ -238,7 +250,8 @@ Problem load_problem(const Options& options, bool needs_target, Answer& answer) 
   if (const double error = expansion_error(problem.network.activation); error > 0 && !precomputed) {
     answer.json["expansion_error"] = error;
   }
-  answer.notes.push_back(network.description);
+  answer.notes.push_back(precomputed ? "Kernel: the file's own Gram matrix."
+                                     : network_note(network));
   answer.json["data"] = {{"points", problem.x.rows()},
                          {"features", problem.x.cols()},
                          {"outputs", problem.y.cols()},

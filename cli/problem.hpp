@@ -18,8 +18,7 @@ struct Problem {
   std::optional<Scaler> target_scaler;
   Index grid_rows = 0;  ///< Of an image, or 1 for a signal.
   Index grid_cols = 0;
-  std::vector<Index>
-      test_pixels;   ///< Where the test points lie in it, unless they are held out at random.
+  std::vector<Index> test_rows;  ///< Where the test points were among the rows that were read.
   Matrix on_sphere;  ///< The points before scaling or turning, if they lay on a sphere then.
 
   /// Where frequencies are measured. Without rows if the points lie on no sphere.
@@ -32,6 +31,7 @@ std::optional<SphereData> sphere_data(const Problem& problem, const DataFlags& f
 
 void refuse_flags(const Options& options, std::initializer_list<const char*> flags,
                   std::string_view reason);
+void refuse_network_flags(const Options& options, std::string_view instead);
 /// Refuses the flags that choose points or read a file.
 void refuse_point_flags(const Options& options, std::string_view reason);
 

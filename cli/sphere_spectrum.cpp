@@ -1,9 +1,8 @@
 #include "sphere_spectrum.hpp"
 
 #include "io/formula.hpp"
-#include "names.hpp"
-#include "network_flags.hpp"
 #include "problem.hpp"
+#include "tangentia/names.hpp"
 #include "terminal.hpp"
 
 namespace tangentia::cli {
@@ -72,16 +71,13 @@ bool is_listed(Index k, Index last) {
 SphereSpectrum compute(const Options& options, Index last, Answer& answer) {
   const Index dimension = options.data.sphere.dimension.value_or(2);
   if (!options.kernel_formula.empty()) {
-    refuse_flags(options,
-                 {"--net", "--depth", "--width", "--weight-std", "--bias-std", "--bias",
-                  "--residual", "--freeze", "--activation", "--fourier-scale", "--positional",
-                  "--output-scale", "--kernel", "--normalize", "--ridge"},
-                 "describes a network's kernel, and cannot go with --formula");
+    refuse_network_flags(options, "--formula");
+    refuse_flags(options, {"--kernel", "--normalize", "--ridge"}, "cannot go with --formula");
     answer.notes.push_back(fmt::format("Kernel: {}, by quadrature.", options.kernel_formula));
     return sphere_spectrum(io::function_of_cosine(options.kernel_formula), dimension, last);
   }
   const DescribedNetwork described = make_network(options.network);
-  answer.notes.push_back(described.description);
+  answer.notes.push_back(network_note(described));
   KernelOptions kernel = options.kernel;
   if (!options.given.contains("--kernel")) kernel.kind = KernelKind::ntk;
   return sphere_spectrum(described.network, {dimension, 1, options.data.sphere.rotate.value_or(0)},
@@ -189,7 +185,8 @@ Answer sphere_spectrum_answer(const Options& options) {
   answer.tables.push_back(table);
   answer.charts.push_back(spectrum_chart(spectrum));
   answer.notes.push_back(
-      fmt::format("Uniform points on the unit sphere in R^{}; steps to {:g} at the learning rate "
+      fmt::format("Infinite width, and uniform points on the unit sphere in R^{}; steps to {:g} at "
+                  "the learning rate "
                   "{:.6g}, half-mse loss.",
                   dimension, tolerance, rate));
   if (std::ssize(table.rows) <= last) answer.notes.emplace_back("--json lists every frequency.");

@@ -1,5 +1,4 @@
 #include "commands.hpp"
-#include "network_flags.hpp"
 #include "samples.hpp"
 #include "sweep_answer.hpp"
 #include "tangentia/verify.hpp"
@@ -28,15 +27,6 @@ void add_flags(FlagList& list, Options& options) {
   add_kernel_flags(list, options.kernel, "");
 }
 
-// Unless the flags ask for another family, this is a two-layer network for which the theory holds.
-NetworkFlags with_defaults(NetworkFlags flags) {
-  if (flags.names_a_family()) return flags;
-  flags.preset = Preset::two_layer;
-  flags.width = flags.width.value_or(16'000);
-  flags.weight_std = flags.weight_std.value_or(30);
-  return flags;
-}
-
 // The flags that change what a single run gives.
 Json run_settings(const Options& options) {
   auto given = options.given;
@@ -47,7 +37,7 @@ Json run_settings(const Options& options) {
 }
 
 Answer run(const Options& options) {
-  const DescribedNetwork described = make_network(with_defaults(options.network));
+  const DescribedNetwork described = make_network(for_sweeps(options.network));
   DataFlags data = options.data;
   if (data.sphere.target.empty()) {
     data.sphere.target = data.sphere.dimension.value_or(2) == 2 ? "sin(k*theta)" : "zonal(k)";
@@ -69,7 +59,7 @@ Answer run(const Options& options) {
   }
 
   Answer answer;
-  answer.notes = {"Data: " + describe_samples(data.sphere), described.description};
+  answer.notes = {"Data: " + describe_samples(data.sphere), network_note(described)};
   if (!is_forecastable(settings.training)) {
     answer.notes.emplace_back(
         "There is no forecast: it describes full-batch gradient descent "

@@ -84,6 +84,12 @@ void describe_components(const Training& result, const TrainOptions& settings,
       curve.push_back({{"step", reading.step}, {"residual", reading.components[i]}});
     answer.json["frequencies"].push_back(
         {{"k", frequencies[i]}, {"steps", or_null(steps)}, {"curve", curve}});
+    if (!result.curve.empty() && result.curve[0].step == 0 &&
+        result.curve[0].components[i] < 1e-10) {
+      answer.lines.push_back(
+          fmt::format("The residual starts with nothing at frequency {}.", frequencies[i]));
+      continue;
+    }
     answer.lines.push_back(fmt::format("Frequency {} {} to {:g} of its initial size{}.",
                                        frequencies[i], steps ? "fell" : "did not fall",
                                        component_tolerance(settings.tolerance),

@@ -1,6 +1,6 @@
 #include "training.hpp"
 
-#include "names.hpp"
+#include "tangentia/names.hpp"
 
 namespace tangentia::cli {
 namespace {
@@ -29,12 +29,12 @@ Json to_json(const Reading& reading) {
 // The test pixels in odd rows and columns make an image of half the size.
 void add_image_charts(const Problem& problem, std::span<const Snapshot> snapshots, Answer& answer) {
   std::vector<Index> odd;
-  for (std::size_t i = 0; i < problem.test_pixels.size(); ++i) {
-    const Index pixel = problem.test_pixels[i];
+  for (std::size_t i = 0; i < problem.test_rows.size(); ++i) {
+    const Index pixel = problem.test_rows[i];
     if (pixel / problem.grid_cols % 2 == 1 && pixel % problem.grid_cols % 2 == 1)
       odd.push_back(static_cast<Index>(i));
   }
-  if (odd.empty()) return;
+  if (odd.empty() || std::ssize(odd) != problem.grid_rows / 2 * (problem.grid_cols / 2)) return;
   for (const Snapshot& snapshot : snapshots) {
     answer.charts.push_back(image_chart(
         snapshot.step == kMaxSteps ? "Test pixels at convergence"
@@ -48,8 +48,7 @@ void add_image_charts(const Problem& problem, std::span<const Snapshot> snapshot
 }  // namespace
 
 TrainOptions train_options(const Options& options) {
-  if (options.kernel.normalize || options.kernel.ridge != 0 ||
-      options.kernel.kind == KernelKind::nngp || options.kernel.kind == KernelKind::precomputed) {
+  if (!describes_training(options.kernel)) {
     io::refuse(
         "--normalize, --ridge and --kernel nngp or precomputed describe a kernel that no network "
         "trains with; "

@@ -3,7 +3,6 @@
 #include "base/vectors.hpp"
 #include "commands.hpp"
 #include "forecast_answer.hpp"
-#include "network_flags.hpp"
 #include "tangentia/tune.hpp"
 #include "training.hpp"
 
@@ -27,7 +26,7 @@ void add_flags(FlagList& list, Options& options) {
 }
 
 struct Setting {
-  NetworkFlags flags;
+  NetworkSettings flags;
   Json values = Json::object();
   std::vector<std::string> words;  // One for each flag that has several values.
 };
@@ -70,6 +69,14 @@ Settings combinations(const Options& options) {
     }
     settings.all = std::move(extended);
   }
+  const auto is_leaky = [](const Setting& setting) {
+    return setting.flags.activation == Activation::leaky_relu;
+  };
+  if (std::ranges::any_of(settings.all, is_leaky)) {
+    for (Setting& setting : settings.all) {
+      if (!is_leaky(setting)) setting.flags.leak.reset();
+    }
+  }
   if (settings.varied.empty())
     io::refuse(
         "there is nothing to choose from; list candidates, such as --fourier-scale 1,3,10 or "
@@ -91,7 +98,7 @@ void add_candidate(const Forecast& forecast, const Setting& setting,
   Json json{{"settings", setting.values},
             {"test_residual", best ? Json(best->residual) : Json()},
             {"learning_rate", forecast.learning_rate},
-            {"resolved_steps", forecast.resolved_steps}};
+            {"resolved_steps", forecast.tested_steps}};
   json.update(outlook_json(forecast));
   auto& row = answer.tables[0].rows.emplace_back(setting.words);
   row.push_back(best ? fmt::format("{:#.4g}", best->residual) : "unstable");
@@ -109,6 +116,8 @@ void add_candidate(const Forecast& forecast, const Setting& setting,
 }
 
 Answer run(const Options& given) {
+  if (given.kernel.kind == KernelKind::precomputed)
+    io::refuse("a precomputed kernel has no settings to tune");
   const Settings settings = combinations(given);
   Options options = given;
   options.network = settings.all[0].flags;
@@ -129,20 +138,32 @@ Answer run(const Options& given) {
 
   const Forecast& winner = ranked[0].forecast;
   const Setting& chosen = settings.all[ranked[0].network];
-  answer.notes.back() = make_network(chosen.flags).description + " That is the best candidate.";
+  answer.notes.back() = network_note(make_network(chosen.flags)) + " That is the best candidate.";
   answer.lines.push_back(
       winner.best ? fmt::format("The best is {}, with a test residual of {:.4g} after {}.",
                                 as_flags(settings, chosen), winner.best->residual,
                                 io::counted(winner.best->step, "step"))
                   : "Every candidate is unstable at this learning rate; leave it out, to give each "
                     "its own.");
+  if (winner.best && ranked[1].forecast.best &&
+      ranked[1].forecast.best->residual - winner.best->residual <= learning.accuracy) {
+    answer.lines.push_back(fmt::format("{} is as good, to within the accuracy.",
+                                       as_flags(settings, settings.all[ranked[1].network])));
+  }
   describe_trust(winner, learning, answer);
+  const auto cut = std::ranges::count_if(ranked, [&](const Candidate& one) {
+    return one.forecast.best && one.forecast.tested_steps < learning.steps;
+  });
+  if (cut > 0)
+    answer.lines.push_back(
+        fmt::format("{} could not be resolved to the last step, and may do better.",
+                    io::counted(cut, "candidate")));
 
   TextTable& table = answer.tables.emplace_back();
   for (const std::string& name : settings.varied) table.headings.push_back(name.substr(2));
   table.headings.insert(table.headings.end(),
                         {"test residual", "best step", "trusted steps", "learning rate"});
-  const bool image = problem.grid_rows > 1;
+  const bool image = problem.grid_rows > 1 && !problem.target_scaler;
   if (image) table.headings.insert(table.headings.end() - 3, "PSNR");
   const double mean_square =
       square(norm(problem.test_y)) / static_cast<double>(problem.test_y.size());

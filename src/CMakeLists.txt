@@ -20,4 +20,4 @@ target_compile_definitions(tangentia PRIVATE
 set_source_files_properties(base/version.cpp
   PROPERTIES COMPILE_DEFINITIONS TANGENTIA_VERSION="${PROJECT_VERSION}")
 
-install(TARGETS tangentia EXPORT tangentia-targets)
+

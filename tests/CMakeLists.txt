@@ -24,6 +24,12 @@ add_dependencies(command_tests tangentia_command)
 target_compile_definitions(command_tests PRIVATE TANGENTIA_COMMAND="$<TARGET_FILE:tangentia_command>")
 add_test(NAME command COMMAND command_tests)
 
+if(TANGENTIA_BUILD_PYTHON)
+  add_test(NAME python COMMAND ${Python_EXECUTABLE} -m pytest -q -p no:cacheprovider ${CMAKE_CURRENT_SOURCE_DIR}/python)
+  set_tests_properties(python PROPERTIES ENVIRONMENT
+    "PYTHONPATH=${PROJECT_BINARY_DIR}/python;TANGENTIA_COMMAND=$<TARGET_FILE:tangentia_command>")
+endif()
+
 add_test(NAME installed_package
   COMMAND ${CMAKE_COMMAND} -DBUILD=${PROJECT_BINARY_DIR} -DEXAMPLES=${PROJECT_SOURCE_DIR}/examples
           -DCOMPILER=${CMAKE_CXX_COMPILER} -DFLAGS=${CMAKE_CXX_FLAGS}

@@ -55,6 +55,10 @@ struct SphereData {
   FrequencySplit target;
 };
 
+/// For points that lie on a sphere, from the samples alone. Keeps the view.
+[[nodiscard]] std::optional<SphereData> sphere_data_of(const Network& network, MatrixView x,
+                                                       MatrixView y);
+
 struct Bounds {
   Index samples = 0;
   Index width = 0;

@@ -52,8 +52,8 @@ enum class ForecastLimit {
   frequencies,  ///< On a sphere: the part of the target beyond its known frequencies matters.
 };
 
-/// The part of ‖y‖² that is learned after `first_step` and by `last_step`. It lies in the
-/// eigen-directions of G / n whose eigenvalues are near `eigenvalue`.
+/// The part of the initial ‖y - f‖² that is learned after `first_step` and by `last_step`. It lies
+/// in the eigen-directions of G / n whose eigenvalues are near `eigenvalue`.
 struct EnergyBand {
   Index first_step = 0;
   Index last_step = 0;
@@ -95,6 +95,7 @@ struct Forecast {
   double top_eigenvalue = 0;  ///< Of G / n.
 
   std::optional<Index> steps_to_tolerance;  ///< The first step at or below the tolerance.
+  std::optional<Index> steps_to_stay;       ///< With momentum: from this step on, it stays there.
   Index steps_error = 0;                    ///< Estimated bound on the error of that number.
   std::optional<Index> steps_lower_bound;   ///< If unresolved: it takes more steps than this.
   /// The residual that no number of steps removes. Unknown for a bare operator, and for networks
@@ -104,9 +105,10 @@ struct Forecast {
   Curve curve;                     ///< The requested steps up to `resolved_steps`.
   Index resolved_steps = 0;        ///< Residuals meet the accuracy up to this step.
   std::vector<EnergyBand> energy;  ///< One band for each decade up to `resolved_steps`.
-  double slower_share = 0;         ///< The part of ‖y‖² that remains then, less the floor's.
+  double slower_share = 0;         ///< The part that remains then, less the floor's.
 
-  std::vector<TestPoint> test_curve;  ///< As far as it meets the accuracy.
+  std::vector<TestPoint> test_curve;
+  Index tested_steps = 0;  ///< The test curve meets the accuracy up to this step.
   /// The early stop with the least test residual within the budget, to about 6% of its step. Of
   /// steps that are equally good to a tenth of the accuracy, the first.
   std::optional<TestPoint> best;
@@ -115,6 +117,7 @@ struct Forecast {
   /// kernel depends on its width.
   std::optional<Trust> trust;
 
+  double initial_residual = 1;
   Precision precision = Precision::float64;
   Index products = 0;  ///< Passes over the Gram matrix.
 };

@@ -26,6 +26,12 @@ struct KernelOptions {
   Index outputs = 1;       ///< Of a finite kernel. Functions that take a target use its columns.
 };
 
+/// Whether a network's own training follows this kernel.
+[[nodiscard]] constexpr bool describes_training(const KernelOptions& options) {
+  return (options.kind == KernelKind::ntk || options.kind == KernelKind::finite) &&
+         !options.normalize && options.ridge == 0;
+}
+
 /// The Gram matrix G_ij = K(x_i, x_j) of the network at infinite width, for one output; further
 /// outputs have the same kernel and are independent. Rows of `x` may have any length.
 ///

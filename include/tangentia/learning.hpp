@@ -42,6 +42,7 @@ struct Snapshot {
   Index step = 0;
   Matrix outputs;
   double error = 0;  ///< In a forecast: the estimated root mean square, relative to the target's.
+  Matrix coefficients{};  ///< In a forecast: as `fit` gives them.
 };
 
 /// No budget or step count may exceed this.

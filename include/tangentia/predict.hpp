@@ -34,4 +34,14 @@ struct Prediction {
                                  MatrixView test_x, const PredictOptions& options = {},
                                  const Execution& execution = {});
 
+/// The coefficients a, shaped like y, with which training moves the function by Σ a_i K(x_i, ·).
+/// A target that is zero everywhere is allowed.
+[[nodiscard]] Matrix fit(const Network& network, MatrixView x, MatrixView y,
+                         const PredictOptions& options = {}, const Execution& execution = {});
+
+/// The outputs at `test_x` for such coefficients.
+[[nodiscard]] Matrix outputs_from(const Network& network, MatrixView x, MatrixView coefficients,
+                                  MatrixView test_x, const KernelOptions& options = {},
+                                  const Execution& execution = {});
+
 }  // namespace tangentia

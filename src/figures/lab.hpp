@@ -1,6 +1,6 @@
 #pragma once
 
-#include "figures/text.hpp"
+#include "base/text.hpp"
 #include "tangentia/reproduce.hpp"
 #include "tangentia/synthetic.hpp"
 

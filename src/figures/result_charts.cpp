@@ -3,8 +3,8 @@
 #include <numeric>
 
 #include "base/random.hpp"
+#include "base/text.hpp"
 #include "base/vectors.hpp"
-#include "figures/text.hpp"
 #include "tangentia/chart.hpp"
 
 namespace tangentia {
@@ -93,7 +93,7 @@ Chart energy_chart(const Forecast& forecast) {
     series.add(static_cast<double>(band.last_step), band.share);
   Chart chart{"The target's energy, by when it is learned",
               {"in the decade up to step", true},
-              {"share of ‖y‖²", false, 0},
+              {"share", false, 0},
               {series}};
   mark_trust(chart, forecast);
   return chart;

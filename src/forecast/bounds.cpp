@@ -257,6 +257,11 @@ class Evaluation {
 
 }  // namespace
 
+std::optional<SphereData> sphere_data_of(const Network& network, MatrixView x, MatrixView y) {
+  if (x.rows() < 2 || !lies_on_sphere(x) || !has_sphere_spectrum(network, {})) return std::nullopt;
+  return SphereData{{x.cols(), norm(x) / std::sqrt(x.rows())}, x, split_samples(x, y)};
+}
+
 Bounds bounds(const Network& network, MatrixView x, MatrixView y,
               const std::optional<SphereData>& sphere, const BoundsOptions& options,
               const Execution& execution) {

@@ -102,6 +102,7 @@ void read_steps(const Bracket& bracket, const ForecastOptions& options, Forecast
   if (crossing.resolved && crossing.estimate) {
     result.status = ForecastStatus::converges;
     result.steps_to_tolerance = crossing.estimate;
+    if (options.momentum > 0) result.steps_to_stay = bracket.lower.stays_below_from(*level);
     result.steps_error =
         std::max(crossing.latest - *crossing.estimate, *crossing.estimate - crossing.earliest);
     return;
@@ -118,14 +119,18 @@ void read_steps(const Bracket& bracket, const ForecastOptions& options, Forecast
 
 void read_energy(const Bracket& bracket, double rate, Forecast& result) {
   // Under momentum the residual can rise again, and no energy is unlearned.
-  double remaining = square(bracket.lower.at(0));
+  result.initial_residual = point_at(bracket, 0).residual;
+  const auto energy = [&](Index step) {
+    return result.initial_residual > 0 ? square(bracket.lower.at(step) / result.initial_residual)
+                                       : 0;
+  };
+  double remaining = energy(0);
   for (Index first = 0; first < result.resolved_steps;) {
     const Index last = std::min(10 * std::max<Index>(first, 1), result.resolved_steps);
     // A direction loses its energy around the step s at which 2 s rate λ = 1.
     const double middle =
         std::sqrt(static_cast<double>(std::max<Index>(first, 1)) * static_cast<double>(last));
-    const double before =
-        std::exchange(remaining, std::min(remaining, square(bracket.lower.at(last))));
+    const double before = std::exchange(remaining, std::min(remaining, energy(last)));
     result.energy.push_back({first, last, std::min(1 / (2 * rate * middle), result.top_eigenvalue),
                              before - remaining});
     first = last;

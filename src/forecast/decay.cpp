@@ -97,6 +97,12 @@ std::optional<Index> Decay::first_step_below(double level) const {
   return first_step_where([&](Index step) { return at(step) <= level; });
 }
 
+std::optional<Index> Decay::stays_below_from(double level) const {
+  Index step = std::ssize(transient_);
+  while (step > 0 && at(step - 1) <= level) --step;
+  return first_step_where([&](Index later) { return later >= step && at(later) <= level; });
+}
+
 double Decay::accumulated(Index step) const {
   const Knot& knot = *(std::ranges::upper_bound(knots_, step, {}, &Knot::step) - 1);
   return knot.sum + knot.value * static_cast<double>(step - knot.step);

@@ -31,6 +31,8 @@ class Decay {
   [[nodiscard]] std::optional<Index> first_step_where(
       const std::function<bool(Index)>& reached) const;
   [[nodiscard]] std::optional<Index> first_step_below(double level) const;
+  /// From this step on, the norm stays at or below the level.
+  [[nodiscard]] std::optional<Index> stays_below_from(double level) const;
   /// About the sum of at(q) over q < step; without momentum, at most 1.5 times too large.
   [[nodiscard]] double accumulated(Index step) const;
 

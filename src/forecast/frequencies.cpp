@@ -41,7 +41,7 @@ std::optional<Wide> steps_with(Wide eigenvalue, const Dynamics& dynamics, double
   if (dynamics.momentum == 0 || eigenvalue * dynamics.effective_rate() < 1e-12) {
     return steps_to_shrink(eigenvalue, dynamics.effective_rate(), factor);
   }
-  return Decay({{eigenvalue.to_double()}, {1}}, dynamics).first_step_below(factor);
+  return Decay({{eigenvalue.to_double()}, {1}}, dynamics).stays_below_from(factor);
 }
 
 }  // namespace

@@ -14,6 +14,7 @@ namespace {
 // Errors are estimated as the change from this share of the basis.
 constexpr double kShorterBasis = 0.8;
 constexpr int kRefinements = 8;
+constexpr Index kMostSwingingSteps = 4000;
 // The outputs of a batch of steps take at most this many values.
 constexpr Index kBatchValues = 8'000'000;
 
@@ -68,6 +69,10 @@ class Reader {
     }
   }
 
+  [[nodiscard]] Matrix coefficients_at(Index step) const {
+    return as_outputs(coefficients(whole_, {&step, 1}), probes_.initial.cols());
+  }
+
   [[nodiscard]] TestPoint test(Index step, const Matrix& outputs, const Matrix& rougher) const {
     const MatrixView y = options_.test_y;
     TestPoint point{step, distance(outputs, y) / norm(y)};
@@ -99,13 +104,15 @@ Points::const_iterator best_of(const Points& points, const ForecastOptions& opti
   double least = HUGE_VAL;
   for (auto point = points.begin(); point != end; ++point)
     least = std::min(least, point->second.residual);
-  if (std::prev(end)->second.residual == least && std::prev(end) != points.begin() &&
-      std::prev(end, 2)->second.residual > least + options.accuracy / 100) {
-    return std::prev(end);
-  }
-  return std::find_if(points.begin(), end, [&](const auto& point) {
+  const auto first = std::find_if(points.begin(), end, [&](const auto& point) {
     return point.second.residual <= least + options.accuracy / 10;
   });
+  // A curve that is still falling, or has barely begun to, has no early stop.
+  const auto last = std::prev(end);
+  const bool falling = last->second.residual == least &&
+                       (first == points.begin() ||
+                        std::prev(last)->second.residual > least + options.accuracy / 100);
+  return falling ? last : first;
 }
 
 TestPoint refined_best(const Reader& reader, Points points, const ForecastOptions& options) {
@@ -133,6 +140,10 @@ bool read_generalization(const Lanczos& lanczos, const Dynamics& dynamics, const
     for (const Index step : log_spaced_steps(std::min(options.steps, result.resolved_steps)))
       tested.insert(step);
     for (const CurvePoint& point : result.curve) tested.insert(point.step);
+    // While momentum makes the curve swing by more than 0.1%, any step may be the best.
+    const Index swinging = std::min(
+        {dynamics.transient() / 4, options.steps, result.resolved_steps, kMostSwingingSteps});
+    for (Index step = 0; step <= swinging; ++step) tested.insert(step);
   }
   std::set<Index> sampled;
   for (const Index step : options.snapshots) {
@@ -158,14 +169,17 @@ bool read_generalization(const Lanczos& lanczos, const Dynamics& dynamics, const
     if (!sampled.contains(step)) return;
     const double error = distance(outputs, rougher) / unit;
     snapshots_hold &= error <= options.accuracy || step > result.resolved_steps;
-    result.snapshots.push_back({step, std::move(outputs), error});
+    result.snapshots.push_back({step, std::move(outputs), error, reader.coefficients_at(step)});
   });
 
   result.test_curve.clear();
   for (const CurvePoint& point : result.curve) {
     if (points.contains(point.step)) result.test_curve.push_back(points[point.step]);
   }
-  if (!points.empty()) result.best = refined_best(reader, points, options);
+  if (!points.empty()) {
+    result.tested_steps = points.rbegin()->first;
+    result.best = refined_best(reader, points, options);
+  }
   return curve_holds && snapshots_hold;
 }
 

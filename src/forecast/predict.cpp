@@ -11,8 +11,8 @@
 namespace tangentia {
 namespace {
 
-Prediction after_steps(const Network& network, MatrixView x, MatrixView y, MatrixView test_x,
-                       Index steps, const PredictOptions& options, const Execution& execution) {
+Forecast after_steps(const Network& network, MatrixView x, MatrixView y, MatrixView test_x,
+                     Index steps, const PredictOptions& options, const Execution& execution) {
   require(!options.variance, "the variance is that at convergence; leave out the steps");
   require_within(steps, 0, kMaxSteps - 1, "the number of steps");
   Forecast result = forecast(network, x, y,
@@ -33,9 +33,27 @@ Prediction after_steps(const Network& network, MatrixView x, MatrixView y, Matri
           " is unstable; it must be below ", result.max_learning_rate);
   require(result.resolved_steps >= steps, "the forecast is resolved only up to step ",
           result.resolved_steps, "; ask for fewer steps, or for the prediction at convergence");
-  return {.outputs = std::move(result.snapshots[0].outputs),
-          .learning_rate = result.learning_rate,
-          .error = result.snapshots[0].error};
+  return result;
+}
+
+struct Solved {
+  PivotedCholesky solver;
+  Matrix coefficients;
+};
+
+Solved solve(const Network& network, MatrixView x, MatrixView y, const KernelOptions& kernel,
+             const Execution& execution) {
+  Matrix gram = gram_matrix(network, x, kernel, execution);
+  const double largest = largest_size(gram.values());
+  require_learnable(largest);
+  Matrix residual(y);
+  add_scaled(residual.values(), -1,
+             initial_outputs(network, x, y.cols(), kernel, execution).values());
+  const Matrix vectors = as_vectors(residual, gram.rows() > x.rows());
+  Solved solved{{std::move(gram), execution.threads}};
+  require_semidefinite(-solved.solver.defect(), 100 * largest, 0);
+  solved.coefficients = as_outputs(solved.solver.solve(vectors), y.cols());
+  return solved;
 }
 
 Vector variances(const Network& network, MatrixView x, MatrixView test_x,
@@ -65,27 +83,46 @@ Prediction predict(const Network& network, MatrixView x, MatrixView y, MatrixVie
   require_target(y, x.rows());
   require_data(test_x, "the test input");
   check_test_set(test_x, {}, x.cols(), y.cols());
-  if (options.steps) return after_steps(network, x, y, test_x, *options.steps, options, execution);
-
+  if (options.steps) {
+    Forecast run = after_steps(network, x, y, test_x, *options.steps, options, execution);
+    return {.outputs = std::move(run.snapshots[0].outputs),
+            .learning_rate = run.learning_rate,
+            .error = run.snapshots[0].error};
+  }
   const KernelOptions kernel = for_outputs(options.kernel, y.cols());
-  Matrix gram = gram_matrix(network, x, kernel, execution);
-  const double largest = largest_size(gram.values());
-  require_learnable(largest);
-  Matrix residual(y);
-  add_scaled(residual.values(), -1,
-             initial_outputs(network, x, y.cols(), kernel, execution).values());
-  const Matrix vectors = as_vectors(residual, gram.rows() > x.rows());
-  const PivotedCholesky solver(std::move(gram), execution.threads);
-  require_semidefinite(-solver.defect(), 100 * largest, 0);
-
-  const CrossOperator cross =
-      cross_operator(network, x, test_x, kernel, Precision::float64, execution);
-  Prediction result{.outputs = as_outputs(cross(solver.solve(vectors)), y.cols()),
+  const auto [solver, coefficients] = solve(network, x, y, kernel, execution);
+  Prediction result{.outputs = outputs_from(network, x, coefficients, test_x, kernel, execution),
                     .rank = solver.rank()};
-  add_scaled(result.outputs.values(), 1,
-             initial_outputs(network, test_x, y.cols(), kernel, execution).values());
   if (options.variance) result.variances = variances(network, x, test_x, kernel, solver, execution);
   return result;
+}
+
+Matrix fit(const Network& network, MatrixView x, MatrixView y, const PredictOptions& options,
+           const Execution& execution) {
+  require_data(y, "the target");
+  require(y.rows() == x.rows(), "the target has ", y.rows(), " rows but there are ", x.rows(),
+          " points");
+  if (options.steps && norm(y) > 0)
+    return after_steps(network, x, y, {}, *options.steps, options, execution)
+        .snapshots[0]
+        .coefficients;
+  return solve(network, x, y, for_outputs(options.kernel, y.cols()), execution).coefficients;
+}
+
+Matrix outputs_from(const Network& network, MatrixView x, MatrixView coefficients,
+                    MatrixView test_x, const KernelOptions& options, const Execution& execution) {
+  require_data(coefficients, "the coefficients");
+  require_data(test_x, "the test input");
+  require(coefficients.rows() == x.rows(), "there are ", coefficients.rows(),
+          " rows of coefficients for ", x.rows(), " points");
+  const KernelOptions kernel = for_outputs(options, coefficients.cols());
+  const CrossOperator cross =
+      cross_operator(network, x, test_x, kernel, Precision::float64, execution);
+  Matrix outputs = as_outputs(cross(as_vectors(coefficients, kernel.kind == KernelKind::finite)),
+                              kernel.outputs);
+  add_scaled(outputs.values(), 1,
+             initial_outputs(network, test_x, kernel.outputs, kernel, execution).values());
+  return outputs;
 }
 
 }  // namespace tangentia

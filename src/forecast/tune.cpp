@@ -22,7 +22,9 @@ std::vector<Candidate> tune(std::span<const Network> networks, MatrixView x, Mat
       });
   if (!finished) throw Cancelled();
   std::ranges::stable_sort(candidates, {}, [](const Candidate& candidate) {
-    return candidate.forecast.best ? candidate.forecast.best->residual : HUGE_VAL;
+    const Forecast& found = candidate.forecast;
+    return std::pair(found.best ? found.best->residual : HUGE_VAL,
+                     found.trust ? -found.trust->steps : 0);
   });
   return candidates;
 }

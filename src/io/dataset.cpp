@@ -271,13 +271,14 @@ bool is_signal(const Source& source, const ReadOptions& options) {
 // The values are the target, and their positions the input.
 void fill_grid(Source& source, const ReadOptions& options, Dataset& data) {
   if (!options.labels_file.empty() || options.classes || !options.features.empty() ||
-      options.drop_missing) {
+      !options.ignore.empty() || options.drop_missing) {
     refuse(
         "an image or a one-column signal is its own target; it takes no --labels, --classes, "
-        "--features or --drop-missing");
+        "--features, --ignore or --drop-missing");
   }
   Image image{1, source.rows()};
   if (source.format() == Format::image) {
+    if (!options.label.empty()) refuse("an image has no column for --label to name");
     if (options.limit < kNoLimit)
       refuse("--limit does not apply to an image; --resize makes it smaller");
     image = {source.image_rows(), source.rows() / source.image_rows()};
@@ -303,7 +304,7 @@ void fill_grid(Source& source, const ReadOptions& options, Dataset& data) {
   data.y = options.needs_target ? std::move(image.pixels) : Matrix(data.x.rows(), 0);
   data.grid_rows = image.rows;
   data.notes.push_back(
-      image.rows > 1
+      source.format() == Format::image
           ? fmt::format("An image of {} x {} pixels, as a function of coordinates in [0, 1).",
                         image.cols, image.rows)
           : "One column of numbers is a signal, as a function of its position in [0, 1).");

@@ -15,7 +15,7 @@ Profile::Profile(const Network& network, const Sphere& sphere, const KernelOptio
       normalize_(options.normalize),
       fields_(layers_.size() * simd::kFields) {
   require(has_sphere_spectrum(network, options),
-          "frequencies belong to the infinite-width kernel of a network without an encoding");
+          "frequencies need the kernel ntk or nngp, and no encoding");
   trace_point(layers_, root_mean_square_, normalize_, fields_);
 }
 

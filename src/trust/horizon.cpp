@@ -25,6 +25,9 @@ constexpr double kGiveUpParameters = 1e8;
 
 // Trust ends at this share of the allowed deviation. It is the one fitted constant.
 constexpr double kThreshold = 0.55;
+// Wider networks, with a billion weights in a layer, are not worth suggesting.
+constexpr double kMostDeepWidth = 32'768;
+constexpr double kMostWidth = 1 << 24;
 // Below this residual, the forecast and the network cannot part any more.
 constexpr double kConverged = 0.003;
 
@@ -126,7 +129,7 @@ class Search {
     for (Index step = 0, steps = 1; trust.steps < last_; step += steps, steps = step) {
       if (!keep_going(execution_, "trust", std::log2(step + 1) / 20)) throw Cancelled();
       // The truth lies between what the kernels before and after the leap make of it.
-      const auto [before, after] = probe_.leap(rate_, steps);
+      const auto [before, after] = leap(steps);
       const bool unstable = rate_ * probe_.kernel().values[0] >= 2;
       parted_ = whole_step(step + steps);
       deviation_ = deviation(step + steps, (before + after) / 2, parted_);
@@ -150,12 +153,22 @@ class Search {
     const double apart = width_deviation(wanted) / kThreshold;
     const double width = rounded_up(static_cast<double>(network.layers[0].width) *
                                     square(std::max(scale, 2 * apart)));
-    if (width <= 1e15) trust.width = static_cast<Index>(width);
-    if (apart < 1 && network.start == Start::zero && rate_ * initial_.nodes[0] < 2)
+    if (width <= (network.depth() > 1 ? kMostDeepWidth : kMostWidth))
+      trust.width = static_cast<Index>(width);
+    if (scale < 1e12 && apart < 1 && network.start == Start::zero && rate_ * initial_.nodes[0] < 2)
       trust.output_scale = rounded_up(scale);
   }
 
  private:
+  std::pair<double, double> leap(Index steps) {
+    try {
+      return probe_.leap(rate_, steps);
+    } catch (const std::invalid_argument&) {
+      // The network has overflowed, which is as far from the forecast as it can get.
+      return {HUGE_VAL, HUGE_VAL};
+    }
+  }
+
   [[nodiscard]] double moved(Index step) const {
     return whole_norm_ * distance_moved(model_.measure, model_.dynamics, step);
   }
@@ -221,8 +234,7 @@ class Search {
 std::optional<Trust> find_trust(const Network& network, MatrixView x, MatrixView y,
                                 const KernelOptions& kernel, const LinearModel& model,
                                 const Forecast& forecast, const Execution& execution) {
-  const bool is_tangent = kernel.kind == KernelKind::ntk || kernel.kind == KernelKind::finite;
-  if (!is_tangent || kernel.normalize || kernel.ridge > 0) return std::nullopt;
+  if (!describes_training(kernel)) return std::nullopt;
   const Index inputs = encoded_size(network, x.cols());
   std::optional<Narrowed> probed = narrowed(network, inputs);
   if (!probed) return std::nullopt;

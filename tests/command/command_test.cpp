@@ -98,7 +98,7 @@ TEST_F(Command, BadUsageExitsWithTwo) {
   expect_refusal("forecast absent.csv", "absent.csv: cannot be opened");
   expect_refusal("forecast .", "cannot be read");
   expect_refusal("forecast " + circle() + " --depth 3", "one hidden layer");
-  expect_refusal("forecast circle.csv --bias none", "--bias-std");
+  expect_refusal("forecast circle.csv --bias none", "take a bias std");
   expect_refusal("forecast circle.csv --steps 1.5", "--steps");
   expect_refusal("forecast circle.csv --learning-rate nan", "not a number");
   expect_refusal("forecast circle.csv --freeze 4", "readout is layer 3");

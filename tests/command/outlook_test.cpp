@@ -73,6 +73,22 @@ TEST_F(Outlook, PredictsInTheTargetsUnitsWithoutTestLabels) {
       1e-6);
 }
 
+TEST_F(Outlook, EachOutputsVarianceHasItsOwnUnits) {
+  write("two.csv", "a,u,v\n1,1,1000\n2,3,3000\n4,2,2000\n7,5,5000\n");
+  const auto variances =
+      answer("predict two.csv --label u,v --kernel nngp --ridge 0.1 --plot p.svg")["variances"];
+  EXPECT_NEAR(variances[1].get<double>() / variances[0].get<double>(), 1e6, 1e-3);
+  EXPECT_EQ(run("predict --scale none --plot p.svg " + write("flat.csv", "1,2\n2,2\n5,2\n")).status,
+            0);
+}
+
+TEST_F(Outlook, EnergySharesSumToOneFromARandomStart) {
+  const auto result = answer("forecast --sphere 2 --samples 50 --target x1/100 --start random");
+  double sum = result["slower_share"];
+  for (const auto& band : result["energy"]) sum += band["share"].get<double>();
+  EXPECT_NEAR(sum, 1, 1e-9);
+}
+
 TEST_F(Outlook, ClassNamesStayTextInASpreadsheet) {
   write("odd.csv", "a,kind\n1,=1+1\n2,=1+1\n8,\"b\"\"c\"\n9,\"b\"\"c\"\n");
   EXPECT_EQ(answer("predict odd.csv")["accuracy"], 1);

@@ -8,6 +8,7 @@
 #include "forecast/outputs.hpp"
 #include "spectral/dense.hpp"
 #include "support.hpp"
+#include "tangentia/leave_one_out.hpp"
 #include "tangentia/model.hpp"
 #include "tangentia/tune.hpp"
 
@@ -82,6 +83,10 @@ void expect_simulated(const Network& network, const Matrix& x, const Matrix& tes
   const auto reached = std::ranges::find_if(
       run.training, [&](double residual) { return residual <= options.tolerance; });
   if (reached != run.training.end()) {
+    const auto above = std::find_if(run.training.rbegin(), run.training.rend(),
+                                    [&](double residual) { return residual > options.tolerance; });
+    EXPECT_NEAR(result.steps_to_stay.value_or(result.steps_to_tolerance.value()),
+                run.training.rend() - above, result.steps_error + 1);
     EXPECT_NEAR(result.steps_to_tolerance.value(), reached - run.training.begin(),
                 result.steps_error + 1);
   }
@@ -103,6 +108,11 @@ TEST(Generalization, FollowsTheLinearDynamics) {
                    {.steps = 700, .loss = Loss::mse, .kernel = {KernelKind::finite}});
   expect_simulated(ntk_network(), x, test_x,
                    {.steps = 700, .kernel = {.ridge = 1}, .precision = Precision::float32});
+}
+
+TEST(Generalization, FindsTheBestStopOfASwingingCurve) {
+  expect_simulated(ntk_network(), normal_matrix(40, 3, 5), normal_matrix(10, 3, 6),
+                   {.steps = 3000, .tolerance = 0.5, .momentum = 0.99});
 }
 
 TEST(Generalization, MomentumWidensTheStableRange) {
@@ -223,6 +233,29 @@ TEST(Predict, WithMorePointsThanParametersTheCurveLevelsOff) {
                   .curve.back()
                   .residual,
               least, 1e-3);
+}
+
+TEST(LeaveOneOut, AgreesWithLeavingEachOut) {
+  const Matrix x = normal_matrix(40, 2, 9);
+  const Matrix y = smooth_target(x, 0.5);
+  const auto left_out = [&](double ridge) {
+    double squares = 0;
+    for (Index i = 0; i < x.rows(); ++i) {
+      std::vector<Index> others;
+      for (Index j = 1; j < x.rows(); ++j) others.push_back((i + j) % x.rows());
+      Matrix error = predict(ntk_network(), select_rows(x, others), select_rows(y, others),
+                             x.view().slice(i, 1), {.kernel = {.ridge = ridge}})
+                         .outputs;
+      add_scaled(error.values(), -1, y.row(i));
+      squares += square(norm(error));
+    }
+    return std::sqrt(squares) / norm(y);
+  };
+  const Regularization chosen = choose_regularization(ntk_network(), x, y);
+  EXPECT_NEAR(chosen.ridge_residual, left_out(chosen.ridge), 1e-9);
+  EXPECT_LT(chosen.ridge_residual,
+            std::min(left_out(2 * chosen.ridge), left_out(chosen.ridge / 2)));
+  EXPECT_NEAR(chosen.steps_residual, chosen.ridge_residual, 0.05);
 }
 
 TEST(Tune, FindsTheScaleOfASignal) {

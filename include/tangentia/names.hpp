@@ -5,13 +5,14 @@
 #include <utility>
 #include <vector>
 
-#include "io/errors.hpp"
-#include "io/text.hpp"
-#include "options.hpp"
+#include "tangentia/forecast.hpp"
+#include "tangentia/presets.hpp"
+#include "tangentia/scaling.hpp"
+#include "tangentia/train.hpp"
 
-// The words for each choice, in flags and in output alike.
+// The words for each choice, in flags, in Python and in output alike.
 
-namespace tangentia::cli {
+namespace tangentia {
 
 template <class T>
 using Names = std::vector<std::pair<std::string_view, T>>;
@@ -103,7 +104,7 @@ T parse_name(const Names<T>& choices, std::string_view text) {
   for (const auto& [word, value] : choices) {
     if (word == text) return value;
   }
-  io::refuse("{} is not one of {}", io::quote(text), listed_names(choices));
+  throw std::invalid_argument("'" + std::string(text) + "' is not one of " + listed_names(choices));
 }
 
 template <class T>
@@ -112,4 +113,4 @@ std::string_view name_of(T value) {
   return std::ranges::find(all, value, &Names<T>::value_type::second)->first;
 }
 
-}  // namespace tangentia::cli
+}  // namespace tangentia

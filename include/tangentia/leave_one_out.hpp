@@ -1,0 +1,23 @@
+#pragma once
+
+#include "tangentia/kernel.hpp"
+
+namespace tangentia {
+
+struct Regularization {
+  double ridge = 0;
+  double ridge_residual = 0;  ///< ‖left-out errors‖ / ‖y‖.
+  Index steps = 0;            ///< At half the stable learning rate.
+  double steps_residual = 0;
+};
+
+/// The ridge, and the early stop, with the least leave-one-out error, each to within 26%. Exact for
+/// the ridge, and for the stop the usual approximation (y - Sy) / (1 - Sᵢᵢ) of a linear smoother.
+/// Both come from one eigendecomposition on a sample of at most `most_points` points, and are
+/// carried over to all points as the same shrinkage of G.
+[[nodiscard]] Regularization choose_regularization(const Network& network, MatrixView x,
+                                                   MatrixView y, const KernelOptions& options = {},
+                                                   Index most_points = 4000,
+                                                   const Execution& execution = {});
+
+}  // namespace tangentia

@@ -1,0 +1,23 @@
+find_package(Python 3.10 REQUIRED COMPONENTS Interpreter Development.Module)
+execute_process(COMMAND ${Python_EXECUTABLE} -m nanobind --cmake_dir
+                OUTPUT_VARIABLE nanobind_ROOT OUTPUT_STRIP_TRAILING_WHITESPACE)
+find_package(nanobind CONFIG REQUIRED)
+
+file(GLOB sources CONFIGURE_DEPENDS src/*.cpp)
+nanobind_add_module(_core NB_SUPPRESS_WARNINGS ${sources})
+target_link_libraries(_core PRIVATE tangentia::tangentia)
+target_compile_options(nanobind-static PRIVATE -w)
+set_target_properties(_core PROPERTIES INSTALL_RPATH "$ORIGIN/lib")
+
+if(SKBUILD)
+  install(TARGETS _core LIBRARY DESTINATION tangentia)
+else()
+  # The build folder's python/ is then a package, which the tests import.
+  set(package ${CMAKE_CURRENT_BINARY_DIR}/tangentia)
+  set_target_properties(_core PROPERTIES LIBRARY_OUTPUT_DIRECTORY ${package})
+  file(GLOB modules CONFIGURE_DEPENDS RELATIVE ${CMAKE_CURRENT_SOURCE_DIR}/tangentia tangentia/*.py)
+  file(MAKE_DIRECTORY ${package})
+  foreach(module ${modules})
+    file(CREATE_LINK ${CMAKE_CURRENT_SOURCE_DIR}/tangentia/${module} ${package}/${module} SYMBOLIC)
+  endforeach()
+endif()

@@ -1,0 +1,107 @@
+#include <nanobind/stl/tuple.h>
+
+#include "binding.hpp"
+#include "tangentia/model.hpp"
+#include "tangentia/synthetic.hpp"
+
+namespace tangentia::python {
+namespace {
+
+Net from_settings(const nb::dict& given, std::string_view purpose) {
+  Keywords keywords(given);
+  NetworkSettings settings;
+  keywords.take("net", settings.preset);
+  keywords.take("depth", settings.depth);
+  keywords.take("width", settings.width);
+  keywords.take("weight_std", settings.weight_std);
+  keywords.take("bias_std", settings.bias_std);
+  keywords.take("bias", settings.bias);
+  keywords.take("output_scale", settings.output_scale);
+  keywords.take("omega", settings.omega);
+  keywords.take("activation", settings.activation);
+  keywords.take("leak", settings.leak);
+  keywords.take("fourier_scale", settings.fourier_scale);
+  keywords.take("fourier_features", settings.fourier_features);
+  keywords.take("positional", settings.positional);
+  keywords.take("residual", settings.residual);
+  keywords.take("freeze", settings.freeze);
+  keywords.take("start", settings.start);
+  keywords.take("seed", settings.seed);
+  keywords.finish();
+  if (purpose == "sweep") settings = for_sweeps(settings);
+  if (purpose == "bounds") settings = for_bounds(settings);
+  auto [network, description] = make_network(settings);
+  return {std::move(network), std::move(description), settings.default_loss(),
+          settings.default_kernel()};
+}
+
+// The weights, the bias as a row or None, and whether each is trained.
+using Linear = std::tuple<Array, std::optional<Array>, bool, bool>;
+
+// The stds are those of the given values, for the infinite-width kernel and the default rate.
+Parameters parameters_of(MatrixView values, bool trained) {
+  double squares = 0;
+  for (Index i = 0; i < values.rows(); ++i) {
+    for (const double value : values.row(i)) squares += value * value;
+  }
+  return {.std = {std::sqrt(squares / static_cast<double>(values.rows() * values.cols()))},
+          .trained = trained};
+}
+
+Net from_layers(const std::vector<Linear>& layers, std::string_view activation, double leak) {
+  Net net{.loss = Loss::mse, .kernel = KernelKind::finite};
+  Network& network = net.network;
+  network.activation = parse_name(names(Activation{}), activation);
+  network.leak = leak;
+  network.start = Start::random;
+  net.description = "given weights, " + std::string(activation) + ", sizes " +
+                    std::to_string(view(std::get<0>(layers.at(0))).cols());
+  for (const auto& [weights, bias, weights_trained, bias_trained] : layers) {
+    const Index width = view(weights).rows();
+    network.layers.push_back(
+        {width, parameters_of(view(weights), weights_trained),
+         bias ? parameters_of(view(bias), bias_trained) : Parameters{.multiplier = {0}}});
+    network.weights.push_back(
+        {Matrix(view(weights)),
+         bias ? Vector(view(bias).data(), view(bias).data() + view(bias).cols()) : Vector(width)});
+    net.description += ", " + std::to_string(width);
+  }
+  return net;
+}
+
+nb::dict kernel(const Net& net, const Array& x, const std::optional<Array>& other,
+                const nb::dict& given) {
+  Keywords keywords(given);
+  KernelOptions options = kernel_options(net, keywords);
+  if (!net.network.weights.empty()) options.outputs = net.network.weights.back().weights.rows();
+  keywords.take("outputs", options.outputs);
+  if (other && options.ridge > 0) throw std::invalid_argument("a cross kernel has no ridge");
+  return dictionary({{"matrix", to_numpy(Call(keywords)([&](const Execution& execution) {
+                        return other ? cross_kernel(net.network, view(x), view(other), options,
+                                                    execution)
+                                     : gram_matrix(net.network, view(x), options, execution);
+                      }))}});
+}
+
+}  // namespace
+
+void bind_networks(nb::module_& module) {
+  nb::class_<Net>(module, "Net").def_ro("description", &Net::description);
+  module.def("from_settings", from_settings);
+  module.def("from_layers", from_layers);
+  module.def("kernel", kernel, nb::arg(), nb::arg(), nb::arg().none(), nb::arg());
+  module.def("sphere_points", [](Index dimension, Index count, std::uint64_t seed) {
+    return to_numpy(sphere_points(dimension, count, seed));
+  });
+  module.def("circle_grid", [](Index count) { return to_numpy(circle_grid(count)); });
+  module.def("harmonics", [](const Array& x, Index max_frequency) {
+    return to_numpy(harmonics(view(x), max_frequency));
+  });
+  module.def("scale", [](const Array& training, const Array& points, std::string_view scaling) {
+    Matrix scaled(view(points));
+    Scaler(view(training), parse_name(names(Scaling{}), scaling)).apply(scaled.view());
+    return to_numpy(std::move(scaled));
+  });
+}
+
+}  // namespace tangentia::python

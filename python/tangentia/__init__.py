@@ -1,0 +1,66 @@
+"""Forecasts how gradient descent will train a neural network, and checks the forecast by training.
+
+>>> import tangentia
+>>> x = tangentia.circle_grid(100)
+>>> net = tangentia.Network("two-layer", bias="none")
+>>> tangentia.forecast(x, x[:, 0], net=net, learning_rate=0.1).steps_to_tolerance
+239
+
+Keywords have the names and the defaults of the command line's flags. Every long call also takes
+`threads`, `memory` (bytes of Gram matrix to store) and `progress` (False, True, or a function of
+the stage and its fraction). The estimators are in `tangentia.sklearn`.
+"""
+
+from . import _core
+from ._analysis import bounds, kernel, spectrum, sphere_spectrum
+from ._arrays import circle_grid, harmonics, scale, sphere_points
+from ._forecast import forecast, forecast_operator, forecast_sphere, predict, tune
+from ._network import Network
+from ._results import (
+    Bounds,
+    Candidate,
+    Figure,
+    Forecast,
+    Prediction,
+    Spectrum,
+    SphereSpectrum,
+    Sweep,
+    Training,
+    Tuning,
+)
+from ._torch import from_torch
+from ._training import experiments, reproduce, sweep, train
+
+__version__ = _core.version
+
+__all__ = [
+    "Bounds",
+    "Candidate",
+    "Figure",
+    "Forecast",
+    "Network",
+    "Prediction",
+    "Spectrum",
+    "SphereSpectrum",
+    "Sweep",
+    "Training",
+    "Tuning",
+    "bounds",
+    "circle_grid",
+    "experiments",
+    "forecast",
+    "forecast_operator",
+    "forecast_sphere",
+    "from_torch",
+    "harmonics",
+    "kernel",
+    "predict",
+    "reproduce",
+    "scale",
+    "spectrum",
+    "sphere_points",
+    "sphere_spectrum",
+    "sweep",
+    "train",
+    "tune",
+]

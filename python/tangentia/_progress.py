@@ -1,0 +1,44 @@
+"""Calls into the library, with a progress bar."""
+
+import sys
+import time
+from collections.abc import Callable
+from typing import Any
+
+_DELAY = 1.0
+_WIDTH = 30
+
+
+class _Bar:
+    """Appears only once a call has run for a while. Unforced, only in a terminal or a notebook."""
+
+    __slots__ = ("drawn", "forced", "start")
+
+    def __init__(self, forced: bool) -> None:
+        self.forced = forced
+        self.start = time.monotonic()
+        self.drawn = 0
+
+    def __call__(self, stage: str, fraction: float) -> None:
+        if sys.stderr is None:
+            return
+        watched = "ipykernel" in sys.modules or sys.stderr.isatty()
+        if self.forced or (watched and time.monotonic() - self.start > _DELAY):
+            line = f"[{'#' * int(fraction * _WIDTH):<{_WIDTH}}] {fraction:4.0%} {stage}"
+            self.drawn = max(self.drawn, len(line))
+            print(f"\r{line:<{self.drawn}}", end="", file=sys.stderr, flush=True)
+
+
+def call(
+    function: Callable[..., dict[str, Any]], *arguments: Any, **keywords: Any
+) -> dict[str, Any]:
+    progress = keywords.get("progress")
+    if callable(progress):
+        return function(*arguments, keywords)
+    bar = _Bar(progress is True)
+    keywords["progress"] = None if progress is False else bar
+    try:
+        return function(*arguments, keywords)
+    finally:
+        if bar.drawn:
+            print(f"\r{'':<{bar.drawn}}\r", end="", file=sys.stderr, flush=True)

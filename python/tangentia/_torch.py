@@ -1,0 +1,64 @@
+"""From a PyTorch model to a Network."""
+
+from collections.abc import Iterator
+from typing import Any
+
+from ._arrays import as_matrix
+from ._network import GivenNetwork, Network
+
+_OTHERS = "use forecast_operator for other models"
+
+
+def _modules(model: Any, nn: Any) -> Iterator[Any]:
+    if type(model) is nn.Sequential:
+        for module in model:
+            yield from _modules(module, nn)
+    elif type(model) is not nn.Identity and not (type(model) is nn.Dropout and not model.training):
+        yield model
+
+
+def _activation(module: Any, nn: Any) -> tuple[str, float] | None:
+    if type(module) is nn.LeakyReLU:
+        return "leaky-relu", module.negative_slope
+    names = {nn.ReLU: "relu", nn.Tanh: "tanh", nn.Sigmoid: "sigmoid", nn.GELU: "gelu"}
+    exact = getattr(module, "approximate", "none") == "none"
+    return (names[type(module)], 0.0) if type(module) in names and exact else None
+
+
+def from_torch(model: Any) -> Network:
+    """An nn.Sequential of Linear layers with one activation between them, with its real weights.
+
+    The weights are copied. Forecasts are then for that very model, under torch.optim.SGD and
+    MSELoss. Parameters that need no gradient are frozen. The activation is ReLU, LeakyReLU, Tanh,
+    Sigmoid or GELU.
+    """
+    from torch import nn
+
+    modules = list(_modules(model, nn))
+    if modules and type(modules[0]) is nn.Flatten:
+        del modules[0]
+    for position, module in enumerate(modules):
+        if type(module) is not nn.Linear and _activation(module, nn) is None:
+            raise ValueError(f"{type(module).__name__} is not a supported layer; {_OTHERS}")
+        if (type(module) is nn.Linear) != (position % 2 == 0):
+            raise ValueError(
+                f"{module} is out of place: Linear layers and activations must alternate"
+            )
+    if len(modules) < 3 or len(modules) % 2 == 0:
+        raise ValueError(f"the model needs a hidden layer, and a Linear layer last; {_OTHERS}")
+    activation, *others = {_activation(module, nn) for module in modules[1::2]}
+    if others or activation is None:
+        raise ValueError(f"the model mixes activations; {_OTHERS}")
+    linears = modules[::2]
+    if len({id(layer.weight) for layer in linears}) < len(linears):
+        raise ValueError(f"the model's layers share weights; {_OTHERS}")
+    layers = [
+        (
+            as_matrix(layer.weight.cpu()).copy(),
+            None if layer.bias is None else as_matrix(layer.bias.cpu()[None]).copy(),
+            layer.weight.requires_grad,
+            layer.bias is not None and layer.bias.requires_grad,
+        )
+        for layer in linears
+    ]
+    return GivenNetwork(layers, *activation)

@@ -1,0 +1,89 @@
+"""Training the real network."""
+
+from collections.abc import Callable, Iterable
+from typing import Any
+
+from numpy.typing import ArrayLike
+
+from . import _core
+from ._arrays import Array, as_matrix, as_optional, as_targets
+from ._network import Network, core_of
+from ._progress import call
+from ._results import Figure, Sweep, Training
+
+
+def train(
+    x: ArrayLike,
+    y: ArrayLike,
+    *,
+    net: Network | str | None = None,
+    test_x: ArrayLike | None = None,
+    test_y: ArrayLike | None = None,
+    classes: bool = False,
+    **options: Any,
+) -> Training:
+    """Trains the real network, until the tolerance or the budget of steps.
+
+    Options: learning_rate, steps (20,000), tolerance (0.05; 0 never stops), target_loss, at, loss,
+    optimizer, momentum, batch_size, precision, engine, snapshots, monitor (True adds the distance,
+    flips, dead units and drift to the curve), and frequencies (to follow on a sphere).
+    """
+    target, test_target, _ = as_targets(y, test_y, classes)
+    return Training(
+        **call(
+            _core.train,
+            core_of(net),
+            as_matrix(x),
+            target,
+            as_optional(test_x, "test_x"),
+            test_target,
+            **options,
+        )
+    )
+
+
+def sweep(
+    data: Callable[[int, int], tuple[ArrayLike, ArrayLike]],
+    frequencies: Iterable[int],
+    *,
+    net: Network | str | None = None,
+    **options: Any,
+) -> Sweep:
+    """Steps to the tolerance against frequency, trained and forecast, with the fitted exponents.
+
+    `data(k, seed)` returns x and y. The default network is a two-layer one for which the theory
+    holds. Options: repeats, fit_from, and those of `train` for the dynamics.
+    """
+
+    def draw(k: int, seed: int) -> tuple[Array, Array]:
+        x, y = data(k, seed)
+        return as_matrix(x), as_matrix(y, "y")
+
+    return Sweep(
+        **call(_core.sweep, core_of(net, "sweep"), draw, frequencies=list(frequencies), **options)
+    )
+
+
+def experiments() -> dict[str, str]:
+    """The title of each experiment of the papers, by its id."""
+    return _core.experiments()
+
+
+def reproduce(
+    id: str,
+    *,
+    images: tuple[ArrayLike, ArrayLike, ArrayLike, ArrayLike] | None = None,
+    **options: Any,
+) -> Figure:
+    """Runs an experiment of the papers. Options: size ("tiny", "standard" or "full") and seed.
+
+    basri-1a needs `images`: the training images, their classes, the test images, and theirs.
+    """
+
+    def load(test: bool) -> tuple[Array, Array | None]:
+        if images is None:
+            raise ValueError(f"{id} needs images=(x, y, test_x, test_y)")
+        target, test_target, _ = as_targets(images[1], images[3], True)
+        return (as_matrix(images[2]), test_target) if test else (as_matrix(images[0]), target)
+
+    return Figure(**call(_core.reproduce, id, load, **options))

@@ -1,0 +1,132 @@
+#include "tangentia/presets.hpp"
+
+#include "base/require.hpp"
+#include "base/text.hpp"
+#include "tangentia/names.hpp"
+
+namespace tangentia {
+namespace {
+
+std::string shown(std::optional<double> std) {
+  return std ? text(std::setprecision(4), *std) : "1/sqrt(3 fan-in)";
+}
+
+DescribedNetwork make_two_layer(const NetworkSettings& settings) {
+  require(settings.depth.value_or(1) == 1 && !settings.residual,
+          "the two-layer network has one hidden layer; ntk takes a depth and residual layers");
+  require(!settings.bias_std, "the two-layer network takes a kind of bias, not a bias std");
+  TwoLayerOptions options;
+  take(options.width, settings.width);
+  take(options.weight_std, settings.weight_std);
+  take(options.bias, settings.bias);
+  return {two_layer_network(options),
+          text("two-layer, width ", options.width, ", weight std ", shown(options.weight_std),
+               ", bias ", name_of(options.bias))};
+}
+
+template <class Options>
+DescribedNetwork make_deep(const NetworkSettings& settings, Preset preset,
+                           Network (*make)(const Options&)) {
+  require(!settings.bias,
+          "a kind of bias is for the two-layer network; the others take a bias std");
+  Options options{.residual = settings.residual};
+  take(options.depth, settings.depth);
+  take(options.width, settings.width);
+  std::string words = text(name_of(preset), settings.residual ? ", residual" : "", ", depth ",
+                           options.depth, ", width ", options.width);
+  if constexpr (requires { options.weight_std; }) {
+    take(options.weight_std, settings.weight_std);
+    take(options.bias_std, settings.bias_std);
+    words +=
+        text(", weight std ", shown(options.weight_std), ", bias std ", shown(options.bias_std));
+  } else {
+    require(!settings.bias_std && !settings.weight_std, name_of(preset),
+            " fixes its own initial weights; standard and ntk take other stds");
+  }
+  if constexpr (requires { options.omega; }) {
+    take(options.omega, settings.omega);
+    words += ", omega " + shown(options.omega);
+  }
+  return {make(options), words};
+}
+
+DescribedNetwork make_preset(const NetworkSettings& settings) {
+  using enum Preset;
+  require(!settings.omega || settings.preset == siren, "omega is for the siren network");
+  if (settings.preset == two_layer) return make_two_layer(settings);
+  if (settings.preset == standard) return make_deep(settings, standard, standard_network);
+  if (settings.preset == pytorch) return make_deep(settings, pytorch, pytorch_network);
+  if (settings.preset == siren) return make_deep(settings, siren, siren_network);
+  return make_deep(settings, ntk, ntk_network);
+}
+
+// These three return the words for what they did.
+std::string set_activation(const NetworkSettings& settings, Network& network) {
+  take(network.activation, settings.activation);
+  take(network.leak, settings.leak);
+  if (network.activation == Activation::leaky_relu)
+    return ", leaky-relu of slope " + shown(network.leak);
+  require(!settings.leak, "a leak needs the activation leaky-relu");
+  return settings.activation ? text(", ", name_of(network.activation)) : "";
+}
+
+std::string set_encoding(const NetworkSettings& settings, Encoding& encoding) {
+  const bool fourier = settings.fourier_scale || settings.fourier_features;
+  if (settings.positional) {
+    require(!fourier, "a positional encoding and Fourier features exclude each other");
+    encoding = {Encoding::Kind::positional, *settings.positional};
+    return text(", positional encoding up to octave ", encoding.count);
+  }
+  if (!fourier) return "";
+  encoding.kind = Encoding::Kind::fourier;
+  take(encoding.scale, settings.fourier_scale);
+  take(encoding.count, settings.fourier_features);
+  return text(", ", encoding.count, " Fourier features of scale ", shown(encoding.scale));
+}
+
+std::string set_frozen(const NetworkSettings& settings, Network& network) {
+  const Index readout = network.depth() + 1;
+  std::string words;
+  for (Index layer : settings.freeze) {
+    if (layer == NetworkSettings::kReadout) layer = readout;
+    require(layer >= 1 && layer <= readout, "cannot freeze layer ", layer,
+            ": layers count from 1, and the readout is layer ", readout);
+    freeze(network, layer - 1);
+    words += text(words.empty() ? ", layer " : " and ", layer);
+  }
+  return words.empty() ? words : words + " frozen";
+}
+
+}  // namespace
+
+DescribedNetwork make_network(const NetworkSettings& settings) {
+  auto [network, words] = make_preset(settings);
+  words += set_activation(settings, network);
+  words += set_encoding(settings, network.encoding);
+  words += set_frozen(settings, network);
+  if (settings.output_scale) {
+    scale_output(network, *settings.output_scale);
+    words += ", output scale " + shown(settings.output_scale);
+  }
+  take(network.start, settings.start);
+  network.seed = settings.seed;
+  return {network, network.start == Start::random ? words + ", random start" : words};
+}
+
+NetworkSettings for_sweeps(NetworkSettings settings) {
+  if (settings.names_a_family()) return settings;
+  settings.preset = Preset::two_layer;
+  settings.width = settings.width.value_or(16'000);
+  settings.weight_std = settings.weight_std.value_or(30);
+  return settings;
+}
+
+NetworkSettings for_bounds(NetworkSettings settings) {
+  if (settings.names_a_family()) return settings;
+  settings.preset = Preset::two_layer;
+  settings.width = settings.width.value_or(2000);
+  settings.bias = settings.bias.value_or(TwoLayerBias::gaussian);
+  return settings;
+}
+
+}  // namespace tangentia
