@@ -53,7 +53,7 @@ def data_sets(folder: Path) -> dict[str, Data]:
         "wine": bundled("wine", "--classes --scale standard", True),
         "iris": bundled("iris", "--classes --scale standard", False),
         "photograph": Data(f"{PHOTOGRAPH} --resize 80 {FOURIER}", 1080, 64, False),
-        "friedman": saved("friedman", *friedman, "--scale standard", False),
+        "friedman": saved("friedman", friedman[0], friedman[1], "--scale standard", False),
         "arcs": Data("--sphere 2 --arcs=0..2,3..5 --target exp(x1)*cos(3*theta)", 1001, 2, False),
         "cap": Data("--sphere 4 --samples 1500 --target x1>0.3", 1500, 4, False),
         "sphere 10": Data("--sphere 10 --samples 500 --target abs(x1)-x2*x3", 500, 10, False),

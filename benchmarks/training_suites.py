@@ -1,6 +1,7 @@
 """Training against JAX and PyTorch, from the same data and weights."""
 
 from pathlib import Path
+from typing import Any
 
 from harness import JAX_VERSIONS, peer, report, tangentia
 
@@ -25,7 +26,7 @@ TIMED = {
     "2 x 1024, D = 784, n = 6000": (CLASSES, 6, 4),
 }
 
-CHECKED = (
+CHECKED: tuple[tuple[str, dict[str, Any]], ...] = (
     (f"{WAVE} --samples 203 --net two-layer --width 1003 --bias gaussian", {}),
     (f"{WAVE} --samples 45 --arcs 0..1 --depth 1 --width 77 --bias-std 2", {"loss": "half-sse"}),
     ("--sphere 5 --polynomial 3 --net two-layer --width 333 --start random", {"momentum": 0.9}),

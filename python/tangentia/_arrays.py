@@ -35,7 +35,7 @@ def as_matrix(values: ArrayLike, name: str = "x") -> Array:
         array = array.reshape(len(array), -1)
     rows, step = array.strides
     if step != 8 or rows < 8 * array.shape[1] or not array.flags.aligned:
-        return np.require(array, requirements="CA")
+        return np.require(array, requirements=["C", "A"])
     return array
 
 

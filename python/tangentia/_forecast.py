@@ -59,35 +59,24 @@ def forecast_operator(
     options are those of `forecast` for the dynamics.
     """
     target = as_matrix(y, "y")
-    if hasattr(gram, "matmat"):
-        size, multiply = gram.shape[0], lambda rows: gram.matmat(rows.T).T
-    elif callable(gram):
-        size, multiply = (
-            target.size,
-            lambda rows: [as_matrix(gram(row), "the product").ravel() for row in rows],
-        )
-    else:
-        start = as_optional(initial_outputs, "initial_outputs")
+    start = as_optional(initial_outputs, "initial_outputs")
+    if not callable(gram):
         return Forecast(
             **call(_core.forecast_matrix, as_matrix(gram, "gram"), target, start, **options)
         )
+    is_operator = hasattr(gram, "matmat")
 
-    def checked(rows: Array) -> Array:
-        products = as_matrix(multiply(rows), "the product")
+    def multiply(rows: Array) -> Array:
+        if is_operator:
+            products = as_matrix(gram.matmat(rows.T).T, "the product")
+        else:
+            products = np.stack([as_matrix(gram(row), "the product").ravel() for row in rows])
         if not np.isfinite(products).all():
             raise ValueError("the product of the Gram matrix is not finite")
         return products
 
-    return Forecast(
-        **call(
-            _core.forecast_operator,
-            checked,
-            size,
-            target,
-            as_optional(initial_outputs, "initial_outputs"),
-            **options,
-        )
-    )
+    size = gram.shape[0] if is_operator else target.size
+    return Forecast(**call(_core.forecast_operator, multiply, size, target, start, **options))
 
 
 def forecast_sphere(

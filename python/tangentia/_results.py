@@ -70,7 +70,7 @@ class Result:
 
 @dataclass(repr=False, eq=False, kw_only=True)
 class Training(Result):
-    """A run of the real network. `weights` holds each layer's final (W, b) before its multipliers."""
+    """A run of the real network. `weights` is each layer's last (W, b), before its multipliers."""
 
     stop_reason: str
     steps: int
@@ -131,7 +131,10 @@ class Forecast(Result):
         if steps is None:
             return f"Forecast: the tolerance takes more than {self.steps_lower_bound:,} steps."
         if self.trusted_steps is not None and steps > self.trusted_steps:
-            return f"Forecast: {steps:,} steps in the limit; the real network follows for only {self.trusted_steps:,}."
+            return (
+                f"Forecast: {steps:,} steps in the limit; "
+                f"the real network follows for only {self.trusted_steps:,}."
+            )
         return f"Forecast: the tolerance is reached after {steps:,} steps."
 
 

@@ -36,8 +36,8 @@ def test_the_docstring_runs():
 def test_gives_the_commands_answer(tmp_path):
     np.save(tmp_path / "x.npy", X)
     np.save(tmp_path / "y.npy", Y)
-    flags = "forecast x.npy --labels y.npy --net pytorch --width 40 --momentum 0.5 --json".split()
-    command = [os.environ["TANGENTIA_COMMAND"], *flags]
+    flags = "forecast x.npy --labels y.npy --net pytorch --width 40 --momentum 0.5 --json"
+    command = [os.environ["TANGENTIA_COMMAND"], *flags.split()]
     expected = json.loads(subprocess.check_output(command, cwd=tmp_path))
     result = tangentia.forecast(X, Y, net=tangentia.Network("pytorch", width=40), momentum=0.5)
     for key in ("status", "steps_to_tolerance", "max_learning_rate", "trusted_steps", "floor"):
