@@ -6,6 +6,7 @@ from pathlib import Path
 
 import calibration
 import kernel_suites
+import python_suites
 import sphere_suites
 import training_suites
 
@@ -17,6 +18,7 @@ SUITES = {
     "sphere": sphere_suites.sphere,
     "training-agreement": training_suites.training_agreement,
     "training": training_suites.training,
+    "python": python_suites.python,
     "calibration": calibration.calibration,
 }
 

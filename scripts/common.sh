@@ -35,6 +35,13 @@ configure() {
   cmake -S "$root" --preset release --log-level=WARNING "$@" >/dev/null
 }
 
+# The same, with the Python package, which build/venvs/tests can import from build/release/python.
+configure_with_python() {
+  install_packages python3-dev
+  python_environment tests "$root/tests/python/requirements.txt"
+  configure -DTANGENTIA_BUILD_PYTHON=ON -DPython_EXECUTABLE="$root/build/venvs/tests/bin/python" "$@"
+}
+
 # Brings build/release/tangentia up to date, in silence if it already is.
 build_command() {
   install_packages "${build_packages[@]}"
