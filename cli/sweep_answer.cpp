@@ -95,7 +95,7 @@ Sweep sweep_with_checkpoint(const Network& network, const SweepData& data, Sweep
 }
 
 std::string describe_law(const PowerLaw& law) {
-  const std::string power = fmt::format("k^{:.2f}", law.exponent);
+  std::string power = fmt::format("k^{:.2f}", law.exponent);
   if (!law.margin) return power;
   return fmt::format("{} (95% interval {:.2f} to {:.2f})", power, law.exponent - *law.margin,
                      law.exponent + *law.margin);

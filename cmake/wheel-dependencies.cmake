@@ -58,7 +58,8 @@ if(NOT TANGENTIA_OPENBLAS_FOUND OR NOT LAPACK_HEADER)
   if(NOT TARGET PkgConfig::TANGENTIA_OPENBLAS)
     add_library(PkgConfig::TANGENTIA_OPENBLAS INTERFACE IMPORTED GLOBAL)
   endif()
-  set(renamed cblas_dgemm cblas_dtrsm cblas_dtrsv openblas_get_num_threads openblas_set_num_threads)
+  set(renamed cblas_dgemm cblas_dtrsm cblas_dtrsv dpotrf_ dpstrf_ dstevd_ dsyevd_
+              openblas_get_num_threads openblas_set_num_threads)
   list(TRANSFORM renamed REPLACE ".+" "\\0=scipy_\\0")
   set_target_properties(PkgConfig::TANGENTIA_OPENBLAS PROPERTIES
     INTERFACE_INCLUDE_DIRECTORIES ${folder}/include
