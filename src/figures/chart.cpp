@@ -69,9 +69,8 @@ Corner free_corner(const Chart& chart) {
     }
     return sum;
   };
-  return std::ranges::min(
-      {Corner{true, true}, Corner{false, true}, Corner{false, false}, Corner{true, false}}, {},
-      crowding);
+  constexpr Corner kCorners[] = {{true, true}, {false, true}, {false, false}, {true, false}};
+  return *std::ranges::min_element(kCorners, {}, crowding);
 }
 
 }  // namespace tangentia

@@ -42,9 +42,9 @@ Vector train_rounds(const Lab& lab, Network network, const Samples (&sets)[kSets
       readings.erase(readings.begin(), readings.begin() + std::ssize(values));
     });
   }
-  lab.estimate(network, sets[0], settings,
-               static_cast<double>((rounds - std::ssize(readings) / Index{kSets}) * steps));
-  for (Index round = std::ssize(readings) / Index{kSets}; round < rounds; ++round) {
+  const Index finished = std::ssize(readings) / Index{kSets};
+  lab.estimate(network, sets[0], settings, static_cast<double>((rounds - finished) * steps));
+  for (Index round = finished; round < rounds; ++round) {
     network.seed = lab.options.seed + round;
     network.weights = lab.train(network, sets[0], settings).weights;
     require(!network.weights.empty(), "training on these images diverged");

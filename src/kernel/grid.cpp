@@ -48,6 +48,7 @@ std::optional<Grid> grid_of(const Network& network, MatrixView x, const KernelOp
       x.rows() < kLeastPoints)
     return std::nullopt;
   Grid grid{.dimension = x.cols()};
+  grid.cols = 1;
   while (grid.cols < x.rows() && (x.cols() == 1 || x(grid.cols, 1) == x(0, 1))) ++grid.cols;
   grid.rows = x.rows() / grid.cols;
   if (grid.rows * grid.cols != x.rows()) return std::nullopt;

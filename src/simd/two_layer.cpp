@@ -37,9 +37,9 @@ HWY_INLINE void add_units(const UnitSum<T>& job, const T* const* points, Index w
     hn::Vec<decltype(d)> z[kPoints][Vectors];
     const T* const* x = points + first;
     TANGENTIA_UNROLL
-    for (int p = 0; p < kPoints; ++p) {
+    for (auto& row : z) {
       TANGENTIA_UNROLL
-      for (int v = 0; v < Vectors; ++v) z[p][v] = LoadU(d, job.units.bias + unit + v * kLanes<T>);
+      for (int v = 0; v < Vectors; ++v) row[v] = LoadU(d, job.units.bias + unit + v * kLanes<T>);
     }
     const T* weights = &job.units.weights(0, unit);
     Index k = 0;

@@ -11,7 +11,7 @@ namespace tangentia {
 FrequencySplit to_shares(Energies energies, bool sampled, bool complete) {
   // A smaller share is the rounding of the function's values.
   constexpr double kNegligible = 1e-24;
-  auto& [values, errors, total, outputs] = energies;
+  auto [values, errors, total, outputs] = std::move(energies);
   require(total > 1e-280 && total < 1e280, "the target's mean square is ", total,
           ", so it has no frequencies to tell apart");
   for (std::size_t k = 0; k < values.size(); ++k) {
