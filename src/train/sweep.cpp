@@ -107,10 +107,9 @@ Sweep sweep(const Network& network, const SweepData& data, const SweepOptions& o
   // The long runs of a repeat start first, so that the cores finish together.
   std::vector<RunKey> pending;
   for (Index repeat = 0; repeat < options.repeats; ++repeat) {
-    for (Index i = std::ssize(frequencies) - 1; i >= 0; --i) {
-      const RunKey key{frequencies[i], repeat};
-      if (!runs.contains(key)) pending.push_back(key);
-    }
+    std::for_each(frequencies.rbegin(), frequencies.rend(), [&](Index k) {
+      if (!runs.contains({k, repeat})) pending.emplace_back(k, repeat);
+    });
   }
 
   std::mutex mutex;
