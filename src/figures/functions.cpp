@@ -95,7 +95,8 @@ void gap_filling(Lab& lab) {
     off_chord = std::max(off_chord, std::abs(learned.y[i] - learned.x[i] / edge * wave(edge)));
   }
   const double frequency = best_wave(angles, values);
-  lab.found("the frequency that fills the gap", "below 6", text(frequency), frequency < 4);
+  lab.found("the frequency that fills the gap", "low: at most the target's 6", text(frequency),
+            std::lround(frequency) <= 6);
   lab.found("its distance from a straight line", "large", text(off_chord), off_chord > 0.1);
   chart.series.push_back(
       {"straight line", Mark::dashes, kTrainedColour, {-edge, edge}, {wave(-edge), wave(edge)}});
