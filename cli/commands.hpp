@@ -12,6 +12,7 @@ struct Command {
   std::vector<std::string> examples;  ///< Arguments.
   void (*add_flags)(FlagList&, Options&);
   Answer (*run)(const Options&);
+  bool splits_work = false;  ///< Between MPI ranks.
 };
 
 Command forecast_command();

@@ -112,12 +112,14 @@ Answer run(const Options& options) {
   if (!sphere)
     refuse_flags(options, {"--max-frequency"},
                  "needs points on a sphere, and an infinite-width kernel");
+  settings.trust &= options.is_first_rank();
   const Terminal terminal(options);
   const Stopwatch stopwatch;
   const Forecast result =
       forecast(problem.network, problem.x, problem.y, settings, terminal.execution());
   const double seconds = stopwatch.seconds();
 
+  if (!options.is_first_rank()) return answer;
   describe_forecast(result, settings, answer);
   answer.notes.push_back(fmt::format("Method: {} kernel, {} loss, accuracy {:g}; {} in {}, {}.",
                                      name_of(settings.kernel.kind), name_of(settings.loss),
@@ -144,8 +146,7 @@ Command forecast_command() {
            "x.npy --labels y.npy --net two-layer --learning-rate 0.1 --json",
            "--sphere 2 --target 'sin(4*theta)' --net two-layer --weight-std 30 --verify",
            "--sphere 3 --samples inf --target 'abs(x1) + zonal(5)'"},
-          add_flags,
-          run};
+          add_flags, run, true};
 }
 
 }  // namespace tangentia::cli

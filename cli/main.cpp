@@ -1,8 +1,12 @@
+#include <algorithm>
 #include <cstdio>
-#include <exception>
 #include <new>
+#include <thread>
 
+#include "base/parallel.hpp"
+#include "base/ranks.hpp"
 #include "exports.hpp"
+#include "mpi/world.hpp"
 #include "parser.hpp"
 
 namespace tangentia::cli {
@@ -11,40 +15,71 @@ namespace {
 constexpr int kFailure = 1;
 constexpr int kBadInput = 2;
 
-int run(int count, char** arguments) {
+void share_machine(const World& world, const Command& command, Options& options) {
+  if (!command.splits_work) io::refuse("{} runs in one process; start it without mpirun", command.name);
+  const auto own_set = static_cast<double>(std::hash<std::string>{}(active_instruction_set()) % 1'000'000);
+  if (from_first(&world, {own_set})[0] != own_set)
+    io::refuse("the ranks have different instruction sets; choose one that all have, with --simd");
+  options.ranks = &world;
+  const int share = static_cast<int>(std::thread::hardware_concurrency()) / world.neighbours();
+  if (options.threads == 0) options.threads = std::clamp(share, 1, worker_count(0));
+}
+
+// Returns nothing for the help or the version.
+std::optional<Answer> answer_for(int count, char** arguments, const World* world, Options& options) {
   const Command commands[] = {forecast_command(), train_command(),  sweep_command(),
                               predict_command(),  tune_command(),   spectrum_command(),
                               bounds_command(),   kernel_command(), reproduce_command()};
-  Options options;
   const Command* command = parse_arguments(count, arguments, commands, options);
-  if (command == nullptr) return 0;
+  if (command == nullptr) return std::nullopt;
   if (!options.instruction_set.empty()) use_instruction_set(options.instruction_set);
+  limit_memory(options.memory, world != nullptr ? world->neighbours() : 1);
+  if (world != nullptr) share_machine(*world, *command, options);
   options.learning.loss = options.learning.loss.value_or(options.network.default_loss());
   if (!options.given.contains("--kernel")) options.kernel.kind = options.network.default_kernel();
-  check_exports(options);
-  const Answer answer = command->run(options);
-  if (options.csv != kStandardOutput) print_answer(answer, options.json);
-  write_exports(answer, options);
-  return answer.cancelled ? kFailure : 0;
+  if (options.is_first_rank()) check_exports(options);
+  return command->run(options);
 }
 
-int fail(const char* message, int status) {
-  std::fprintf(stderr, "tangentia: %s\n", message);
-  return status;
+template <class Work>
+std::optional<Failure> failure_of(const Work& work) {
+  try {
+    work();
+  } catch (const World::Stopped&) {
+    return std::nullopt;
+  } catch (const std::invalid_argument& error) {
+    return Failure{kBadInput, error.what()};
+  } catch (const std::bad_alloc&) {
+    return Failure{kFailure, "out of memory; try fewer points (--limit) or a lower --memory"};
+  } catch (const std::exception& error) {
+    return Failure{kFailure, error.what()};
+  }
+  return std::nullopt;
+}
+
+int run(int count, char** arguments) {
+  std::unique_ptr<World> world;
+  Options options;
+  std::optional<Answer> answer;
+  std::optional<Failure> failure = failure_of([&] {
+    if (is_one_of_several()) world = join_world();
+    answer = answer_for(count, arguments, world.get(), options);
+  });
+  if (world) failure = world->finish(failure);
+  // A launcher ends every rank as soon as one fails, which could be before the first has spoken.
+  if (world && world->own() > 0) return 0;
+  if (answer && !failure) {
+    failure = failure_of([&] {
+      if (options.csv != kStandardOutput) print_answer(*answer, options.json);
+      write_exports(*answer, options);
+    });
+  }
+  if (!failure) return answer && answer->cancelled ? kFailure : 0;
+  std::fprintf(stderr, "tangentia: %s\n", failure->message.c_str());
+  return failure->status;
 }
 
 }  // namespace
 }  // namespace tangentia::cli
 
-int main(int count, char** arguments) {
-  using namespace tangentia::cli;
-  try {
-    return run(count, arguments);
-  } catch (const std::invalid_argument& error) {
-    return fail(error.what(), kBadInput);
-  } catch (const std::bad_alloc&) {
-    return fail("out of memory; try fewer points (--limit) or a lower --memory", kFailure);
-  } catch (const std::exception& error) {
-    return fail(error.what(), kFailure);
-  }
-}
+int main(int count, char** arguments) { return tangentia::cli::run(count, arguments); }

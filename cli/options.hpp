@@ -101,6 +101,10 @@ struct Options {
   double memory = 0;
   std::string instruction_set;
 
+  const Ranks* ranks = nullptr;
+
+  /// The others print and write nothing.
+  [[nodiscard]] bool is_first_rank() const { return ranks == nullptr || ranks->own() == 0; }
   [[nodiscard]] bool wants_charts() const {
     return !(report.empty() && plot.empty() && csv.empty());
   }

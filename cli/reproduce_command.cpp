@@ -130,7 +130,7 @@ void check_flags(const Options& options) {
                             [&](const char* flag) { return options.given.contains(flag); });
   if (given % 4 != 0)
     io::refuse("your own images need all of --images, --labels, --test and --test-labels");
-  if (!options.out.empty()) fs::create_directories(options.out);
+  if (!options.out.empty() && options.is_first_rank()) fs::create_directories(options.out);
 }
 
 Answer run(const Options& options) {
@@ -148,7 +148,7 @@ Answer run(const Options& options) {
       cache_folder() / fmt::format("reproduce-{}-{}-{}-{}", version(), options.experiment,
                                    options.full ? "full" : "standard", settings.seed);
   // One standard figure is cheap to repeat, and should not fail for want of a cache.
-  const bool resumable = options.full || (all && !options.tiny);
+  const bool resumable = options.is_first_rank() && (options.full || (all && !options.tiny));
   if (resumable) keep_in(cache, settings);
 
   std::vector<Figure> figures;
@@ -163,7 +163,7 @@ Answer run(const Options& options) {
       };
       const Figure& figure =
           figures.emplace_back(reproduce(experiment.id, settings, terminal.execution()));
-      if (!options.out.empty())
+      if (!options.out.empty() && options.is_first_rank())
         write_plot(fs::path(options.out) / (figure.id + ".svg"), figure.charts, caption_of(figure));
     }
     if (resumable) fs::remove_all(cache);
@@ -186,8 +186,7 @@ Command reproduce_command() {
   return {"reproduce",
           "Run an experiment of the papers",
           {"--list", "basri-6b --plot figure.pdf", "all --report papers.html"},
-          add_flags,
-          run};
+          add_flags, run, true};
 }
 
 }  // namespace tangentia::cli

@@ -63,6 +63,7 @@ Answer run(const Options& options) {
   take(settings.dense_limit, options.dense_limit);
   const Terminal terminal(options);
   const Spectrum result = spectrum(problem.network, problem.x, settings, terminal.execution());
+  if (!options.is_first_rank()) return answer;
   const Eigenpairs& pairs = result.leading;
   if (!options.out.empty()) io::write_npy(options.out, transposed(pairs.vectors));
 
@@ -103,8 +104,7 @@ Command spectrum_command() {
           "Which eigenvalues has the kernel?",
           {"--sphere 3 --max-frequency 20 --depth 5", "--sphere 10 --formula 'exp(t)'",
            "wine.csv --top 20 --out vectors.npy"},
-          add_flags,
-          run};
+          add_flags, run, true};
 }
 
 }  // namespace tangentia::cli

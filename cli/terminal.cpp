@@ -4,12 +4,18 @@
 #include <unistd.h>
 
 #include <atomic>
+#include <cmath>
 #include <csignal>
+
+#include "answer.hpp"
 
 namespace tangentia::cli {
 namespace {
 
-constexpr std::chrono::milliseconds kRedrawInterval{150};
+constexpr double kRedrawSeconds = 0.15;
+constexpr double kLogSeconds = 60;
+// A stage's pace is not known sooner.
+constexpr double kPaceSeconds = 1;
 constexpr int kBarWidth = 30;
 
 std::atomic<bool> interrupted{false};
@@ -22,10 +28,12 @@ void on_interrupt(int /*signal*/) {
 }  // namespace
 
 Terminal::Terminal(const Options& options)
-    : execution_{options.threads, options.memory,
-                 [this](const Progress& progress) { return update(progress); }},
+    : execution_{.threads = options.threads,
+                 .progress = [this](const Progress& progress) { return update(progress); },
+                 .ranks = options.ranks},
+      silent_(!options.is_first_rank()),
       interactive_(isatty(STDERR_FILENO) != 0) {
-  std::signal(SIGINT, on_interrupt);
+  if (options.ranks == nullptr) std::signal(SIGINT, on_interrupt);
 }
 
 Terminal::~Terminal() {
@@ -34,17 +42,29 @@ Terminal::~Terminal() {
 }
 
 void Terminal::say(const std::string& line) const {
-  fmt::print(stderr, "{}{}\n", drawn_ ? "\r\033[K" : "", line);
+  if (!silent_) fmt::print(stderr, "{}{}\n", drawn_ ? "\r\033[K" : "", line);
 }
 
 bool Terminal::update(const Progress& progress) {
-  if (interactive_ && std::chrono::steady_clock::now() - last_drawn_ >= kRedrawInterval) {
-    const std::string filled(static_cast<std::size_t>(progress.fraction * kBarWidth), '#');
-    fmt::print(stderr, "\r[{:<{}}] {:3.0f}% {}\033[K", filled, kBarWidth, 100 * progress.fraction,
-               progress.stage);
-    last_drawn_ = std::chrono::steady_clock::now();
-    drawn_ = true;
+  if (progress.stage != stage_ || progress.fraction < first_fraction_) {
+    stage_ = progress.stage;
+    first_fraction_ = progress.fraction;
+    since_stage_ = {};
   }
+  if (silent_ || since_drawn_.seconds() < (interactive_ ? kRedrawSeconds : kLogSeconds)) return !interrupted;
+  std::string status = fmt::format("{:3.0f}% {}", 100 * progress.fraction, progress.stage);
+  if (since_stage_.seconds() >= kPaceSeconds && progress.fraction > first_fraction_) {
+    const double left = since_stage_.seconds() * (1 - progress.fraction) / (progress.fraction - first_fraction_);
+    status += fmt::format(", about {} left", duration(std::ceil(left)));
+  }
+  if (interactive_) {
+    const std::string filled(static_cast<std::size_t>(progress.fraction * kBarWidth), '#');
+    fmt::print(stderr, "\r[{:<{}}] {}\033[K", filled, kBarWidth, status);
+    drawn_ = true;
+  } else {
+    say(status);
+  }
+  since_drawn_ = {};
   return !interrupted;
 }
 

@@ -7,8 +7,19 @@
 
 namespace tangentia::cli {
 
-/// While it lives, it draws a progress bar if standard error is a terminal, and turns the first
-/// Ctrl-C into a request to cancel. A second one ends the process.
+class Stopwatch {
+ public:
+  [[nodiscard]] double seconds() const {
+    return std::chrono::duration<double>(std::chrono::steady_clock::now() - start_).count();
+  }
+
+ private:
+  std::chrono::steady_clock::time_point start_ = std::chrono::steady_clock::now();
+};
+
+/// While it lives, it shows the progress and the time left: as a bar if standard error is a terminal,
+/// and otherwise in a line each minute. In a lone process it turns the first Ctrl-C into a request
+/// to cancel. A second one ends the process.
 class Terminal {
  public:
   explicit Terminal(const Options& options);
@@ -25,19 +36,15 @@ class Terminal {
   bool update(const Progress& progress);
 
   Execution execution_;
+  bool silent_;
   bool interactive_;
   bool drawn_ = false;
-  std::chrono::steady_clock::time_point last_drawn_ = std::chrono::steady_clock::now();
+  Stopwatch since_drawn_;
+  std::string stage_;
+  double first_fraction_ = 0;  ///< Of the stage, when `since_stage_` began.
+  Stopwatch since_stage_;
 };
 
-class Stopwatch {
- public:
-  [[nodiscard]] double seconds() const {
-    return std::chrono::duration<double>(std::chrono::steady_clock::now() - start_).count();
-  }
 
- private:
-  std::chrono::steady_clock::time_point start_ = std::chrono::steady_clock::now();
-};
 
 }  // namespace tangentia::cli

@@ -58,7 +58,7 @@ if(NOT TANGENTIA_OPENBLAS_FOUND OR NOT LAPACK_HEADER)
   if(NOT TARGET PkgConfig::TANGENTIA_OPENBLAS)
     add_library(PkgConfig::TANGENTIA_OPENBLAS INTERFACE IMPORTED GLOBAL)
   endif()
-  set(renamed cblas_dgemm cblas_dtrsm cblas_dtrsv dpotrf_ dpstrf_ dstevd_ dsyevd_
+  set(renamed cblas_dgemm cblas_dsyrk cblas_dtrsm cblas_dtrsv dpotrf_ dpstrf_ dstevd_ dsyevd_
               LAPACK_dpotrf LAPACK_dpstrf LAPACK_dstevd LAPACK_dsyevd
               openblas_get_num_threads openblas_set_num_threads)
   list(TRANSFORM renamed REPLACE ".+" "\\0=scipy_\\0")

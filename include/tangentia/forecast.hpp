@@ -47,6 +47,7 @@ enum class ForecastLimit {
   none,
   steps,        ///< The tolerance is not reached within the budget of steps.
   products,     ///< `max_products` was reached.
+  memory,       ///< The Krylov basis has filled the memory allowed, or has 6000 rows in a block.
   rounding,     ///< The directions that matter are too slow for the precision to resolve.
   cancelled,    ///< The progress callback asked to stop.
   frequencies,  ///< On a sphere: the part of the target beyond its known frequencies matters.

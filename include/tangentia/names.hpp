@@ -69,7 +69,7 @@ inline Names<ForecastLimit> names(ForecastLimit /*tag*/) {
   return {{"none", none},
           {"steps", steps},
           {"products", products},
-          {"rounding", rounding},
+          {"memory", memory}, {"rounding", rounding},
           {"frequencies", frequencies},
           {"cancelled", cancelled}};
 }

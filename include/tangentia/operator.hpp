@@ -6,6 +6,13 @@ namespace tangentia {
 
 enum class Precision { float32, float64 };
 
+/// The time of a product with k vectors is about pass + k · vector, in the time that a matrix
+/// product takes for one operation.
+struct ProductCost {
+  double pass = 0;
+  double vector = 0;
+};
+
 /// A symmetric positive semi-definite matrix, known by its products. Solvers see nothing else.
 class SymmetricOperator {
  public:
@@ -19,6 +26,9 @@ class SymmetricOperator {
   /// Estimated distance, in the spectral norm, between the matrix that `apply` uses and the exact
   /// one. Solvers add the rounding of their own double-precision arithmetic.
   [[nodiscard]] virtual double rounding_error() const { return 0; }
+
+  /// If products are slow, solvers spend more vectors to need fewer of them.
+  [[nodiscard]] virtual ProductCost cost() const { return {}; }
 };
 
 }  // namespace tangentia

@@ -8,24 +8,32 @@ namespace tangentia {
 
 struct PredictOptions {
   std::optional<Index> steps{};  ///< Default: at convergence.
-  /// These four matter only with `steps`, and are those of `ForecastOptions`.
+  /// These four are those of `ForecastOptions`. Only the accuracy matters without `steps`.
   std::optional<double> learning_rate{};
   Loss loss = Loss::half_mse;
   double momentum = 0;
   double accuracy = 1e-3;
   KernelOptions kernel{};
   /// At convergence, also find K(x,x) - kᵀ G⁻¹ k: for the NNGP kernel, the posterior variance.
+  /// It needs a dense factor; see `fits_densely`.
   bool variance = false;
+  /// At convergence, up to this many rows are solved exactly if they fit, and more by iteration.
+  Index dense_limit = 10'000;
 };
+
+/// Whether the memory allows a dense factor of a Gram matrix with so many rows.
+[[nodiscard]] bool fits_densely(Index rows, const Execution& execution = {});
 
 struct Prediction {
   Matrix outputs;    ///< One row for each test point.
   Vector variances;  ///< One for each test point, and for each output of a finite kernel.
-  /// At convergence, the Gram matrix's numerical rank. Below its size, the fit is least squares.
+  /// Of an exact solve: the Gram matrix's numerical rank. Below its size, the fit is least squares.
   std::optional<Index> rank;
   std::optional<double> learning_rate;
-  /// After `steps`: the estimated root mean square error, relative to that of the target.
+  /// After `steps`: the estimated root mean square error, relative to that of the target. Of an
+  /// iterative solve: the same on the training points.
   double error = 0;
+  Index products = 0;  ///< Passes over the Gram matrix.
 };
 
 /// The outputs at `test_x` of the linearised network trained on x and y. Throws if the learning

@@ -10,7 +10,7 @@ namespace tangentia {
 Matrix Matrix::uninitialized(Index rows, Index cols) {
   require(rows >= 0 && cols >= 0, "a matrix cannot be ", rows, " x ", cols);
   const double bytes = 8.0 * static_cast<double>(rows) * static_cast<double>(cols);
-  if (bytes > 1e8) {
+  if (bytes > 1e7) {
     require_memory(bytes, "a " + std::to_string(rows) + " x " + std::to_string(cols) + " matrix");
   }
   Matrix matrix;

@@ -3,6 +3,8 @@
 #include <unistd.h>
 
 #include <algorithm>
+#include <atomic>
+#include <cmath>
 #include <cstdlib>
 #include <filesystem>
 #include <fstream>
@@ -10,6 +12,7 @@
 #include <new>
 
 #include "base/require.hpp"
+#include "base/text.hpp"
 #include "tangentia/execution.hpp"
 
 namespace tangentia {
@@ -17,6 +20,15 @@ namespace {
 
 constexpr std::size_t kCacheLine = 64;
 constexpr std::size_t kHugePage = std::size_t{2} << 20U;
+
+constexpr double kSafeShare = 0.8;
+// Of a limit, for small arrays, stacks and the allocator's own waste.
+constexpr double kUncountedShare = 0.04;
+// Asking the system takes longer than filling this much.
+constexpr double kUncheckedBytes = 4e6;
+
+std::atomic<double> chosen_limit{0};
+std::atomic<int> sharing_processes{1};
 
 double limit_in(const std::filesystem::path& file, double otherwise) {
   double limit = 0;
@@ -41,6 +53,27 @@ double container_limit(double limit) {
   return limit;
 }
 
+double page_size() { return static_cast<double>(sysconf(_SC_PAGESIZE)); }
+
+double machine_memory() {
+  static const double kBytes =
+      container_limit(static_cast<double>(sysconf(_SC_PHYS_PAGES)) * page_size());
+  return kBytes;
+}
+
+// What no process holds, or the system can take back from its caches.
+double unused_memory() {
+  std::ifstream table("/proc/meminfo");
+  for (std::string name; table >> name;) {
+    if (double kibibytes = 0; name == "MemAvailable:" && table >> kibibytes) return 1024 * kibibytes;
+  }
+  return HUGE_VAL;
+}
+
+std::string size_text(double bytes) {
+  return bytes < 999e6 ? text(bytes / 1e6, " MB") : text(bytes / 1e9, " GB");
+}
+
 }  // namespace
 
 void* detail::allocate_bytes(std::size_t size) {
@@ -57,20 +90,40 @@ void* detail::allocate_bytes(std::size_t size) {
 void detail::free_bytes(void* memory) noexcept { std::free(memory); }
 
 double available_memory() {
-  static const double kMachine = container_limit(static_cast<double>(sysconf(_SC_PHYS_PAGES)) *
-                                                 static_cast<double>(sysconf(_SC_PAGESIZE)));
+  double mapped = 0;
+  double resident = 0;
+  std::ifstream("/proc/self/statm") >> mapped >> resident;
+  mapped *= page_size();
+  resident *= page_size();
   rlimit address_space{};
   getrlimit(RLIMIT_AS, &address_space);
-  return std::min(kMachine, static_cast<double>(address_space.rlim_cur));
+  const double unmapped = kSafeShare * (static_cast<double>(address_space.rlim_cur) - mapped);
+  const double limit = chosen_limit > 0
+                           ? chosen_limit * (1 - kUncountedShare)
+                           : std::min(kSafeShare * machine_memory() / sharing_processes,
+                                      resident + (1 - kUncountedShare) * unused_memory());
+  return std::max(std::min(limit - resident, unmapped), 0.0);
+}
+
+void limit_memory(double bytes, int sharers) {
+  require_non_negative(bytes, "the memory limit");
+  require_positive(sharers, "the number of processes");
+  require(bytes <= machine_memory(), "the memory limit is ", size_text(bytes),
+          ", but this process cannot have more than ", size_text(machine_memory()));
+  chosen_limit = bytes;
+  sharing_processes = sharers;
 }
 
 double memory_budget(const Execution& execution) {
-  return execution.memory > 0 ? execution.memory : available_memory() / 2;
+  require_non_negative(execution.memory, "the memory");
+  return std::min(execution.memory > 0 ? execution.memory : HUGE_VAL, available_memory());
 }
 
-void require_memory(double bytes, std::string_view what) {
-  require(bytes <= available_memory(), std::setprecision(3), what, " needs ", bytes / 1e9,
-          " GB, but this process may use ", available_memory() / 1e9, " GB; ask for a smaller one");
+void require_memory(double bytes, std::string_view what, const Execution& execution) {
+  if (bytes < kUncheckedBytes && execution.memory == 0) return;
+  const double budget = memory_budget(execution);
+  require(bytes <= budget, what, " needs ", size_text(bytes), ", but only ", size_text(budget),
+          " of the memory allowed is free; allow more, or ask for less");
 }
 
 }  // namespace tangentia

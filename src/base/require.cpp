@@ -56,6 +56,11 @@ void require_semidefinite(double eigenvalue, double top_eigenvalue, double noise
           " times its largest, but a kernel's are not negative; check the matrix, or add a ridge");
 }
 
+void require_accuracy(double accuracy) {
+  require(accuracy >= 1e-12 && accuracy < 1, "the accuracy is ", accuracy,
+          "; it must be at least 1e-12 and below 1");
+}
+
 void require_momentum(double momentum) {
   require(momentum >= 0 && momentum <= 0.9999, "the momentum is ", momentum,
           "; it must be from 0 to 0.9999");

@@ -41,6 +41,7 @@ void check_schedule(std::optional<double> rate, Index steps, double tolerance,
 void require_semidefinite(double eigenvalue, double top_eigenvalue, double noise);
 
 void require_momentum(double momentum);
+void require_accuracy(double accuracy);
 
 /// Test points may be absent, or lack a target.
 void check_test_set(MatrixView test_x, MatrixView test_y, Index inputs, Index outputs);

@@ -38,6 +38,10 @@ Matrix unit_rows(MatrixView x);
 /// precision, and returns the norm of what is left.
 double orthogonalize(MatrixView basis, std::span<double> vector);
 
+/// Removes from each of `rows` its components along the orthonormal rows of `basis`, in one pass
+/// that reads the basis twice, and returns them: one row of components for each.
+Matrix remove_components(MatrixView basis, View<double> rows, int threads);
+
 /// Orthonormalises rows of about unit norm in place, and returns the independent ones.
 MatrixView independent_rows(View<double> rows);
 

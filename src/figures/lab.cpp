@@ -3,11 +3,14 @@
 #include <algorithm>
 #include <cmath>
 
+#include "base/ranks.hpp"
+#include "train/packed_runs.hpp"
+
 namespace tangentia {
 namespace {
 
 constexpr Index kTinyWidth = 48;
-constexpr std::size_t kRunFields = 7;
+
 
 }  // namespace
 
@@ -50,27 +53,18 @@ Training Lab::train(const Network& network, const Samples& data,
 Sweep Lab::sweep(const std::string& name, const Network& network, const SweepData& data,
                  SweepOptions settings) const {
   Vector saved = recall(name);
-  for (std::size_t first = 0; first + kRunFields <= saved.size(); first += kRunFields) {
-    const auto whole = [&](int field) { return static_cast<Index>(saved[first + field]); };
-    settings.finished.push_back({whole(0), whole(1), static_cast<StopReason>(whole(2)), whole(3),
-                                 whole(4) < 0 ? std::nullopt : std::optional(whole(4)),
-                                 whole(5) != 0, saved[first + 6]});
-  }
+  settings.finished = unpack_runs(saved);
   settings.on_run = [&](const SweepRun& run) {
-    for (const Index field : {run.frequency, run.repeat, static_cast<Index>(run.stop), run.steps,
-                              run.forecast_steps.value_or(-1), Index{run.unstable}}) {
-      saved.push_back(static_cast<double>(field));
-    }
-    saved.push_back(run.distance);
+    std::ranges::copy(pack_runs({&run, 1}), std::back_inserter(saved));
     remember(name, saved);
   };
-  Sweep result = tangentia::sweep(network, data, settings, execution);
+  Sweep result = tangentia::sweep(network, data, settings, shared_);
   if (result.cancelled) throw Cancelled();
   return result;
 }
 
 Vector Lab::recall(const std::string& name) const {
-  return options.recall ? options.recall(figure.id + "-" + name) : Vector{};
+  return from_first(shared_.ranks, options.recall ? options.recall(figure.id + "-" + name) : Vector{});
 }
 
 void Lab::remember(const std::string& name, const Vector& values) const {

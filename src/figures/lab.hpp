@@ -10,7 +10,7 @@ namespace tangentia {
 class Lab {
  public:
   Lab(const ReproduceOptions& settings, const Execution& resources)
-      : options(settings), execution(resources) {}
+      : options(settings), execution(resources), shared_(resources) { execution.ranks = nullptr; }
 
   template <class T>
   [[nodiscard]] T sized(T tiny, T standard, T full) const {
@@ -37,8 +37,11 @@ class Lab {
   void remember(const std::string& name, const Vector& values) const;
 
   const ReproduceOptions& options;
-  const Execution& execution;
+  Execution execution;  ///< Ranks share only the sweeps.
   Figure figure;
+
+ private:
+  const Execution& shared_;
 };
 
 /// One column, with `function` of each point's angle.

@@ -17,12 +17,15 @@ Index horizon_of(const ForecastOptions& options) {
   return options.at.empty() ? options.steps : std::max(options.steps, std::ranges::max(options.at));
 }
 
-double rounding(const Bracket& bracket, Index step) {
-  return bracket.drift * bracket.upper.accumulated(step);
+double rounding_of(const Bracket& bracket, const Decay& curve, Index step) {
+  const double second_order = bracket.drift * static_cast<double>(step);
+  return bracket.drift * curve.accumulated(step) * std::min(bracket.coherence + second_order, 1.0);
 }
 
+double rounding(const Bracket& bracket, Index step) { return rounding_of(bracket, bracket.upper, step); }
+
 bool swamped_at(const Bracket& bracket, Index step, double accuracy) {
-  return bracket.drift * bracket.lower.accumulated(step) > accuracy / 2;
+  return rounding_of(bracket, bracket.lower, step) > accuracy / 2;
 }
 
 CurvePoint point_at(const Bracket& bracket, Index step) {
@@ -144,6 +147,13 @@ bool is_swamped(const Bracket& bracket, const ForecastOptions& options) {
   return swamped_at(bracket, horizon_of(options), options.accuracy);
 }
 
+// The steps resolved grow as about the fourth power of the products.
+double settled_share(const Bracket& bracket, const ForecastOptions& options) {
+  return std::pow(static_cast<double>(reach_of(bracket, options).resolved + 1) /
+                      static_cast<double>(horizon_of(options) + 1),
+                  0.25);
+}
+
 bool is_settled(const Bracket& bracket, const ForecastOptions& options) {
   const std::optional<Index> failed = reach_of(bracket, options).failed;
   if (failed && !swamped_at(bracket, *failed, options.accuracy)) return false;
@@ -152,7 +162,7 @@ bool is_settled(const Bracket& bracket, const ForecastOptions& options) {
   const Crossing crossing = crossing_of(bracket, *level, options.accuracy);
   return crossing.narrow || beyond_budget(crossing, options) ||
          (crossing.estimate &&
-          bracket.drift * bracket.lower.accumulated(*crossing.estimate) > *level);
+          rounding_of(bracket, bracket.lower, *crossing.estimate) > *level);
 }
 
 void read_forecast(const Bracket& bracket, const ForecastOptions& options, double rate,
@@ -188,8 +198,7 @@ void check_options(const ForecastOptions& options) {
   for (const Index step : options.snapshots)
     require_within(step, 0, kMaxSteps, "a snapshot's step");
   check_schedule(options.learning_rate, options.steps, options.tolerance, options.at);
-  require(options.accuracy >= 1e-12 && options.accuracy < 1, "the accuracy is ", options.accuracy,
-          "; it must be at least 1e-12 and below 1");
+  require_accuracy(options.accuracy);
   require_within(options.max_products, 1, kMaxSteps, "the number of products");
 }
 

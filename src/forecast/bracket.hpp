@@ -14,10 +14,15 @@ struct Bracket {
   /// A perturbation δ of the matrix moves the residual by at most rate · δ · Σ ‖r_q‖, summed over
   /// the steps so far. This is rate · δ.
   double drift = 0;
+  /// Independent errors in the entries reach only this share of that bound, to first order.
+  double coherence = 1;
 };
 
 /// Whether narrowing the bracket any further could change the answer.
 bool is_settled(const Bracket& bracket, const ForecastOptions& options);
+
+/// About the share of the work of settling it that is done.
+double settled_share(const Bracket& bracket, const ForecastOptions& options);
 
 /// Whether rounding alone already exceeds its share of the accuracy within the steps asked for.
 bool is_swamped(const Bracket& bracket, const ForecastOptions& options);

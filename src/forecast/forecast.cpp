@@ -4,11 +4,13 @@
 #include <cmath>
 
 #include "base/parallel.hpp"
+#include "base/ranks.hpp"
 #include "base/require.hpp"
 #include "base/vectors.hpp"
 #include "forecast/bracket.hpp"
 #include "forecast/generalization.hpp"
 #include "forecast/outputs.hpp"
+#include "kernel/gram.hpp"
 #include "kernel/grid.hpp"
 #include "kernel/null_space.hpp"
 #include "kernel/source.hpp"
@@ -20,6 +22,9 @@ namespace {
 
 // A share of the target this small is the rounding of its values.
 constexpr double kNegligible = 1e-12;
+// Each batch of steps on the test points costs a whole cross kernel, so batches are large.
+constexpr double kBatchSteps = 4096;
+constexpr double kBatchBytes = 6e8;
 
 // The residual before training, relative to ‖y‖.
 struct Beginning {
@@ -51,25 +56,31 @@ Beginning split_off_floor(Matrix residual, const std::optional<Matrix>& null_par
   return {Matrix(residual.rows(), residual.cols()), whole};
 }
 
+// Between two given vectors, independent errors amount to 1 / 2√n of their spectral norm. The rest
+// is a margin for errors that are not independent.
+double float32_coherence(Index size) { return std::max(10 / std::sqrt(size), 0.05); }
+
 class Forecaster {
  public:
-  Forecaster(const SymmetricOperator& gram, const Beginning& start, const ForecastOptions& options,
+  Forecaster(const SymmetricOperator& gram, double memory, const Beginning& start, const ForecastOptions& options,
              const Execution& execution)
       : start_(start),
         options_(options),
         execution_(execution),
         weight_(loss_weight(options.loss, start.learnable.rows(), start.learnable.cols())),
-        lanczos_(gram, as_vectors(start.learnable, gram.size() > start.learnable.rows()),
+        lanczos_(gram, as_vectors(start.learnable, gram.size() > start.learnable.rows()), memory,
                  execution.threads) {}
 
   /// With `may_give_up`, returns nothing as soon as rounding is seen to limit the answer.
-  std::optional<Forecast> run(bool may_give_up, const Probes* probes = nullptr) {
+  std::optional<Forecast> run(bool may_give_up, const Probes* probes = nullptr, double coherence = 1) {
     if (!set_rates(find_stable_limit(), options_, result_)) return result_;
     const Dynamics dynamics{result_.learning_rate * weight_, options_.momentum};
     for (ForecastLimit cut_short = ForecastLimit::none;; cut_short = advance()) {
-      const Bracket bracket = bracket_at(dynamics);
+      Bracket bracket = bracket_at(dynamics);
+      bracket.coherence = coherence;
       if (may_give_up && is_swamped(bracket, options_)) return std::nullopt;
       const bool settled = lanczos_.finished() || is_settled(bracket, options_);
+      done_ = settled_share(bracket, options_);
       if (!settled && cut_short == ForecastLimit::none) continue;
       result_.products = lanczos_.products();
       read_forecast(bracket, options_,
@@ -90,11 +101,7 @@ class Forecaster {
   }
 
  private:
-  // The number of products needed is not known beforehand; a hundred is typical.
-  [[nodiscard]] bool report_progress() const {
-    const auto products = static_cast<double>(lanczos_.products());
-    return keep_going(execution_, "forecast", products / (products + 40));
-  }
+  [[nodiscard]] bool report_progress() const { return keep_going(execution_, "forecast", done_); }
 
   double find_stable_limit() {
     while (!lanczos_.top_converged()) {
@@ -112,7 +119,7 @@ class Forecaster {
   [[nodiscard]] Bracket bracket_at(const Dynamics& dynamics) const {
     // The Lobatto rule's right node must lie above the spectrum and still be stable.
     const double top = lanczos_.top_eigenvalue();
-    const Lanczos::Rules rules =
+    const Rules rules =
         lanczos_.rules(std::min(1.5 * top, top / 2 + (1 + dynamics.momentum) / dynamics.rate));
     return {Decay(rules.gauss, dynamics), Decay(rules.lobatto, dynamics), start_.floor.value_or(0),
             dynamics.effective_rate() * lanczos_.noise()};
@@ -135,14 +142,10 @@ class Forecaster {
     result_.limit = cut_short;
   }
 
-  // Forming the rules costs as much as a few products, so they are taken in growing batches.
   ForecastLimit advance() {
-    // A growing basis can hold three times its size, and it may take half of the memory.
-    const double basis_step = 3 * 8 * static_cast<double>(start_.learnable.size());
-    const Index most =
-        std::min(options_.max_products, static_cast<Index>(available_memory() / 2 / basis_step));
-    for (Index batch = 4 + lanczos_.products() / 16; batch > 0 && !lanczos_.finished(); --batch) {
-      if (lanczos_.products() >= most) return ForecastLimit::products;
+    for (Index batch = lanczos_.products_between_rules(); batch > 0 && !lanczos_.finished(); --batch) {
+      if (lanczos_.products() >= options_.max_products) return ForecastLimit::products;
+      if (lanczos_.is_full()) return ForecastLimit::memory;
       if (!report_progress()) return ForecastLimit::cancelled;
       lanczos_.step();
     }
@@ -155,6 +158,7 @@ class Forecaster {
   double weight_;
   Lanczos lanczos_;
   Forecast result_;
+  double done_ = 0;
 };
 
 }  // namespace
@@ -166,20 +170,19 @@ Forecast forecast(const Network& network, MatrixView x, MatrixView y,
   require_target(y, x.rows());
   check_test_set(options.test_x, options.test_y, x.cols(), y.cols());
   const KernelOptions kernel = for_outputs(options.kernel, y.cols());
-  const bool on_grid = is_stationary_grid(network, x, kernel);
+  const KernelSource source(network, x, kernel);
   const bool follows = options.test_y.rows() > 0 || !options.snapshots.empty();
   const bool given = options.initial_outputs.data() != nullptr;
   require(!follows || !given, "given initial outputs are unknown at the test points");
-  // Float32 cannot meet an accuracy near its own precision, so there it is not tried.
-  const bool try_float32 = KernelSource(network, x, kernel).fits_float32(x) && !options.precision &&
-                           !on_grid && x.rows() >= kFloat32Points && options.accuracy >= 1e-6;
+  const bool try_float32 =
+      !options.precision && first_precision(source, options.accuracy) == Precision::float32;
 
   const Matrix residual =
       initial_residual(y, given ? options.initial_outputs
                                 : initial_outputs(network, x, y.cols(), kernel, execution));
   // On a grid, the encoded points alone would take more time and memory than the forecast.
   const std::optional<Matrix> null_part =
-      on_grid ? std::nullopt : null_space_part(network, x, residual, kernel);
+      is_stationary_grid(source) ? std::nullopt : null_space_part(network, x, residual, kernel);
   const Beginning start = split_off_floor(residual, null_part);
   const MatrixView probed = options.test_x.rows() > 0 ? options.test_x : x;
   Probes probes{.target_norm = norm(y), .training_points = x.rows()};
@@ -187,11 +190,26 @@ Forecast forecast(const Network& network, MatrixView x, MatrixView y,
 
   LinearModel model;
   const auto attempt = [&](Precision precision, bool may_give_up) {
-    const auto gram = gram_operator(network, x, kernel, precision, execution);
-    if (follows) probes.cross = cross_operator(network, x, probed, kernel, precision, execution);
-    Forecaster forecaster(*gram, start, options, execution);
-    std::optional<Forecast> result = forecaster.run(may_give_up, follows ? &probes : nullptr);
-    if (result && !on_grid) result->precision = precision;
+    const Index starts = y.cols() / source.rows_per_point();
+    const double least = Lanczos::least_bytes(source.size(), starts);
+    const double each_step = follows ? step_bytes(probes) : 0;
+    const double testing = follows ? cross_bytes(source, precision, execution) + each_step : 0;
+    const Gram gram = planned_gram(
+        source, precision,
+        {least + testing, Lanczos::typical_bytes(source.size(), starts) + testing + std::min(kBatchSteps * each_step, kBatchBytes)},
+        execution);
+    double basis = gram.spare - testing;
+    if (follows) {
+      probes.cross = cross_operator(source, probed, precision, execution);
+      const double further = std::min({(basis - least) / 2, kBatchBytes, kBatchSteps * each_step});
+      probes.batch = 1 + static_cast<Index>(further / each_step);
+      basis -= further;
+    }
+    Forecaster forecaster(*gram.matrix, basis, start, options, execution);
+    const bool rounded = precision == Precision::float32 && !is_structured(source);
+    std::optional<Forecast> result = forecaster.run(may_give_up, follows ? &probes : nullptr,
+                                                    rounded ? float32_coherence(source.size()) : 1);
+    if (result && rounded) result->precision = precision;
     if (result && options.trust) model = forecaster.linear_model(residual);
     return result;
   };
@@ -200,7 +218,8 @@ Forecast forecast(const Network& network, MatrixView x, MatrixView y,
       rounded ? *rounded : attempt(options.precision.value_or(Precision::float64), false).value();
   if (options.trust && result.status != ForecastStatus::unstable &&
       result.limit != ForecastLimit::cancelled) {
-    result.trust = find_trust(network, x, y, kernel, model, result, execution);
+    result.trust = find_trust(network, x, y, kernel, model, result,
+                              {execution.threads, execution.memory, execution.progress});
   }
   return result;
 }
@@ -212,7 +231,9 @@ Forecast forecast(const SymmetricOperator& gram, MatrixView y, const ForecastOpt
   require(gram.size() == y.rows() || gram.size() == y.rows() * y.cols(), "the Gram matrix has ",
           gram.size(), " rows but the target is ", y.rows(), " x ", y.cols());
   const Beginning start{initial_residual(y, options.initial_outputs), std::nullopt};
-  return Forecaster(gram, start, options, execution).run(false).value();
+  const double least = Lanczos::least_bytes(gram.size(), y.rows() * y.cols() / gram.size());
+  require_memory(least, "the Krylov basis", execution);
+  return Forecaster(gram, least_over(execution.ranks, memory_budget(execution)), start, options, execution).run(false).value();
 }
 
 }  // namespace tangentia

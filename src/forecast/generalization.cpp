@@ -15,8 +15,7 @@ namespace {
 constexpr double kShorterBasis = 0.8;
 constexpr int kRefinements = 8;
 constexpr Index kMostSwingingSteps = 4000;
-// The outputs of a batch of steps take at most this many values.
-constexpr Index kBatchValues = 8'000'000;
+
 
 double distance(const Matrix& a, MatrixView b) {
   double squares = 0;
@@ -44,9 +43,7 @@ class Reader {
   void visit(const std::set<Index>& steps, bool with_errors,
              const std::function<void(Index, Matrix, const Matrix&)>& visit) const {
     const std::vector<Index> all(steps.begin(), steps.end());
-    const std::size_t batch = std::max<Index>(
-        1, kBatchValues /
-               std::max(probes_.initial.size(), probes_.training_points * probes_.initial.cols()));
+    const std::size_t batch = probes_.batch;
     for (std::size_t first = 0; first < all.size(); first += batch) {
       const auto part = std::span(all).subspan(first, std::min(batch, all.size() - first));
       // A basis of m vectors is exact for m steps.
@@ -132,6 +129,12 @@ TestPoint refined_best(const Reader& reader, Points points, const ForecastOption
 }
 
 }  // namespace
+
+// For both bases, the coefficients twice, and the outputs.
+double step_bytes(const Probes& probes) {
+  return 16 * static_cast<double>(probes.initial.cols()) *
+         static_cast<double>(2 * probes.training_points + probes.initial.rows());
+}
 
 bool read_generalization(const Lanczos& lanczos, const Dynamics& dynamics, const Probes& probes,
                          const ForecastOptions& options, Forecast& result) {

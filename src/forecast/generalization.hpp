@@ -13,7 +13,11 @@ struct Probes {
   Matrix initial;          ///< The outputs there before training.
   double target_norm = 0;  ///< Of the training target, by which the Lanczos starts were divided.
   Index training_points = 0;
+  Index batch = 1;  ///< So many steps' outputs are found at once.
 };
+
+/// The bytes that each step of a batch takes.
+double step_bytes(const Probes& probes);
 
 /// After s steps the function has moved by K(·, X) a, with a = response(G, s) r₀, which lies in the
 /// Krylov space of the forecast itself. Fills in the test curve, the best stop and the snapshots,

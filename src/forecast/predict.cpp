@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "base/require.hpp"
+#include "forecast/converged.hpp"
 #include "forecast/outputs.hpp"
 #include "kernel/cross_operator.hpp"
 #include "kernel/source.hpp"
@@ -36,34 +37,23 @@ Forecast after_steps(const Network& network, MatrixView x, MatrixView y, MatrixV
   return result;
 }
 
-struct Solved {
-  PivotedCholesky solver;
-  Matrix coefficients;
-};
-
-Solved solve(const Network& network, MatrixView x, MatrixView y, const KernelOptions& kernel,
-             const Execution& execution) {
-  Matrix gram = gram_matrix(network, x, kernel, execution);
-  const double largest = largest_size(gram.values());
-  require_learnable(largest);
-  Matrix residual(y);
-  add_scaled(residual.values(), -1,
-             initial_outputs(network, x, y.cols(), kernel, execution).values());
-  const Matrix vectors = as_vectors(residual, gram.rows() > x.rows());
-  Solved solved{{std::move(gram), execution.threads}};
-  require_semidefinite(-solved.solver.defect(), 100 * largest, 0);
-  solved.coefficients = as_outputs(solved.solver.solve(vectors), y.cols());
-  return solved;
+Matrix outputs_in(Precision precision, const Network& network, MatrixView x, MatrixView coefficients,
+                  MatrixView test_x, const KernelOptions& kernel, const Execution& execution) {
+  const KernelSource source(network, x, kernel);
+  const CrossOperator cross = cross_operator(source, test_x, precision, execution);
+  Matrix outputs = as_outputs(cross(as_vectors(coefficients, kernel.kind == KernelKind::finite)), kernel.outputs);
+  add_scaled(outputs.values(), 1, initial_outputs(network, test_x, kernel.outputs, kernel, execution).values());
+  return outputs;
 }
 
 Vector variances(const Network& network, MatrixView x, MatrixView test_x,
                  const KernelOptions& kernel, const PivotedCholesky& solver,
                  const Execution& execution) {
-  constexpr Index kBlock = 2048;
+  constexpr Index kBlock = 1024;
   require(kernel.kind != KernelKind::precomputed,
           "a precomputed kernel lacks the test points' own values, so it has no variance");
   const KernelSource source(network, x, kernel);
-  Vector values = source.diagonal(test_x);
+  Vector values = source.diagonal(test_x, execution.threads);
   for (Index first = 0; first < test_x.rows(); first += kBlock) {
     const MatrixView points = test_x.slice(first, std::min(kBlock, test_x.rows() - first));
     const Vector explained =
@@ -87,13 +77,16 @@ Prediction predict(const Network& network, MatrixView x, MatrixView y, MatrixVie
     Forecast run = after_steps(network, x, y, test_x, *options.steps, options, execution);
     return {.outputs = std::move(run.snapshots[0].outputs),
             .learning_rate = run.learning_rate,
-            .error = run.snapshots[0].error};
+            .error = run.snapshots[0].error, .products = run.products};
   }
   const KernelOptions kernel = for_outputs(options.kernel, y.cols());
-  const auto [solver, coefficients] = solve(network, x, y, kernel, execution);
-  Prediction result{.outputs = outputs_from(network, x, coefficients, test_x, kernel, execution),
-                    .rank = solver.rank()};
-  if (options.variance) result.variances = variances(network, x, test_x, kernel, solver, execution);
+  const Converged solved = converged_fit(network, x, y, options, execution);
+  Prediction result{.outputs = outputs_in(solved.precision, network, x, solved.coefficients, test_x, kernel, execution),
+                    .error = solved.error,
+                    .products = solved.products};
+  if (!solved.factor) return result;
+  result.rank = solved.factor->rank();
+  if (options.variance) result.variances = variances(network, x, test_x, kernel, *solved.factor, execution);
   return result;
 }
 
@@ -106,7 +99,10 @@ Matrix fit(const Network& network, MatrixView x, MatrixView y, const PredictOpti
     return after_steps(network, x, y, {}, *options.steps, options, execution)
         .snapshots[0]
         .coefficients;
-  return solve(network, x, y, for_outputs(options.kernel, y.cols()), execution).coefficients;
+  Converged solved = converged_fit(network, x, y, options, execution);
+  require(solved.error <= options.accuracy, "the solve stopped at a residual of ", solved.error,
+          ", short of the accuracy; add a ridge, or allow the memory for an exact solve");
+  return std::move(solved.coefficients);
 }
 
 Matrix outputs_from(const Network& network, MatrixView x, MatrixView coefficients,
@@ -115,14 +111,7 @@ Matrix outputs_from(const Network& network, MatrixView x, MatrixView coefficient
   require_data(test_x, "the test input");
   require(coefficients.rows() == x.rows(), "there are ", coefficients.rows(),
           " rows of coefficients for ", x.rows(), " points");
-  const KernelOptions kernel = for_outputs(options, coefficients.cols());
-  const CrossOperator cross =
-      cross_operator(network, x, test_x, kernel, Precision::float64, execution);
-  Matrix outputs = as_outputs(cross(as_vectors(coefficients, kernel.kind == KernelKind::finite)),
-                              kernel.outputs);
-  add_scaled(outputs.values(), 1,
-             initial_outputs(network, test_x, kernel.outputs, kernel, execution).values());
-  return outputs;
+  return outputs_in(Precision::float64, network, x, coefficients, test_x, for_outputs(options, coefficients.cols()), execution);
 }
 
 }  // namespace tangentia

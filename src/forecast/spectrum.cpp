@@ -5,7 +5,9 @@
 
 #include "base/require.hpp"
 #include "base/vectors.hpp"
+#include "kernel/gram.hpp"
 #include "spectral/dense.hpp"
+#include "spectral/eigensolver.hpp"
 #include "spectral/lanczos.hpp"
 
 namespace tangentia {
@@ -42,12 +44,19 @@ Spectrum spectrum(const Network& network, MatrixView x, const SpectrumOptions& o
       x.rows() * (options.kernel.kind == KernelKind::finite ? options.kernel.outputs : 1);
   const Index top = std::min(options.top, points);
   const double per_point = 1 / static_cast<double>(x.rows());
+  if (points <= options.dense_limit) {
+    require_memory(8 * square(static_cast<double>(points)),
+                   "the smallest eigenvalue, which a lower dense limit leaves out,", execution);
+  }
   Spectrum result;
   Eigenpairs& pairs = result.leading;
   {
-    const auto gram = gram_operator(network, x, options.kernel, Precision::float64, execution);
     // Two more, so that a pair, as on the circle, is seen to end.
-    pairs = leading_eigenpairs(*gram, std::min(top + 2, points), 1e-10, execution);
+    const Index count = std::min(top + 2, points);
+    const double solver = eigensolver_bytes(points, count);
+    const auto gram = planned_gram(KernelSource(network, x, options.kernel), Precision::float64,
+                                   {solver, solver}, execution).matrix;
+    pairs = leading_eigenpairs(*gram, count, 1e-10, execution);
     result.resolution = per_point * (gram->rounding_error() +
                                      16 * std::numeric_limits<double>::epsilon() * pairs.values[0]);
   }

@@ -28,7 +28,7 @@ std::string_view InputFile::peek(std::size_t count) {
   while (ahead_.size() < count) {
     const std::size_t before = ahead_.size();
     const std::size_t wanted = std::min(count - before, kChunk);
-    require_memory(4.0 * static_cast<double>(before), "reading the file");
+    require_memory(3.0 * static_cast<double>(before), "reading the file");
     ahead_.resize(before + wanted);
     const int got = gzread(file_.get(), ahead_.data() + before, static_cast<unsigned>(wanted));
     int status = Z_OK;

@@ -2,7 +2,7 @@
 
 #include <functional>
 
-#include "tangentia/kernel.hpp"
+#include "kernel/source.hpp"
 
 namespace tangentia {
 
@@ -11,8 +11,10 @@ using CrossOperator = std::function<Matrix(MatrixView)>;
 
 /// It stores no matrix, so each call computes the whole kernel and should bring many rows. It keeps
 /// references to all its arguments.
-CrossOperator cross_operator(const Network& network, MatrixView x, MatrixView test_x,
-                             const KernelOptions& options, Precision precision,
+CrossOperator cross_operator(const KernelSource& source, MatrixView test_x, Precision precision,
                              const Execution& execution);
+
+/// The bytes that a call takes beside its rows and their results.
+double cross_bytes(const KernelSource& source, Precision precision, const Execution& execution);
 
 }  // namespace tangentia

@@ -2,6 +2,7 @@
 
 #include "base/parallel.hpp"
 #include "base/require.hpp"
+#include "base/text.hpp"
 #include "kernel/source.hpp"
 #include "tangentia/kernel.hpp"
 
@@ -47,6 +48,8 @@ Matrix gram_matrix(const Network& network, MatrixView x, const KernelOptions& op
                    const Execution& execution) {
   const KernelSource source(network, x, options);
   const Index size = x.rows() * source.rows_per_point();
+  require_memory(8 * square(static_cast<double>(size)) + source.bytes(x.rows(), Precision::float64),
+                 text("a Gram matrix of ", size, " rows"), execution);
   Matrix gram = Matrix::uninitialized(size, size);
   const auto points = source.points<double>(x, execution.threads);
   TileWriter writer(gram, execution.threads);
@@ -65,6 +68,9 @@ Matrix cross_kernel(const Network& network, MatrixView x, MatrixView other,
   const KernelSource source(network, other, options);
   source.check(x);
   const Index repeats = source.rows_per_point();
+  require_memory(8 * static_cast<double>(x.rows() * repeats) * static_cast<double>(source.size()) +
+                     source.bytes(x.rows() + other.rows(), Precision::float64),
+                 text("the kernel of ", x.rows(), " points against ", other.rows()), execution);
   Matrix kernel = Matrix::uninitialized(x.rows() * repeats, other.rows() * repeats);
   const auto rows = source.points<double>(x, execution.threads);
   const auto columns = source.points<double>(other, execution.threads);

@@ -7,13 +7,13 @@
 
 #include "base/parallel.hpp"
 #include "base/vectors.hpp"
+#include "model/encoding.hpp"
 #include "spectral/convolution.hpp"
 
 namespace tangentia {
 namespace {
 
-// With fewer points, a stored matrix is as fast.
-constexpr Index kLeastPoints = 600;
+
 
 struct Grid {
   Index rows = 1;
@@ -42,10 +42,9 @@ struct Grid {
   }
 };
 
-std::optional<Grid> grid_of(const Network& network, MatrixView x, const KernelOptions& options) {
-  const bool limit = options.kind == KernelKind::ntk || options.kind == KernelKind::nngp;
-  if (!limit || network.encoding.kind == Encoding::Kind::none || x.cols() > 2 ||
-      x.rows() < kLeastPoints)
+std::optional<Grid> grid_of(const KernelSource& source) {
+  const MatrixView x = source.x();
+  if (!source.is_limit() || !has_encoding(source.network()) || x.cols() > 2 || x.rows() < kStructuredPoints)
     return std::nullopt;
   Grid grid{.dimension = x.cols()};
   grid.cols = 1;
@@ -67,8 +66,7 @@ std::optional<Grid> grid_of(const Network& network, MatrixView x, const KernelOp
 
 // Every offset is a point of one short list minus a point of another, so their cross kernel holds
 // all the values. A single row of offsets is folded into such a table.
-Convolution::Transform transformed_kernel(const Network& network, const Grid& grid, int shift,
-                                          const KernelOptions& options,
+Convolution::Transform transformed_kernel(const KernelSource& source, const Grid& grid, int shift,
                                           const Execution& execution) {
   const Index length = 2 * grid.cols - 1;
   const Index fold = grid.rows == 1 ? std::lround(std::sqrt(length)) : length;
@@ -88,63 +86,24 @@ Convolution::Transform transformed_kernel(const Network& network, const Grid& gr
         -(static_cast<double>(grid.rows == 1 ? j : j - lead) + (shift % 2 == 1 ? 0.5 : 0)) *
         grid.spacing[0];
   }
-  const Matrix table = cross_kernel(network, first, second, options, execution);
+  const Matrix table = cross_kernel(source.network(), first, second, source.options(), {execution.threads});
   return Convolution(grid.rows, grid.cols).transform_kernel([&](Index i, Index j) {
     return table.data()[(i + grid.rows - 1) * length + j + lead];
   });
 }
 
-class GridGram final : public SymmetricOperator {
- public:
-  GridGram(const Network& network, const Grid& grid, const KernelOptions& options,
-           const Execution& execution)
-      : size_(grid.rows * grid.cols),
-        ridge_(options.ridge),
-        threads_(execution.threads),
-        convolution_(grid.rows, grid.cols),
-        kernel_(transformed_kernel(network, grid, 0, options, execution)) {}
-
-  [[nodiscard]] Index size() const override { return size_; }
-
-  void apply(MatrixView vectors, View<double> products) const override {
-    parallel_for(vectors.rows(), threads_, [&](Index i, int /*worker*/) {
-      convolution_.convolve(kernel_, convolution_.transform(vectors.row(i)), products.row(i));
-      add_scaled(products.row(i), ridge_, vectors.row(i));
-    });
-  }
-
-  // The transform's rounding is relative to the largest eigenvalue of the padded, circulant matrix.
-  [[nodiscard]] double rounding_error() const override {
-    const Complex largest =
-        std::ranges::max(kernel_, {}, [](Complex value) { return std::norm(value); });
-    return 8 * std::numeric_limits<double>::epsilon() * std::abs(largest) * 2 *
-           static_cast<double>(kernel_.size());
-  }
-
- private:
-  Index size_;
-  double ridge_;
-  int threads_;
-  Convolution convolution_;
-  Convolution::Transform kernel_;
-};
-
 }  // namespace
 
-bool is_stationary_grid(const Network& network, MatrixView x, const KernelOptions& options) {
-  return grid_of(network, x, options).has_value();
+bool is_stationary_grid(const KernelSource& source) { return grid_of(source).has_value(); }
+
+std::unique_ptr<SymmetricOperator> grid_gram(const KernelSource& source, const Execution& execution) {
+  const Grid grid = grid_of(source).value();
+  return convolution_operator({grid.rows, grid.cols}, transformed_kernel(source, grid, 0, execution),
+                              execution.threads);
 }
 
-std::unique_ptr<SymmetricOperator> grid_gram(const Network& network, MatrixView x,
-                                             const KernelOptions& options,
-                                             const Execution& execution) {
-  const std::optional<Grid> grid = grid_of(network, x, options);
-  return grid ? std::make_unique<GridGram>(network, *grid, options, execution) : nullptr;
-}
-
-CrossOperator grid_cross(const Network& network, MatrixView x, MatrixView test_x,
-                         const KernelOptions& options, const Execution& execution) {
-  const std::optional<Grid> grid = grid_of(network, x, options);
+CrossOperator grid_cross(const KernelSource& source, MatrixView test_x, const Execution& execution) {
+  const std::optional<Grid> grid = grid_of(source);
   if (!grid) return {};
   // For each shift, its kernel, and each of its test points with its cell.
   std::array<Convolution::Transform, 4> kernels;
@@ -156,7 +115,7 @@ CrossOperator grid_cross(const Network& network, MatrixView x, MatrixView test_x
   }
   for (int shift = 0; shift < 4; ++shift) {
     if (!members[shift].empty())
-      kernels[shift] = transformed_kernel(network, *grid, shift, options, execution);
+      kernels[shift] = transformed_kernel(source, *grid, shift, execution);
   }
   return [convolution = Convolution(grid->rows, grid->cols), kernels = std::move(kernels),
           members = std::move(members), count = test_x.rows(),

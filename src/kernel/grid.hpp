@@ -7,15 +7,12 @@
 
 namespace tangentia {
 
-bool is_stationary_grid(const Network& network, MatrixView x, const KernelOptions& options);
+bool is_stationary_grid(const KernelSource& source);
 
-/// Null unless `is_stationary_grid`.
-std::unique_ptr<SymmetricOperator> grid_gram(const Network& network, MatrixView x,
-                                             const KernelOptions& options,
-                                             const Execution& execution);
+/// Without the ridge. Needs `is_stationary_grid`.
+std::unique_ptr<SymmetricOperator> grid_gram(const KernelSource& source, const Execution& execution);
 
 /// Empty unless the test points also lie on the grid or halfway between its points.
-CrossOperator grid_cross(const Network& network, MatrixView x, MatrixView test_x,
-                         const KernelOptions& options, const Execution& execution);
+CrossOperator grid_cross(const KernelSource& source, MatrixView test_x, const Execution& execution);
 
 }  // namespace tangentia

@@ -90,14 +90,47 @@ template std::unique_ptr<KernelPoints<double>> KernelSource::points(MatrixView, 
 
 // Every encoded point has the same length.
 std::vector<PointTrace> KernelSource::traces(MatrixView x) const {
-  if (!has_encoding(network_)) return trace_points(layers_, x, options_.normalize);
+  if (!has_encoding(network_)) {
+    if (x.data() != training_.data() || x.rows() != training_.rows())
+      return trace_points(layers_, x, options_.normalize);
+    if (training_traces_.empty()) training_traces_ = trace_points(layers_, x, options_.normalize);
+    return training_traces_;
+  }
   return std::vector(x.rows(),
                      trace_points(layers_, encode(network_, x.slice(0, 1)), options_.normalize)[0]);
 }
 
-Vector KernelSource::diagonal(MatrixView x) const {
-  if (layers_.empty() || model_) return points<double>(x, 0)->diagonal();
-  Vector diagonal(x.rows());
+double KernelSource::features() const {
+  if (is_precomputed()) return 0;
+  const auto inputs = static_cast<double>(encoded_size(network_, training_.cols()));
+  return inputs + (model_ ? 2 * unit_count(model_->layers) : 0);
+}
+
+double KernelSource::bytes(Index points, Precision precision) const {
+  const double encoded = has_encoding(network_) ? 8 * encoded_size(network_, training_.cols()) : 0;
+  const double values = 2 * features() + static_cast<double>(layers_.size() * simd::kFields);
+  return static_cast<double>(points) *
+         (encoded + static_cast<double>(rows_per_point()) * (8 + bytes_of(precision) * values));
+}
+
+double KernelSource::entry_cost() const {
+  if (!is_limit()) return 2 * features() + 50;
+  const simd::Dual& dual = layers_[0].dual;
+  const double layer = dual.form == simd::Dual::Form::relu ? 80 : 200 * square(std::max<double>(dual.erfs.size(), 1));
+  return 2 * features() + layer * static_cast<double>(layers_.size() - 1);
+}
+
+Vector KernelSource::diagonal(MatrixView x, int threads) const {
+  if (is_precomputed()) return points<double>(x, 1)->diagonal();
+  Vector diagonal(x.rows() * rows_per_point());
+  if (model_) {
+    const Index block = ceil_div(8 * simd::kTile, rows_per_point());
+    for (Index first = 0; first < x.rows(); first += block) {
+      const auto part = points<double>(x.slice(first, std::min(block, x.rows() - first)), threads);
+      std::ranges::copy(part->diagonal(), &diagonal[first * rows_per_point()]);
+    }
+    return diagonal;
+  }
   std::ranges::transform(traces(x), diagonal.begin(), &PointTrace::diagonal);
   return diagonal;
 }

@@ -74,8 +74,7 @@ HWY_INLINE void multiply_groups(const TileProduct<T>& job, Index row, Index firs
 
 template <class T>
 void multiply_tile(const TileProduct<T>& job) {
-  for (Index i = 0; i < job.column_sums.rows(); ++i)
-    std::ranges::fill(job.column_sums.row(i), T{0});
+  
   for (Index row = 0; row < job.tile.rows(); row += kStripRows)
     multiply_groups<kGroup>(job, row, 0);
 }

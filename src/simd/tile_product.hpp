@@ -14,7 +14,7 @@ struct TileProduct {
   View<const T> at_rows;  ///< The vectors' entries that match the tile's rows, padded with zeros.
   View<const T> at_columns;  ///< Those that match its columns, padded with zeros.
   View<double> row_sums;     ///< += tile · at_columns.
-  View<T> column_sums;       ///< = tileᵀ · at_rows.
+  View<T> column_sums;       ///< += tileᵀ · at_rows.
 };
 
 void multiply_tile(const TileProduct<float>& job);

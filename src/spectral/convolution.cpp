@@ -1,9 +1,49 @@
 #include "spectral/convolution.hpp"
 
+#include <algorithm>
+#include <limits>
+
+#include "base/parallel.hpp"
+
 // A transform holds the columns' frequencies up to the middle, each with all of the rows'. Two real
 // rows pass through one complex transform.
 
 namespace tangentia {
+
+namespace {
+
+class ConvolutionOperator final : public SymmetricOperator {
+ public:
+  ConvolutionOperator(const Convolution& convolution, Convolution::Transform kernel, int threads)
+      : convolution_(convolution), kernel_(std::move(kernel)), threads_(threads) {}
+
+  [[nodiscard]] Index size() const override { return convolution_.size(); }
+
+  void apply(MatrixView vectors, View<double> products) const override {
+    parallel_for(vectors.rows(), threads_, [&](Index i, int /*worker*/) {
+      convolution_.convolve(kernel_, convolution_.transform(vectors.row(i)), products.row(i));
+    });
+  }
+
+  // The transform's rounding is relative to the largest eigenvalue of the padded, circulant matrix.
+  [[nodiscard]] double rounding_error() const override {
+    const Complex largest = std::ranges::max(kernel_, {}, [](Complex value) { return std::norm(value); });
+    return 8 * std::numeric_limits<double>::epsilon() * std::abs(largest) * 2 *
+           static_cast<double>(kernel_.size());
+  }
+
+ private:
+  Convolution convolution_;
+  Convolution::Transform kernel_;
+  int threads_;
+};
+
+}  // namespace
+
+std::unique_ptr<SymmetricOperator> convolution_operator(const Convolution& convolution,
+                                                        Convolution::Transform kernel, int threads) {
+  return std::make_unique<ConvolutionOperator>(convolution, std::move(kernel), threads);
+}
 
 Convolution::Convolution(Index rows, Index cols)
     : rows_(rows),

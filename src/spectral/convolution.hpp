@@ -3,6 +3,7 @@
 #include <functional>
 
 #include "spectral/fourier.hpp"
+#include "tangentia/operator.hpp"
 
 namespace tangentia {
 
@@ -12,6 +13,8 @@ class Convolution {
   using Transform = std::vector<Complex>;
 
   Convolution(Index rows, Index cols);
+
+  [[nodiscard]] Index size() const { return rows_ * cols_; }
 
   /// Of the kernel with the value kernel(row offset, column offset).
   [[nodiscard]] Transform transform_kernel(const std::function<double(Index, Index)>& kernel) const;
@@ -27,5 +30,9 @@ class Convolution {
   Index tall_;  ///< The padded sizes.
   Index wide_;
 };
+
+/// The convolution with a symmetric kernel, as a matrix.
+std::unique_ptr<SymmetricOperator> convolution_operator(const Convolution& convolution,
+                                                        Convolution::Transform kernel, int threads);
 
 }  // namespace tangentia

@@ -99,6 +99,17 @@ Matrix product(MatrixView left, MatrixView right) { return multiply(left, right,
 
 Matrix row_products(MatrixView left, MatrixView right) { return multiply(left, right, true); }
 
+Matrix own_products(MatrixView rows, int threads) {
+  Matrix result(rows.rows(), rows.rows());
+  const BlasThreads scope(threads);
+  cblas_dsyrk(CblasRowMajor, CblasUpper, CblasNoTrans, as_int(rows.rows()), as_int(rows.cols()), 1,
+              rows.data(), as_int(rows.stride()), 0, result.data(), as_int(result.cols()));
+  for (Index i = 0; i < result.rows(); ++i) {
+    for (Index j = 0; j < i; ++j) result(i, j) = result(j, i);
+  }
+  return result;
+}
+
 Matrix entries_of(const SymmetricOperator& matrix) {
   Matrix entries = Matrix::uninitialized(matrix.size(), matrix.size());
   Matrix identity(matrix.size(), matrix.size());
@@ -201,6 +212,20 @@ Vector PivotedCholesky::quadratic_forms(MatrixView rows) const {
   Vector forms(rows.rows());
   for (Index i = 0; i < rows.rows(); ++i) forms[i] = dot(whitened.row(i), whitened.row(i));
   return forms;
+}
+
+Index PivotedCholesky::whiten(View<double> rows) const {
+  constexpr Index kColumns = 256;
+  const std::vector<Index> pivots(order_.begin(), order_.begin() + rank_);
+  const BlasThreads scope(1);
+  parallel_for(ceil_div(rows.cols(), kColumns), threads_, [&](Index task, int /*worker*/) {
+    const View<double> part = rows.block(0, task * kColumns, rows.rows(), std::min(kColumns, rows.cols() - task * kColumns));
+    Matrix chosen = select_rows(part, pivots);
+    cblas_dtrsm(CblasRowMajor, CblasLeft, CblasUpper, CblasTrans, CblasNonUnit, rank_, as_int(part.cols()), 1,
+                factor_.data(), as_int(factor_.cols()), chosen.data(), as_int(part.cols()));
+    convert(chosen.view(), part);
+  });
+  return rank_;
 }
 
 std::unique_ptr<SymmetricOperator> cholesky_inverse(Matrix matrix, int threads) {

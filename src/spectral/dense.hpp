@@ -13,6 +13,9 @@ Matrix product(MatrixView left, MatrixView right);
 /// left · rightᵀ: the dot products of all rows.
 Matrix row_products(MatrixView left, MatrixView right);
 
+/// rows · rowsᵀ, for many long rows.
+Matrix own_products(MatrixView rows, int threads);
+
 Matrix entries_of(const SymmetricOperator& matrix);
 
 struct DenseEigenpairs {
@@ -47,6 +50,9 @@ class PivotedCholesky {
   [[nodiscard]] Matrix solve(MatrixView rows) const;
   /// For each row k, kᵀ G⁻¹ k.
   [[nodiscard]] Vector quadratic_forms(MatrixView rows) const;
+  /// With a row of B for each of the matrix, writes rows L with LᵀL = Bᵀ G⁻¹ B over its first ones,
+  /// and returns their number.
+  Index whiten(View<double> rows) const;
 
  private:
   [[nodiscard]] Matrix permuted(MatrixView rows, Index first, Index count) const;

@@ -6,6 +6,7 @@
 #include "base/require.hpp"
 #include "base/vectors.hpp"
 #include "spectral/dense.hpp"
+#include "spectral/eigensolver.hpp"
 #include "tangentia/spectrum.hpp"
 
 namespace tangentia {
@@ -109,6 +110,11 @@ Eigenpairs solve_densely(const SymmetricOperator& matrix, Index count, int threa
 
 }  // namespace
 
+double eigensolver_bytes(Index size, Index count) {
+  const Index capacity = std::min(kBlocksBeforeRestart * (count + kSpareVectors), size);
+  return 32 * static_cast<double>(capacity) * static_cast<double>(size + capacity);
+}
+
 // A block Krylov method with thick restarts: each pass adds the residuals of the Ritz pairs that
 // have not converged. The block is as wide as the request, so it sees every repeat within it.
 Eigenpairs leading_eigenpairs(const SymmetricOperator& matrix, Index count, double tolerance,
@@ -120,7 +126,7 @@ Eigenpairs leading_eigenpairs(const SymmetricOperator& matrix, Index count, doub
   require(capacity <= kMaxSubspace, count, " eigenpairs of ", matrix.size(),
           " rows are too many; ask for ", kMaxSubspace / kBlocksBeforeRestart - kSpareVectors,
           " or fewer");
-  require_memory(32.0 * static_cast<double>(capacity * matrix.size()), "this many eigenpairs");
+  require_memory(eigensolver_bytes(matrix.size(), count), "this many eigenpairs");
   if (capacity == matrix.size()) return solve_densely(matrix, count, execution.threads);
 
   Subspace subspace(matrix, capacity);

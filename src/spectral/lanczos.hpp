@@ -1,38 +1,44 @@
 #pragma once
 
+#include <functional>
 #include <vector>
 
-#include "spectral/dense.hpp"
-#include "spectral/quadrature.hpp"
+#include "spectral/krylov.hpp"
 #include "tangentia/execution.hpp"
 #include "tangentia/operator.hpp"
 
 namespace tangentia {
 
-/// Independent Lanczos runs, fully reorthogonalised, that share each pass over the operator.
-/// One more run from a random vector finds the top eigenvalue, to which the others may be blind.
+/// Lanczos runs, fully reorthogonalised, that share each pass over the operator. Each start has a
+/// run of its own. But where products are slow, starts and some random vectors form blocks, which
+/// need far fewer of them. One more run from a random vector finds the top eigenvalue, to which the
+/// others may be blind.
 class Lanczos {
  public:
-  /// One run for each row of `starts`.
-  Lanczos(const SymmetricOperator& matrix, MatrixView starts, int threads);
+  /// With the fewest bytes that are of use, and with as many as a typical forecast takes.
+  static double least_bytes(Index size, Index starts);
+  static double typical_bytes(Index size, Index starts);
 
-  /// Extends every unfinished run by one product.
+  /// Takes at most `memory` bytes.
+  Lanczos(const SymmetricOperator& matrix, MatrixView starts, double memory, int threads);
+
+  /// Extends every unfinished run by one product. There must be room for it.
   void step();
 
   [[nodiscard]] Index products() const { return products_; }
   /// No run can go further.
   [[nodiscard]] bool finished() const;
-  [[nodiscard]] bool top_converged() const { return runs_.back().finished; }
+  /// A basis has no room for another product.
+  [[nodiscard]] bool is_full() const;
+  /// So many products are worth taking before the rules are formed again.
+  [[nodiscard]] Index products_between_rules() const;
+  [[nodiscard]] bool top_converged() const { return top_converged_; }
   [[nodiscard]] double top_eigenvalue() const { return top_; }
   /// The size of the perturbation of the operator that rounding amounts to.
   [[nodiscard]] double noise() const;
 
   /// Rules for the spectral measure of the starts together: their weights sum to ‖starts‖².
   /// `right` must exceed the top eigenvalue.
-  struct Rules {
-    Rule gauss;
-    Rule lobatto;
-  };
   [[nodiscard]] Rules rules(double right) const;
 
   /// Applies functions of the matrix to the starts, within the first `share` of each run's basis.
@@ -51,22 +57,21 @@ class Lanczos {
 
  private:
   struct Run {
-    Index start = 0;
-    double length = 0;  ///< Of the start vector.
-    detail::Storage<double> basis;
-    Jacobi jacobi;
-    bool finished = false;
+    Index first_start;
+    KrylovSpace space;
   };
 
-  void extend(Run& run, std::span<double> product) const;
   void update_top();
 
   const SymmetricOperator& matrix_;
   int threads_;
   Index starts_;
+  bool in_blocks_;
   std::vector<Run> runs_;
+  KrylovSpace random_;
   Index products_ = 0;
   double top_ = 0;
+  bool top_converged_ = false;
 };
 
 /// Throws `Cancelled` if cancelled.

@@ -2,10 +2,13 @@
 
 #include <algorithm>
 #include <cmath>
+#include <functional>
 #include <limits>
 #include <stdexcept>
 
+#include "base/padded.hpp"
 #include "base/vectors.hpp"
+#include "spectral/dense.hpp"
 
 namespace tangentia {
 namespace {
@@ -40,6 +43,25 @@ void ql_sweep(Vector& diagonal, Vector& off, Vector& components, Index first, In
       off[i - 1] *= cosine;
     }
   }
+}
+
+Rule measure_of_starts(const DenseEigenpairs& pairs, MatrixView starts) {
+  Rule rule{pairs.values, Vector(pairs.values.size())};
+  for (Index j = 0; j < pairs.vectors.rows(); ++j) {
+    for (Index i = 0; i < starts.rows(); ++i)
+      rule.weights[j] += square(dot(starts.row(i), pairs.vectors.row(j).first(starts.cols())));
+  }
+  return rule;
+}
+
+// The last `last` rows and columns of function(matrix).
+Matrix corner_of(const DenseEigenpairs& pairs, Index last,
+                 const std::function<double(double)>& function) {
+  const Index size = pairs.vectors.rows();
+  const MatrixView ends = pairs.vectors.view().block(0, size - last, size, last);
+  Matrix weighted(ends);
+  for (Index j = 0; j < size; ++j) scale(weighted.row(j), function(pairs.values[j]));
+  return product(transposed(ends), weighted);
 }
 
 // The last diagonal entry of (T - shift)⁻¹.
@@ -90,6 +112,35 @@ Rule lobatto_rule(Jacobi matrix, double left, double right) {
   matrix.diagonal.push_back(left + (right - left) * (at_left / (at_left - at_right)));
   matrix.off_diagonal.push_back(0);
   return gauss_rule(std::move(matrix));
+}
+
+Rules block_rules(const Matrix& matrix, Index last, MatrixView starts, double noise, double right) {
+  const Index size = matrix.rows();
+  const DenseEigenpairs pairs = dense_eigenpairs(matrix, size, 1);
+  Rules rules{measure_of_starts(pairs, starts)};
+  if (last == 0) return {rules.gauss, rules.gauss};
+
+  // With S(x) the corner of (T - x)⁻¹, a further block Ω coupled by B has its own eigenvalues at x
+  // if Ω - x = B S(x) B. That is to hold at both ends.
+  const double left = std::min(0.0, pairs.values.back()) - noise;
+  const Matrix change = corner_of(pairs, last, [&](double value) {
+    return (right - left) / (value - left) + (right - left) / (right - value);
+  });
+  const Matrix coupling = corner_of(dense_eigenpairs(change, last, 1), last, [&](double value) {
+    return (right - left) / std::sqrt(std::max(value, 4.0));
+  });
+  const Matrix at_right = corner_of(pairs, last, [&](double value) { return 1 / (value - right); });
+  const Matrix further = product(product(coupling, at_right), coupling);
+  Matrix extended(size + last, size + last);
+  convert(matrix.view(), extended.view());
+  for (Index i = 0; i < last; ++i) {
+    for (Index j = 0; j < last; ++j) {
+      extended(size + i, size - last + j) = extended(size - last + j, size + i) = coupling(i, j);
+      extended(size + i, size + j) = further(i, j) + (i == j ? right : 0);
+    }
+  }
+  rules.lobatto = measure_of_starts(dense_eigenpairs(std::move(extended), size + last, 1), starts);
+  return rules;
 }
 
 RitzValue largest_ritz_value(Jacobi matrix) {

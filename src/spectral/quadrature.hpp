@@ -25,6 +25,17 @@ Rule gauss_rule(Jacobi matrix);
 /// Has nodes at `left` and `right`, which must enclose the spectrum, and overestimates it.
 Rule lobatto_rule(Jacobi matrix, double left, double right);
 
+/// The two rules of one spectral measure.
+struct Rules {
+  Rule gauss;
+  Rule lobatto;
+};
+
+/// The rules for a block tridiagonal matrix whose last block has `last` rows, and for the measures
+/// of `starts` together: coordinates in its first rows. The weights sum to ‖starts‖². In the scalar
+/// case the two enclose the integral by a theorem; here they do so only in practice.
+Rules block_rules(const Matrix& matrix, Index last, MatrixView starts, double noise, double right);
+
 struct RitzValue {
   double value;
   double residual;  ///< An eigenvalue of the operator lies within this distance.

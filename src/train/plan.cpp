@@ -5,7 +5,7 @@
 
 #include "base/random.hpp"
 #include "base/require.hpp"
-#include "kernel/source.hpp"
+#include "kernel/gram.hpp"
 #include "model/passes.hpp"
 #include "spectral/lanczos.hpp"
 #include "tangentia/model.hpp"
@@ -65,13 +65,12 @@ double default_rate(const Network& network, MatrixView x, Index outputs, Index b
                     const TrainOptions& options, const Execution& execution) {
   if (options.optimizer == Optimizer::adam) return kAdamRate;
   const Matrix sample = sample_rows(x, kRatePoints);
-  const KernelSource source(network, x, {});
-  const bool rounded = sample.rows() >= kFloat32Points && source.fits_float32(sample);
-  const auto gram = gram_operator(network, sample, {},
-                                  rounded ? Precision::float32 : Precision::float64, execution);
-  double top = top_eigenvalue(*gram, execution) / static_cast<double>(sample.rows());
+  const KernelSource sampled(network, sample, {});
+  const double solver = Lanczos::least_bytes(sample.rows(), 0);
+  const Gram gram = planned_gram(sampled, first_precision(sampled, 1e-3), {solver, solver}, execution);
+  double top = top_eigenvalue(*gram.matrix, execution) / static_cast<double>(sample.rows());
   // A point outside the sample can have an eigenvalue of its own, if it is long.
-  const double longest = std::ranges::max(source.diagonal(x));
+  const double longest = std::ranges::max(KernelSource(network, x, {}).diagonal(x, execution.threads));
   top = std::max(top, longest / static_cast<double>(x.rows()));
   require_learnable(top);
 

@@ -8,14 +8,18 @@
 
 #include "base/parallel.hpp"
 #include "base/random.hpp"
+#include "base/ranks.hpp"
 #include "base/require.hpp"
 #include "base/vectors.hpp"
 #include "tangentia/verify.hpp"
+#include "train/packed_runs.hpp"
 
 namespace tangentia {
 namespace {
 
 constexpr Index kMaxRuns = 1'000'000;
+// For each core. With more, fewer cores idle at a wave's end; with fewer, an interruption loses less.
+constexpr Index kRunsInWave = 8;
 
 using RunKey = std::pair<Index, Index>;  // The frequency and the repeat.
 
@@ -48,6 +52,50 @@ SweepRun run_one(Network network, const SweepData& data, RunKey key, const Sweep
   run.steps = trained.steps;
   if (trained.last) run.distance = trained.last->distance.value_or(0);
   return run;
+}
+
+using Runner = std::function<SweepRun(RunKey, const Execution&)>;
+using Keeper = std::function<void(const SweepRun&)>;
+
+// These two return whether all runs finished.
+bool run_on_cores(std::span<const RunKey> keys, const Runner& runner, const Keeper& keep,
+                  const Execution& execution) {
+  std::mutex mutex;
+  return parallel_jobs("sweep", std::ssize(keys), execution, [&](Index job, const Execution& own) {
+    const SweepRun run = runner(keys[job], own);
+    const std::scoped_lock lock(mutex);
+    keep(run);
+  });
+}
+
+// The ranks exchange their runs after each wave, so that an interrupted sweep keeps most of them.
+bool run_on_ranks(std::span<const RunKey> keys, const Runner& runner, const Keeper& keep,
+                  const Execution& execution) {
+  const Ranks* ranks = execution.ranks;
+  const auto cores = static_cast<Index>(least_over(ranks, worker_count(execution.threads)));
+  const Index wave = kRunsInWave * cores * ranks->count();
+  for (Index first = 0; first < std::ssize(keys); first += wave) {
+    const auto part = keys.subspan(first, std::min(wave, std::ssize(keys) - first));
+    std::vector<RunKey> own;
+    for (Index i = 0; i < std::ssize(part); ++i) {
+      // Dealt back and forth, since the runs get shorter.
+      if (is_own_task(ranks, i / ranks->count() % 2 == 0 ? i : 2 * wave - 1 - i)) own.push_back(part[i]);
+    }
+    Execution here = execution;
+    here.progress = [&](const Progress& progress) {
+      const double done = static_cast<double>(first) + progress.fraction * static_cast<double>(part.size());
+      return keep_going(execution, progress.stage, done / static_cast<double>(keys.size()));
+    };
+    Vector table(part.size() * kRunFields);
+    const Keeper enter = [&](const SweepRun& run) {
+      const auto place = std::ranges::find(part, RunKey{run.frequency, run.repeat}) - part.begin();
+      std::ranges::copy(pack_runs({&run, 1}), &table[place * kRunFields]);
+    };
+    if (least_over(ranks, run_on_cores(own, runner, enter, here) ? 1 : 0) == 0) return false;
+    ranks->sum(table);
+    std::ranges::for_each(unpack_runs(table), keep);
+  }
+  return true;
 }
 
 SweepRow summarize(std::span<const SweepRun> runs) {
@@ -103,7 +151,8 @@ Sweep sweep(const Network& network, const SweepData& data, const SweepOptions& o
           "a sweep counts the steps to a tolerance, which must be positive");
 
   std::map<RunKey, SweepRun> runs;
-  for (const SweepRun& run : options.finished) runs[{run.frequency, run.repeat}] = run;
+  for (const SweepRun& run : unpack_runs(from_first(execution.ranks, pack_runs(options.finished))))
+    runs[{run.frequency, run.repeat}] = run;
   // The long runs of a repeat start first, so that the cores finish together.
   std::vector<RunKey> pending;
   for (Index repeat = 0; repeat < options.repeats; ++repeat) {
@@ -111,16 +160,13 @@ Sweep sweep(const Network& network, const SweepData& data, const SweepOptions& o
       if (!runs.contains({k, repeat})) pending.emplace_back(k, repeat);
     });
   }
-
-  std::mutex mutex;
+  const Runner runner = [&](RunKey key, const Execution& own) { return run_one(network, data, key, options, own); };
+  const Keeper keep = [&](const SweepRun& run) {
+    runs[{run.frequency, run.repeat}] = run;
+    if (options.on_run) options.on_run(run);
+  };
   Sweep result;
-  result.cancelled =
-      !parallel_jobs("sweep", std::ssize(pending), execution, [&](Index job, const Execution& own) {
-        const SweepRun run = run_one(network, data, pending[job], options, own);
-        const std::scoped_lock lock(mutex);
-        runs[pending[job]] = run;
-        if (options.on_run) options.on_run(run);
-      });
+  result.cancelled = !(execution.ranks != nullptr ? run_on_ranks : run_on_cores)(pending, runner, keep, execution);
 
   for (const Index frequency : frequencies) {
     std::vector<SweepRun> own;
