@@ -7,6 +7,7 @@ from pathlib import Path
 import calibration
 import kernel_suites
 import python_suites
+import scale_suites
 import sphere_suites
 import training_suites
 
@@ -15,6 +16,10 @@ SUITES = {
     "kernel": kernel_suites.kernel,
     "finite-kernel": kernel_suites.finite_kernel,
     "forecast": kernel_suites.forecast,
+    "whole-set": scale_suites.whole_set,
+    "low-memory": scale_suites.low_memory,
+    "whole-predict": scale_suites.whole_predict,
+    "growth": scale_suites.growth,
     "sphere": sphere_suites.sphere,
     "training-agreement": training_suites.training_agreement,
     "training": training_suites.training,

@@ -3,6 +3,7 @@
 import json
 import subprocess
 import time
+from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -19,9 +20,9 @@ class Run:
     megabytes: float
 
 
-def tangentia(*arguments: object, repeats: int = REPEATS) -> list[Run]:
-    """Each run's JSON answer, with the whole process's time and peak memory."""
-    command = ["time", "-f", "%M", str(ROOT / "build/release/tangentia")]
+def tangentia(*arguments: object, repeats: int = REPEATS, under: Sequence[str] = ()) -> list[Run]:
+    """Each run's JSON answer, with the whole time and the largest process's peak memory."""
+    command = ["time", "-f", "%M", *under, str(ROOT / "build/release/tangentia")]
     runs = []
     for _ in range(repeats):
         start = time.perf_counter()

@@ -11,15 +11,19 @@ from numpy.typing import NDArray
 FASHION = Path("/usr/share/datasets/fashion-mnist")
 
 
+def fashion_bytes(name: str, header: int) -> NDArray[np.uint8]:
+    return np.frombuffer(gzip.decompress((FASHION / name).read_bytes()), np.uint8, -1, header)
+
+
+def fashion_classes(count: int) -> NDArray[np.uint8]:
+    return fashion_bytes("train-labels-idx1-ubyte.gz", 8)[:count]
+
+
 def fashion(count: int) -> tuple[NDArray[np.float64], NDArray[np.float64]]:
     """Centered images, and the target: whether the class is odd."""
-
-    def read(name: str, header: int) -> NDArray[np.uint8]:
-        return np.frombuffer(gzip.decompress((FASHION / name).read_bytes()), np.uint8, -1, header)
-
-    x = read("train-images-idx3-ubyte.gz", 16).reshape(-1, 784)[:count].astype(np.float64)
+    x = fashion_bytes("train-images-idx3-ubyte.gz", 16).reshape(-1, 784)[:count].astype(np.float64)
     x -= x.mean(axis=0)
-    return x / x.std(), 2.0 * (read("train-labels-idx1-ubyte.gz", 8)[:count, None] % 2) - 1
+    return x / x.std(), 2.0 * (fashion_classes(count)[:, None] % 2) - 1
 
 
 def save_points(folder: Path, count: int, dimension: int) -> Path:

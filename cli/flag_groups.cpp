@@ -149,8 +149,8 @@ void add_general_flags(FlagList& list, Options& options) {
   flags.parsed("--threads", "N", options.threads, "[all cores]", [](const std::string& text) {
     return static_cast<int>(std::min<Index>(parse_count(text), std::numeric_limits<int>::max()));
   });
-  flags.parsed("--memory", "SIZE", options.memory, "For the whole process, such as 8G [80% of what it may use]",
-               parse_size);
+  flags.parsed("--memory", "SIZE", options.memory,
+               "For the whole process, such as 8G [80% of what it may use]", parse_size);
   flags.text("--simd", "NAME", options.instruction_set,
              "The instruction set, such as avx2 [the fastest]");
 }

@@ -16,7 +16,8 @@ std::string explain(const Forecast& result, const ForecastOptions& settings) {
       return fmt::format("it stopped after {} products (--max-products allows more)",
                          result.products);
     case ForecastLimit::memory:
-      return fmt::format("its Krylov basis was full after {} products (more --memory may help)", result.products);
+      return fmt::format("its Krylov basis was full after {} products (more --memory may help)",
+                         result.products);
     case ForecastLimit::rounding:
       return fmt::format("the directions that remain are too slow for {} to resolve",
                          name_of(result.precision));

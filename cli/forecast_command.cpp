@@ -146,7 +146,9 @@ Command forecast_command() {
            "x.npy --labels y.npy --net two-layer --learning-rate 0.1 --json",
            "--sphere 2 --target 'sin(4*theta)' --net two-layer --weight-std 30 --verify",
            "--sphere 3 --samples inf --target 'abs(x1) + zonal(5)'"},
-          add_flags, run, true};
+          add_flags,
+          run,
+          true};
 }
 
 }  // namespace tangentia::cli

@@ -16,8 +16,10 @@ constexpr int kFailure = 1;
 constexpr int kBadInput = 2;
 
 void share_machine(const World& world, const Command& command, Options& options) {
-  if (!command.splits_work) io::refuse("{} runs in one process; start it without mpirun", command.name);
-  const auto own_set = static_cast<double>(std::hash<std::string>{}(active_instruction_set()) % 1'000'000);
+  if (!command.splits_work)
+    io::refuse("{} runs in one process; start it without mpirun", command.name);
+  const auto own_set =
+      static_cast<double>(std::hash<std::string>{}(active_instruction_set()) % 1'000'000);
   if (from_first(&world, {own_set})[0] != own_set)
     io::refuse("the ranks have different instruction sets; choose one that all have, with --simd");
   options.ranks = &world;
@@ -26,7 +28,8 @@ void share_machine(const World& world, const Command& command, Options& options)
 }
 
 // Returns nothing for the help or the version.
-std::optional<Answer> answer_for(int count, char** arguments, const World* world, Options& options) {
+std::optional<Answer> answer_for(int count, char** arguments, const World* world,
+                                 Options& options) {
   const Command commands[] = {forecast_command(), train_command(),  sweep_command(),
                               predict_command(),  tune_command(),   spectrum_command(),
                               bounds_command(),   kernel_command(), reproduce_command()};

@@ -16,7 +16,8 @@ void add_flags(FlagList& list, Options& options) {
   add_forecast_flags(list, options, "until convergence");
   Flags flags(list, "Prediction");
   flags.text("--out", "FILE", options.out, "Write the predictions as npy");
-  flags.count("--dense-limit", options.dense_limit, "Solve exactly up to N points, and beyond by iteration [10000]");
+  flags.count("--dense-limit", options.dense_limit,
+              "Solve exactly up to N points, and beyond by iteration [10000]");
 }
 
 Index largest_of(std::span<const double> row) {
@@ -113,22 +114,25 @@ Answer run(const Options& given) {
   const bool on_test = problem.test_x.rows() > 0;
   const Terminal terminal(options);
   PredictOptions settings{options.learning.steps, learning.learning_rate, learning.loss,
-                                learning.momentum, learning.accuracy, options.kernel};
+                          learning.momentum,      learning.accuracy,      options.kernel};
   take(settings.dense_limit, options.dense_limit);
   if (options.kernel.kind == KernelKind::nngp && !settings.steps) {
     settings.variance = fits_densely(problem.x.rows(), terminal.execution());
     if (!settings.variance)
-      answer.notes.emplace_back("There are no variances: they need the whole Gram matrix in memory.");
+      answer.notes.emplace_back(
+          "There are no variances: they need the whole Gram matrix in memory.");
   }
   const Stopwatch stopwatch;
   Prediction result = predict(problem.network, problem.x, problem.y,
                               on_test ? problem.test_x : problem.x, settings, terminal.execution());
   if (!options.is_first_rank()) return answer;
   if (result.products > 0 && !settings.steps) {
-    answer.notes.push_back(fmt::format("Method: conjugate gradients; {} left a residual of {:.1e} in {}.",
-                                       io::counted(result.products, "product"), result.error, duration(stopwatch.seconds())));
+    answer.notes.push_back(fmt::format(
+        "Method: conjugate gradients; {} left a residual of {:.1e} in {}.",
+        io::counted(result.products, "product"), result.error, duration(stopwatch.seconds())));
   }
-  answer.json.update({{"steps", or_null(settings.steps)}, {"products", result.products},
+  answer.json.update({{"steps", or_null(settings.steps)},
+                      {"products", result.products},
                       {"learning_rate", or_null(result.learning_rate)},
                       {"rank", or_null(result.rank)},
                       {"error", result.error},
@@ -185,7 +189,9 @@ Command predict_command() {
           "What will it output on test points?",
           {"train.csv --test new.csv --csv predictions.csv", "wine.csv --holdout 0.2 --steps 500",
            "wine.csv --holdout 0.2 --kernel nngp --ridge 0.1"},
-          add_flags, run, true};
+          add_flags,
+          run,
+          true};
 }
 
 }  // namespace tangentia::cli

@@ -186,7 +186,9 @@ Command reproduce_command() {
   return {"reproduce",
           "Run an experiment of the papers",
           {"--list", "basri-6b --plot figure.pdf", "all --report papers.html"},
-          add_flags, run, true};
+          add_flags,
+          run,
+          true};
 }
 
 }  // namespace tangentia::cli

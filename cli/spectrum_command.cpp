@@ -104,7 +104,9 @@ Command spectrum_command() {
           "Which eigenvalues has the kernel?",
           {"--sphere 3 --max-frequency 20 --depth 5", "--sphere 10 --formula 'exp(t)'",
            "wine.csv --top 20 --out vectors.npy"},
-          add_flags, run, true};
+          add_flags,
+          run,
+          true};
 }
 
 }  // namespace tangentia::cli

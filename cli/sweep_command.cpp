@@ -79,7 +79,9 @@ Command sweep_command() {
           "How does the time grow with the frequency?",
           {"--frequencies 2..16 --repeats 3", "--sphere 3 --frequencies 1..8",
            "--net standard --depth 5 --frequencies 1..6 --checkpoint runs.json"},
-          add_flags, run, true};
+          add_flags,
+          run,
+          true};
 }
 
 }  // namespace tangentia::cli

@@ -51,10 +51,12 @@ bool Terminal::update(const Progress& progress) {
     first_fraction_ = progress.fraction;
     since_stage_ = {};
   }
-  if (silent_ || since_drawn_.seconds() < (interactive_ ? kRedrawSeconds : kLogSeconds)) return !interrupted;
+  if (silent_ || since_drawn_.seconds() < (interactive_ ? kRedrawSeconds : kLogSeconds))
+    return !interrupted;
   std::string status = fmt::format("{:3.0f}% {}", 100 * progress.fraction, progress.stage);
   if (since_stage_.seconds() >= kPaceSeconds && progress.fraction > first_fraction_) {
-    const double left = since_stage_.seconds() * (1 - progress.fraction) / (progress.fraction - first_fraction_);
+    const double left =
+        since_stage_.seconds() * (1 - progress.fraction) / (progress.fraction - first_fraction_);
     status += fmt::format(", about {} left", duration(std::ceil(left)));
   }
   if (interactive_) {

@@ -17,9 +17,9 @@ class Stopwatch {
   std::chrono::steady_clock::time_point start_ = std::chrono::steady_clock::now();
 };
 
-/// While it lives, it shows the progress and the time left: as a bar if standard error is a terminal,
-/// and otherwise in a line each minute. In a lone process it turns the first Ctrl-C into a request
-/// to cancel. A second one ends the process.
+/// While it lives, it shows the progress and the time left: as a bar if standard error is a
+/// terminal, and otherwise in a line each minute. In a lone process it turns the first Ctrl-C into
+/// a request to cancel. A second one ends the process.
 class Terminal {
  public:
   explicit Terminal(const Options& options);
@@ -44,7 +44,5 @@ class Terminal {
   double first_fraction_ = 0;  ///< Of the stage, when `since_stage_` began.
   Stopwatch since_stage_;
 };
-
-
 
 }  // namespace tangentia::cli

@@ -59,7 +59,8 @@ class MpiWorld final : public World {
     MPI_Bcast(header, 2, MPI_INT, failed_, MPI_COMM_WORLD);
     failure.message.resize(header[1]);
     MPI_Bcast(failure.message.data(), header[1], MPI_CHAR, failed_, MPI_COMM_WORLD);
-    return Failure{header[0], (failed_ > 0 ? "rank " + std::to_string(failed_) + ": " : "") + failure.message};
+    return Failure{header[0],
+                   (failed_ > 0 ? "rank " + std::to_string(failed_) + ": " : "") + failure.message};
   }
 
  private:

@@ -26,8 +26,8 @@ class World : public Ranks {
   virtual std::optional<Failure> finish(const std::optional<Failure>& own) = 0;
 };
 
-/// Open MPI, MPICH and Slurm's srun each say so in the environment. A lone process never starts MPI,
-/// which takes longer than a small forecast.
+/// Open MPI, MPICH and Slurm's srun each say so in the environment. A lone process never starts
+/// MPI, which takes longer than a small forecast.
 inline bool is_one_of_several() {
   for (const char* name : {"OMPI_COMM_WORLD_SIZE", "PMI_SIZE"}) {
     if (const char* size = std::getenv(name)) return std::string(size) != "1";

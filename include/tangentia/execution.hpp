@@ -48,7 +48,8 @@ class Cancelled : public std::runtime_error {
 /// processes what they hold.
 [[nodiscard]] double available_memory();
 
-/// Sets that limit for the whole process. 0 gives it the default, split between `sharers` processes.
+/// Sets that limit for the whole process. 0 gives it the default, split between `sharers`
+/// processes.
 void limit_memory(double bytes, int sharers = 1);
 
 /// `execution.memory` or `available_memory()`, whichever is less.

@@ -66,11 +66,8 @@ inline Names<ForecastStatus> names(ForecastStatus /*tag*/) {
 }
 inline Names<ForecastLimit> names(ForecastLimit /*tag*/) {
   using enum ForecastLimit;
-  return {{"none", none},
-          {"steps", steps},
-          {"products", products},
-          {"memory", memory}, {"rounding", rounding},
-          {"frequencies", frequencies},
+  return {{"none", none},          {"steps", steps},       {"products", products},
+          {"memory", memory},      {"rounding", rounding}, {"frequencies", frequencies},
           {"cancelled", cancelled}};
 }
 

@@ -210,6 +210,7 @@ nb::dict predict_points(const Net& net, const Array& x, const Array& y, const Ar
   keywords.take("momentum", options.momentum);
   keywords.take("accuracy", options.accuracy);
   keywords.take("variance", options.variance);
+  keywords.take("dense_limit", options.dense_limit);
   Prediction result = Call(keywords)([&](const Execution& execution) {
     return predict(net.network, view(x), view(y), view(test_x), options, execution);
   });
@@ -217,6 +218,7 @@ nb::dict predict_points(const Net& net, const Array& x, const Array& y, const Ar
       {{"predictions", to_numpy(std::move(result.outputs))},
        {"variances", options.variance ? to_numpy(std::move(result.variances)) : nb::none()},
        {"rank", result.rank},
+       {"products", result.products},
        {"error", result.error}});
 }
 

@@ -112,8 +112,8 @@ def predict(
 ) -> Prediction:
     """The linearised network's outputs at `test_x`, after `steps` or else at convergence.
 
-    Options: steps, learning_rate, loss, momentum, accuracy, kernel, normalize, ridge, and variance
-    (with kernel="nngp", the posterior variance).
+    Options: steps, learning_rate, loss, momentum, accuracy, kernel, normalize, ridge, dense_limit,
+    and variance (with kernel="nngp", the posterior variance).
     """
     target, _, names = as_targets(y, None, classes)
     result = Prediction(

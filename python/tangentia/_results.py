@@ -146,6 +146,7 @@ class Prediction(Result):
     classes: NDArray[Any] | None = None
     variances: Array | None
     rank: int | None
+    products: int
     error: float
 
 

@@ -65,12 +65,14 @@ double machine_memory() {
 double unused_memory() {
   std::ifstream table("/proc/meminfo");
   for (std::string name; table >> name;) {
-    if (double kibibytes = 0; name == "MemAvailable:" && table >> kibibytes) return 1024 * kibibytes;
+    if (double kibibytes = 0; name == "MemAvailable:" && table >> kibibytes)
+      return 1024 * kibibytes;
   }
   return HUGE_VAL;
 }
 
 std::string size_text(double bytes) {
+  if (bytes >= 999e9) return text(bytes / 1e12, " TB");
   return bytes < 999e6 ? text(bytes / 1e6, " MB") : text(bytes / 1e9, " GB");
 }
 

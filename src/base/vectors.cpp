@@ -97,7 +97,8 @@ Matrix remove_components(MatrixView basis, View<double> rows, int threads) {
     parts[task](i, j) += dot(row, unit);
   });
   Matrix& components = parts[0];
-  for (Index task = 1; task < tasks; ++task) add_scaled(components.values(), 1, parts[task].values());
+  for (Index task = 1; task < tasks; ++task)
+    add_scaled(components.values(), 1, parts[task].values());
   for_pairs([&](Index /*task*/, Index i, Index j, auto row, auto unit) {
     add_scaled(row, -components(i, j), unit);
   });

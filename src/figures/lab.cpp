@@ -11,7 +11,6 @@ namespace {
 
 constexpr Index kTinyWidth = 48;
 
-
 }  // namespace
 
 Network Lab::prepared(Network network, Start start) const {
@@ -64,7 +63,8 @@ Sweep Lab::sweep(const std::string& name, const Network& network, const SweepDat
 }
 
 Vector Lab::recall(const std::string& name) const {
-  return from_first(shared_.ranks, options.recall ? options.recall(figure.id + "-" + name) : Vector{});
+  return from_first(shared_.ranks,
+                    options.recall ? options.recall(figure.id + "-" + name) : Vector{});
 }
 
 void Lab::remember(const std::string& name, const Vector& values) const {

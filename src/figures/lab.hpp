@@ -10,7 +10,9 @@ namespace tangentia {
 class Lab {
  public:
   Lab(const ReproduceOptions& settings, const Execution& resources)
-      : options(settings), execution(resources), shared_(resources) { execution.ranks = nullptr; }
+      : options(settings), execution(resources), shared_(resources) {
+    execution.ranks = nullptr;
+  }
 
   template <class T>
   [[nodiscard]] T sized(T tiny, T standard, T full) const {

@@ -22,7 +22,9 @@ double rounding_of(const Bracket& bracket, const Decay& curve, Index step) {
   return bracket.drift * curve.accumulated(step) * std::min(bracket.coherence + second_order, 1.0);
 }
 
-double rounding(const Bracket& bracket, Index step) { return rounding_of(bracket, bracket.upper, step); }
+double rounding(const Bracket& bracket, Index step) {
+  return rounding_of(bracket, bracket.upper, step);
+}
 
 bool swamped_at(const Bracket& bracket, Index step, double accuracy) {
   return rounding_of(bracket, bracket.lower, step) > accuracy / 2;
@@ -161,8 +163,7 @@ bool is_settled(const Bracket& bracket, const ForecastOptions& options) {
   if (!level) return true;
   const Crossing crossing = crossing_of(bracket, *level, options.accuracy);
   return crossing.narrow || beyond_budget(crossing, options) ||
-         (crossing.estimate &&
-          rounding_of(bracket, bracket.lower, *crossing.estimate) > *level);
+         (crossing.estimate && rounding_of(bracket, bracket.lower, *crossing.estimate) > *level);
 }
 
 void read_forecast(const Bracket& bracket, const ForecastOptions& options, double rate,

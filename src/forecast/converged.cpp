@@ -24,9 +24,12 @@ constexpr Index kMostProducts = 300;
 constexpr double kResidualShare = 0.25;
 
 // With room for the points, and for the variances of a block of test points.
-double dense_bytes(Index rows) { return 8 * static_cast<double>(rows) * static_cast<double>(rows + 2048); }
+double dense_bytes(Index rows) {
+  return 8 * static_cast<double>(rows) * static_cast<double>(rows + 2048);
+}
 
-Converged solve_exactly(const KernelSource& source, const Matrix& residual, const Execution& execution) {
+Converged solve_exactly(const KernelSource& source, const Matrix& residual,
+                        const Execution& execution) {
   Matrix gram = gram_matrix(source.network(), source.x(), source.options(), execution);
   const double largest = largest_size(gram.values());
   require_learnable(largest);
@@ -43,21 +46,24 @@ Nystrom preconditioner(const KernelSource& source, Index rows, const Execution& 
   const std::vector<Index> points =
       Random(0, Stream::solver).subset(x.rows(), std::clamp<Index>(rows / repeats, 1, x.rows()));
   std::vector<Index> chosen(points.size() * repeats);
-  for (Index i = 0; i < std::ssize(chosen); ++i) chosen[i] = points[i / repeats] * repeats + i % repeats;
+  for (Index i = 0; i < std::ssize(chosen); ++i)
+    chosen[i] = points[i / repeats] * repeats + i % repeats;
   const Vector diagonal = source.diagonal(x, execution.threads);
   require_learnable(std::ranges::max(diagonal));
   // Ranks must arrive at the same bits, which BLAS gives only on the same number of threads.
-  const auto threads = static_cast<int>(least_over(execution.ranks, worker_count(execution.threads)));
-  return {cross_kernel(source.network(), select_rows(x, points), x, source.options(), execution), chosen,
-          diagonal, source.options().ridge, threads};
+  const auto threads =
+      static_cast<int>(least_over(execution.ranks, worker_count(execution.threads)));
+  return {cross_kernel(source.network(), select_rows(x, points), x, source.options(), execution),
+          chosen, diagonal, source.options().ridge, threads};
 }
 
 Converged solve_iteratively(const KernelSource& source, Matrix residual, double accuracy,
                             const Execution& execution) {
   // No coefficients fit this part, and it would keep the iteration from converging.
   if (const std::optional<Matrix> unlearned =
-          is_stationary_grid(source) ? std::nullopt
-                                     : null_space_part(source.network(), source.x(), residual, source.options())) {
+          is_stationary_grid(source)
+              ? std::nullopt
+              : null_space_part(source.network(), source.x(), residual, source.options())) {
     add_scaled(residual.values(), -1, unlearned->values());
   }
   const Matrix targets = as_vectors(residual, source.rows_per_point() > 1);
@@ -65,14 +71,17 @@ Converged solve_iteratively(const KernelSource& source, Matrix residual, double 
   const double iteration = kSolveCopies * row_bytes * static_cast<double>(targets.rows());
   // The rows are computed before the tiles, from points in float64.
   const double points = source.bytes(source.x().rows(), Precision::float64);
-  require_memory(points + iteration + kLeastNystromRows * row_bytes, "solving for this many points", execution);
+  require_memory(points + iteration + kLeastNystromRows * row_bytes, "solving for this many points",
+                 execution);
   const double budget = least_over(execution.ranks, memory_budget(execution));
-  const double rows = std::clamp((budget - points - iteration) / row_bytes * 0.8, 1.0, kNystromRows);
+  const double rows =
+      std::clamp((budget - points - iteration) / row_bytes * 0.8, 1.0, kNystromRows);
   const Nystrom nystrom = preconditioner(source, static_cast<Index>(rows), execution);
 
   Execution rest = execution;
   rest.memory = budget - rows * row_bytes;
-  for (Precision precision = first_precision(source, accuracy * kResidualShare);; precision = Precision::float64) {
+  for (Precision precision = first_precision(source, accuracy * kResidualShare);;
+       precision = Precision::float64) {
     const Gram gram = planned_gram(source, precision, {iteration, iteration}, rest);
     const Solution solution =
         solve(*gram.matrix, nystrom, targets, accuracy * kResidualShare, kMostProducts, execution);
@@ -80,7 +89,8 @@ Converged solve_iteratively(const KernelSource& source, Matrix residual, double 
     const double rounding = gram.matrix->rounding_error() / 2 * norm(solution.vectors);
     const double error = solution.residual + (rounding > 0 ? rounding / norm(targets) : 0);
     if (error <= accuracy || precision == Precision::float64)
-      return {as_outputs(solution.vectors, residual.cols()), std::nullopt, error, solution.products, precision};
+      return {as_outputs(solution.vectors, residual.cols()), std::nullopt, error, solution.products,
+              precision};
   }
 }
 
@@ -95,15 +105,18 @@ Converged converged_fit(const Network& network, MatrixView x, MatrixView y,
   require_accuracy(options.accuracy);
   const KernelSource source(network, x, for_outputs(options.kernel, y.cols()));
   Matrix residual(y);
-  add_scaled(residual.values(), -1, initial_outputs(network, x, y.cols(), source.options(), execution).values());
+  add_scaled(residual.values(), -1,
+             initial_outputs(network, x, y.cols(), source.options(), execution).values());
   if (options.variance) {
     require_memory(dense_bytes(source.size()), "the variance", execution);
     return solve_exactly(source, residual, execution);
   }
   const bool fits = fits_densely(source.size(), execution);
-  if (fits && source.size() <= options.dense_limit) return solve_exactly(source, residual, execution);
+  if (fits && source.size() <= options.dense_limit)
+    return solve_exactly(source, residual, execution);
   Converged solved = solve_iteratively(source, residual, options.accuracy, execution);
-  return solved.error > options.accuracy && fits ? solve_exactly(source, residual, execution) : solved;
+  return solved.error > options.accuracy && fits ? solve_exactly(source, residual, execution)
+                                                 : solved;
 }
 
 }  // namespace tangentia

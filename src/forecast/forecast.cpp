@@ -62,8 +62,8 @@ double float32_coherence(Index size) { return std::max(10 / std::sqrt(size), 0.0
 
 class Forecaster {
  public:
-  Forecaster(const SymmetricOperator& gram, double memory, const Beginning& start, const ForecastOptions& options,
-             const Execution& execution)
+  Forecaster(const SymmetricOperator& gram, double memory, const Beginning& start,
+             const ForecastOptions& options, const Execution& execution)
       : start_(start),
         options_(options),
         execution_(execution),
@@ -72,7 +72,8 @@ class Forecaster {
                  execution.threads) {}
 
   /// With `may_give_up`, returns nothing as soon as rounding is seen to limit the answer.
-  std::optional<Forecast> run(bool may_give_up, const Probes* probes = nullptr, double coherence = 1) {
+  std::optional<Forecast> run(bool may_give_up, const Probes* probes = nullptr,
+                              double coherence = 1) {
     if (!set_rates(find_stable_limit(), options_, result_)) return result_;
     const Dynamics dynamics{result_.learning_rate * weight_, options_.momentum};
     for (ForecastLimit cut_short = ForecastLimit::none;; cut_short = advance()) {
@@ -143,7 +144,8 @@ class Forecaster {
   }
 
   ForecastLimit advance() {
-    for (Index batch = lanczos_.products_between_rules(); batch > 0 && !lanczos_.finished(); --batch) {
+    for (Index batch = lanczos_.products_between_rules(); batch > 0 && !lanczos_.finished();
+         --batch) {
       if (lanczos_.products() >= options_.max_products) return ForecastLimit::products;
       if (lanczos_.is_full()) return ForecastLimit::memory;
       if (!report_progress()) return ForecastLimit::cancelled;
@@ -194,10 +196,11 @@ Forecast forecast(const Network& network, MatrixView x, MatrixView y,
     const double least = Lanczos::least_bytes(source.size(), starts);
     const double each_step = follows ? step_bytes(probes) : 0;
     const double testing = follows ? cross_bytes(source, precision, execution) + each_step : 0;
-    const Gram gram = planned_gram(
-        source, precision,
-        {least + testing, Lanczos::typical_bytes(source.size(), starts) + testing + std::min(kBatchSteps * each_step, kBatchBytes)},
-        execution);
+    const Gram gram =
+        planned_gram(source, precision,
+                     {least + testing, Lanczos::typical_bytes(source.size(), starts) + testing +
+                                           std::min(kBatchSteps * each_step, kBatchBytes)},
+                     execution);
     double basis = gram.spare - testing;
     if (follows) {
       probes.cross = cross_operator(source, probed, precision, execution);
@@ -233,7 +236,10 @@ Forecast forecast(const SymmetricOperator& gram, MatrixView y, const ForecastOpt
   const Beginning start{initial_residual(y, options.initial_outputs), std::nullopt};
   const double least = Lanczos::least_bytes(gram.size(), y.rows() * y.cols() / gram.size());
   require_memory(least, "the Krylov basis", execution);
-  return Forecaster(gram, least_over(execution.ranks, memory_budget(execution)), start, options, execution).run(false).value();
+  return Forecaster(gram, least_over(execution.ranks, memory_budget(execution)), start, options,
+                    execution)
+      .run(false)
+      .value();
 }
 
 }  // namespace tangentia

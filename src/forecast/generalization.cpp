@@ -16,7 +16,6 @@ constexpr double kShorterBasis = 0.8;
 constexpr int kRefinements = 8;
 constexpr Index kMostSwingingSteps = 4000;
 
-
 double distance(const Matrix& a, MatrixView b) {
   double squares = 0;
   for (Index i = 0; i < a.rows(); ++i) {

@@ -37,12 +37,15 @@ Forecast after_steps(const Network& network, MatrixView x, MatrixView y, MatrixV
   return result;
 }
 
-Matrix outputs_in(Precision precision, const Network& network, MatrixView x, MatrixView coefficients,
-                  MatrixView test_x, const KernelOptions& kernel, const Execution& execution) {
+Matrix outputs_in(Precision precision, const Network& network, MatrixView x,
+                  MatrixView coefficients, MatrixView test_x, const KernelOptions& kernel,
+                  const Execution& execution) {
   const KernelSource source(network, x, kernel);
   const CrossOperator cross = cross_operator(source, test_x, precision, execution);
-  Matrix outputs = as_outputs(cross(as_vectors(coefficients, kernel.kind == KernelKind::finite)), kernel.outputs);
-  add_scaled(outputs.values(), 1, initial_outputs(network, test_x, kernel.outputs, kernel, execution).values());
+  Matrix outputs = as_outputs(cross(as_vectors(coefficients, kernel.kind == KernelKind::finite)),
+                              kernel.outputs);
+  add_scaled(outputs.values(), 1,
+             initial_outputs(network, test_x, kernel.outputs, kernel, execution).values());
   return outputs;
 }
 
@@ -77,16 +80,19 @@ Prediction predict(const Network& network, MatrixView x, MatrixView y, MatrixVie
     Forecast run = after_steps(network, x, y, test_x, *options.steps, options, execution);
     return {.outputs = std::move(run.snapshots[0].outputs),
             .learning_rate = run.learning_rate,
-            .error = run.snapshots[0].error, .products = run.products};
+            .error = run.snapshots[0].error,
+            .products = run.products};
   }
   const KernelOptions kernel = for_outputs(options.kernel, y.cols());
   const Converged solved = converged_fit(network, x, y, options, execution);
-  Prediction result{.outputs = outputs_in(solved.precision, network, x, solved.coefficients, test_x, kernel, execution),
+  Prediction result{.outputs = outputs_in(solved.precision, network, x, solved.coefficients, test_x,
+                                          kernel, execution),
                     .error = solved.error,
                     .products = solved.products};
   if (!solved.factor) return result;
   result.rank = solved.factor->rank();
-  if (options.variance) result.variances = variances(network, x, test_x, kernel, *solved.factor, execution);
+  if (options.variance)
+    result.variances = variances(network, x, test_x, kernel, *solved.factor, execution);
   return result;
 }
 
@@ -111,7 +117,8 @@ Matrix outputs_from(const Network& network, MatrixView x, MatrixView coefficient
   require_data(test_x, "the test input");
   require(coefficients.rows() == x.rows(), "there are ", coefficients.rows(),
           " rows of coefficients for ", x.rows(), " points");
-  return outputs_in(Precision::float64, network, x, coefficients, test_x, for_outputs(options, coefficients.cols()), execution);
+  return outputs_in(Precision::float64, network, x, coefficients, test_x,
+                    for_outputs(options, coefficients.cols()), execution);
 }
 
 }  // namespace tangentia

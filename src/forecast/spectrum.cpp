@@ -55,7 +55,8 @@ Spectrum spectrum(const Network& network, MatrixView x, const SpectrumOptions& o
     const Index count = std::min(top + 2, points);
     const double solver = eigensolver_bytes(points, count);
     const auto gram = planned_gram(KernelSource(network, x, options.kernel), Precision::float64,
-                                   {solver, solver}, execution).matrix;
+                                   {solver, solver}, execution)
+                          .matrix;
     pairs = leading_eigenpairs(*gram, count, 1e-10, execution);
     result.resolution = per_point * (gram->rounding_error() +
                                      16 * std::numeric_limits<double>::epsilon() * pairs.values[0]);

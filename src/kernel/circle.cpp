@@ -22,7 +22,8 @@ double radius_of(MatrixView x) { return std::hypot(x(0, 0), x(0, 1)); }
 
 bool lies_on_circle(MatrixView x, double radius) {
   for (Index i = 0; i < x.rows(); ++i) {
-    if (!(std::abs(square(x(i, 0) / radius) + square(x(i, 1) / radius) - 1) <= kRounding)) return false;
+    if (!(std::abs(square(x(i, 0) / radius) + square(x(i, 1) / radius) - 1) <= kRounding))
+      return false;
   }
   return true;
 }
@@ -48,7 +49,8 @@ bool is_evenly_spaced(MatrixView x) {
   const double last = turn(x.rows() - 1);
   const double step = (last + 2 * pi * std::round((steps * turn(1) - last) / (2 * pi))) / steps;
   for (Index i = 1; i < x.rows(); ++i) {
-    if (std::abs(std::remainder(turn(i) - step * static_cast<double>(i), 2 * pi)) > kRounding) return false;
+    if (std::abs(std::remainder(turn(i) - step * static_cast<double>(i), 2 * pi)) > kRounding)
+      return false;
   }
   return true;
 }
@@ -69,8 +71,10 @@ struct Profile {
 Profile profile_of(const KernelSource& source) {
   const double radius = radius_of(source.x());
   const double high = radius * std::numbers::sqrt3 / 2;
-  const Matrix points{{radius, 0}, {radius / 2, high}, {0, radius}, {-radius / 2, high}, {-radius, 0}};
-  const Matrix k = cross_kernel(source.network(), points.view().slice(0, 1), points, source.options(), {1});
+  const Matrix points{
+      {radius, 0}, {radius / 2, high}, {0, radius}, {-radius / 2, high}, {-radius, 0}};
+  const Matrix k =
+      cross_kernel(source.network(), points.view().slice(0, 1), points, source.options(), {1});
   // At δ = 0 and π/3.
   const double even[] = {(k(0, 0) + k(0, 4)) / 2 - k(0, 2), (k(0, 1) + k(0, 3)) / 2 - k(0, 2)};
   const double odd[] = {(k(0, 0) - k(0, 4)) / 2, (k(0, 1) - k(0, 3)) / 2};
@@ -113,7 +117,18 @@ class RunningSums final : public SymmetricOperator {
     double side;  ///< -1 if it was turned by π.
     Index row;
   };
-  enum Term { kCos, kSin, kAngleCos, kAngleSin, kSide, kSideAngle, kOne, kSideCos, kSideSin, kTerms };
+  enum Term {
+    kCos,
+    kSin,
+    kAngleCos,
+    kAngleSin,
+    kSide,
+    kSideAngle,
+    kOne,
+    kSideCos,
+    kSideSin,
+    kTerms
+  };
   using Sums = std::array<double, kTerms>;
   // Sums restart in each block, which keeps their rounding from growing with the points.
   static constexpr Index kBlock = 1024;
@@ -122,20 +137,29 @@ class RunningSums final : public SymmetricOperator {
     const double cosine = value * point.cosine;
     const double sine = value * point.sine;
     const double side = value * point.side;
-    const Sums terms{cosine, sine, point.angle * cosine, point.angle * sine, side, point.angle * side,
-                     value, point.side * cosine, point.side * sine};
+    const Sums terms{cosine,
+                     sine,
+                     point.angle * cosine,
+                     point.angle * sine,
+                     side,
+                     point.angle * side,
+                     value,
+                     point.side * cosine,
+                     point.side * sine};
     for (int term = 0; term < kTerms; ++term) sums[term] += terms[term];
   }
 
   // `split` holds the sums over the points before this one, less those over the points after it.
   [[nodiscard]] double value_at(const Point& point, const Sums& all, const Sums& split) const {
     const auto [angle, cosine, sine, side, row] = point;
-    const auto along = [&point](double cosines, double sines) { return point.cosine * cosines + point.sine * sines; };
+    const auto along = [&point](double cosines, double sines) {
+      return point.cosine * cosines + point.sine * sines;
+    };
     const double bend = along(pi / 2 * all[kCos] - angle * split[kCos] + split[kAngleCos],
                               pi / 2 * all[kSin] - angle * split[kSin] + split[kAngleSin]);
     const double slope = pi / 2 * all[kSide] - angle * split[kSide] + split[kSideAngle];
-    return profile_.level * all[kOne] + profile_.sine * (sine * split[kCos] - cosine * split[kSin]) +
-           profile_.bend * bend +
+    return profile_.level * all[kOne] +
+           profile_.sine * (sine * split[kCos] - cosine * split[kSin]) + profile_.bend * bend +
            side * (profile_.slope * slope + profile_.cosine * along(all[kSideCos], all[kSideSin]));
   }
 
@@ -177,19 +201,25 @@ bool is_structured_circle(const KernelSource& source) {
   return depends_on_angle(source) && (has_running_sums(source) || is_evenly_spaced(source.x()));
 }
 
-std::unique_ptr<SymmetricOperator> circle_gram(const KernelSource& source, const Execution& execution) {
+std::unique_ptr<SymmetricOperator> circle_gram(const KernelSource& source,
+                                               const Execution& execution) {
   const MatrixView x = source.x();
-  if (has_running_sums(source)) return std::make_unique<RunningSums>(profile_of(source), x, execution.threads);
-  const Matrix row = cross_kernel(source.network(), x.slice(0, 1), x, source.options(), {execution.threads});
+  if (has_running_sums(source))
+    return std::make_unique<RunningSums>(profile_of(source), x, execution.threads);
+  const Matrix row =
+      cross_kernel(source.network(), x.slice(0, 1), x, source.options(), {execution.threads});
   const Convolution convolution(1, x.rows());
-  return convolution_operator(
-      convolution, convolution.transform_kernel([&](Index /*i*/, Index j) { return row(0, std::abs(j)); }),
-      execution.threads);
+  return convolution_operator(convolution, convolution.transform_kernel([&](Index /*i*/, Index j) {
+    return row(0, std::abs(j));
+  }),
+                              execution.threads);
 }
 
-CrossOperator circle_cross(const KernelSource& source, MatrixView test_x, const Execution& execution) {
+CrossOperator circle_cross(const KernelSource& source, MatrixView test_x,
+                           const Execution& execution) {
   const MatrixView x = source.x();
-  if (!depends_on_angle(source) || !has_running_sums(source) || !lies_on_circle(test_x, radius_of(x)))
+  if (!depends_on_angle(source) || !has_running_sums(source) ||
+      !lies_on_circle(test_x, radius_of(x)))
     return {};
   // The test points join the others, with coefficients of zero.
   const auto both = std::make_shared<const RunningSums>(

@@ -13,9 +13,11 @@ namespace tangentia {
 bool is_structured_circle(const KernelSource& source);
 
 /// Without the ridge. Needs `is_structured_circle`.
-std::unique_ptr<SymmetricOperator> circle_gram(const KernelSource& source, const Execution& execution);
+std::unique_ptr<SymmetricOperator> circle_gram(const KernelSource& source,
+                                               const Execution& execution);
 
 /// Empty unless the running sums apply, and the test points lie on the same circle.
-CrossOperator circle_cross(const KernelSource& source, MatrixView test_x, const Execution& execution);
+CrossOperator circle_cross(const KernelSource& source, MatrixView test_x,
+                           const Execution& execution);
 
 }  // namespace tangentia

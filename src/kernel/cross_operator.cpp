@@ -51,10 +51,12 @@ CrossOperator tiled(const KernelSource& source, MatrixView test_x, const Executi
     for (Index first = 0; first < x.rows(); first += stride) {
       const auto training =
           source.points<T>(x.slice(first, std::min(stride, x.rows() - first)), execution.threads);
-      const Padded<T> left(coefficients.block(0, first * repeats, coefficients.rows(), training->size()));
+      const Padded<T> left(
+          coefficients.block(0, first * repeats, coefficients.rows(), training->size()));
       parallel_for(blocks, execution.threads, [&](Index task, int worker) {
         const double done = static_cast<double>(first + training->size() / repeats * task / blocks);
-        if (worker == 0 && !keep_going(execution, "test points", done / static_cast<double>(x.rows())))
+        if (worker == 0 &&
+            !keep_going(execution, "test points", done / static_cast<double>(x.rows())))
           throw Cancelled();
         if (!is_own_task(execution.ranks, task)) return;
         const auto test = source.points<T>(

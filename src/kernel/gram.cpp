@@ -66,7 +66,8 @@ double measured_entry_error(const SymmetricOperator& matrix, const KernelSource&
   const auto sample = source.points<double>(select_rows(x, chosen), 1);
   Padded<double> exact(kSampledRows, matrix.size());
   parallel_for(ceil_div(x.rows(), kTile), threads, [&](Index block, int /*worker*/) {
-    const auto columns = source.points<double>(x.slice(block * kTile, tile_extent(block, x.rows())), 1);
+    const auto columns =
+        source.points<double>(x.slice(block * kTile, tile_extent(block, x.rows())), 1);
     for (Index col = 0; col < columns->size(); col += kTile) {
       sample->compute(0, *columns, col,
                       exact.view().block(0, block * kTile * repeats + col, kSampledRows,
@@ -123,9 +124,10 @@ Gram planned_gram(const KernelSource& source, Precision precision, SolverMemory 
   const double fixed = structured ? kStructuredBytes * size
                                   : source.bytes(source.x().rows(), precision) +
                                         8 * size * (kSampledRows + 5 * kSampledVectors);
-  require_memory(fixed + solver.least,
-                 text("even with no part of it stored, the Gram matrix of ", source.x().rows(), " points"),
-                 execution);
+  require_memory(
+      fixed + solver.least,
+      text("even with no part of it stored, the Gram matrix of ", source.x().rows(), " points"),
+      execution);
   const double room =
       std::max(least_over(execution.ranks, memory_budget(execution)) - fixed, solver.least);
   const double ridge = source.options().ridge;

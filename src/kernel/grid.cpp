@@ -13,8 +13,6 @@
 namespace tangentia {
 namespace {
 
-
-
 struct Grid {
   Index rows = 1;
   Index cols = 0;
@@ -44,7 +42,8 @@ struct Grid {
 
 std::optional<Grid> grid_of(const KernelSource& source) {
   const MatrixView x = source.x();
-  if (!source.is_limit() || !has_encoding(source.network()) || x.cols() > 2 || x.rows() < kStructuredPoints)
+  if (!source.is_limit() || !has_encoding(source.network()) || x.cols() > 2 ||
+      x.rows() < kStructuredPoints)
     return std::nullopt;
   Grid grid{.dimension = x.cols()};
   grid.cols = 1;
@@ -86,7 +85,8 @@ Convolution::Transform transformed_kernel(const KernelSource& source, const Grid
         -(static_cast<double>(grid.rows == 1 ? j : j - lead) + (shift % 2 == 1 ? 0.5 : 0)) *
         grid.spacing[0];
   }
-  const Matrix table = cross_kernel(source.network(), first, second, source.options(), {execution.threads});
+  const Matrix table =
+      cross_kernel(source.network(), first, second, source.options(), {execution.threads});
   return Convolution(grid.rows, grid.cols).transform_kernel([&](Index i, Index j) {
     return table.data()[(i + grid.rows - 1) * length + j + lead];
   });
@@ -96,13 +96,15 @@ Convolution::Transform transformed_kernel(const KernelSource& source, const Grid
 
 bool is_stationary_grid(const KernelSource& source) { return grid_of(source).has_value(); }
 
-std::unique_ptr<SymmetricOperator> grid_gram(const KernelSource& source, const Execution& execution) {
+std::unique_ptr<SymmetricOperator> grid_gram(const KernelSource& source,
+                                             const Execution& execution) {
   const Grid grid = grid_of(source).value();
-  return convolution_operator({grid.rows, grid.cols}, transformed_kernel(source, grid, 0, execution),
-                              execution.threads);
+  return convolution_operator({grid.rows, grid.cols},
+                              transformed_kernel(source, grid, 0, execution), execution.threads);
 }
 
-CrossOperator grid_cross(const KernelSource& source, MatrixView test_x, const Execution& execution) {
+CrossOperator grid_cross(const KernelSource& source, MatrixView test_x,
+                         const Execution& execution) {
   const std::optional<Grid> grid = grid_of(source);
   if (!grid) return {};
   // For each shift, its kernel, and each of its test points with its cell.

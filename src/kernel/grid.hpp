@@ -10,7 +10,8 @@ namespace tangentia {
 bool is_stationary_grid(const KernelSource& source);
 
 /// Without the ridge. Needs `is_stationary_grid`.
-std::unique_ptr<SymmetricOperator> grid_gram(const KernelSource& source, const Execution& execution);
+std::unique_ptr<SymmetricOperator> grid_gram(const KernelSource& source,
+                                             const Execution& execution);
 
 /// Empty unless the test points also lie on the grid or halfway between its points.
 CrossOperator grid_cross(const KernelSource& source, MatrixView test_x, const Execution& execution);

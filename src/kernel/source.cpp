@@ -116,7 +116,9 @@ double KernelSource::bytes(Index points, Precision precision) const {
 double KernelSource::entry_cost() const {
   if (!is_limit()) return 2 * features() + 50;
   const simd::Dual& dual = layers_[0].dual;
-  const double layer = dual.form == simd::Dual::Form::relu ? 80 : 200 * square(std::max<double>(dual.erfs.size(), 1));
+  const double layer = dual.form == simd::Dual::Form::relu
+                           ? 80
+                           : 200 * square(std::max<double>(dual.erfs.size(), 1));
   return 2 * features() + layer * static_cast<double>(layers_.size() - 1);
 }
 

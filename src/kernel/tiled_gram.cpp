@@ -92,9 +92,11 @@ class TiledGram final : public SymmetricOperator {
       });
     });
     const double recomputed = -least_over(ranks_, static_cast<double>(stored_ - schedule_.tiles()));
-    const double entries = square(static_cast<double>(size_)) / 2 / static_cast<double>(rank_count(ranks_));
+    const double entries =
+        square(static_cast<double>(size_)) / 2 / static_cast<double>(rank_count(ranks_));
     const double bytes_each = sizeof(T);
-    cost_ = {entries * kByteCost * bytes_each + recomputed * kTileSize * source.entry_cost() * bytes_each / 4,
+    cost_ = {entries * kByteCost * bytes_each +
+                 recomputed * kTileSize * source.entry_cost() * bytes_each / 4,
              entries * bytes_each};
     if (recomputed == 0 && stored_ == schedule_.tiles()) points_.reset();
   }
@@ -127,7 +129,8 @@ class TiledGram final : public SymmetricOperator {
 
   View<const T> compute(TilePosition at, T* memory) const {
     const View<const T> tile = tile_at(at, memory);
-    points_->compute(at.row * kTile, *points_, at.col * kTile, {memory, tile.rows(), tile.cols(), kTile});
+    points_->compute(at.row * kTile, *points_, at.col * kTile,
+                     {memory, tile.rows(), tile.cols(), kTile});
     std::fill(memory + tile.rows() * kTile, memory + round_up(tile.rows(), 4) * kTile, T{0});
     return tile;
   }

@@ -74,7 +74,6 @@ HWY_INLINE void multiply_groups(const TileProduct<T>& job, Index row, Index firs
 
 template <class T>
 void multiply_tile(const TileProduct<T>& job) {
-  
   for (Index row = 0; row < job.tile.rows(); row += kStripRows)
     multiply_groups<kGroup>(job, row, 0);
 }

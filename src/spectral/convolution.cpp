@@ -27,7 +27,8 @@ class ConvolutionOperator final : public SymmetricOperator {
 
   // The transform's rounding is relative to the largest eigenvalue of the padded, circulant matrix.
   [[nodiscard]] double rounding_error() const override {
-    const Complex largest = std::ranges::max(kernel_, {}, [](Complex value) { return std::norm(value); });
+    const Complex largest =
+        std::ranges::max(kernel_, {}, [](Complex value) { return std::norm(value); });
     return 8 * std::numeric_limits<double>::epsilon() * std::abs(largest) * 2 *
            static_cast<double>(kernel_.size());
   }
@@ -41,7 +42,8 @@ class ConvolutionOperator final : public SymmetricOperator {
 }  // namespace
 
 std::unique_ptr<SymmetricOperator> convolution_operator(const Convolution& convolution,
-                                                        Convolution::Transform kernel, int threads) {
+                                                        Convolution::Transform kernel,
+                                                        int threads) {
   return std::make_unique<ConvolutionOperator>(convolution, std::move(kernel), threads);
 }
 

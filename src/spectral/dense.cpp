@@ -219,10 +219,12 @@ Index PivotedCholesky::whiten(View<double> rows) const {
   const std::vector<Index> pivots(order_.begin(), order_.begin() + rank_);
   const BlasThreads scope(1);
   parallel_for(ceil_div(rows.cols(), kColumns), threads_, [&](Index task, int /*worker*/) {
-    const View<double> part = rows.block(0, task * kColumns, rows.rows(), std::min(kColumns, rows.cols() - task * kColumns));
+    const View<double> part = rows.block(0, task * kColumns, rows.rows(),
+                                         std::min(kColumns, rows.cols() - task * kColumns));
     Matrix chosen = select_rows(part, pivots);
-    cblas_dtrsm(CblasRowMajor, CblasLeft, CblasUpper, CblasTrans, CblasNonUnit, rank_, as_int(part.cols()), 1,
-                factor_.data(), as_int(factor_.cols()), chosen.data(), as_int(part.cols()));
+    cblas_dtrsm(CblasRowMajor, CblasLeft, CblasUpper, CblasTrans, CblasNonUnit, rank_,
+                as_int(part.cols()), 1, factor_.data(), as_int(factor_.cols()), chosen.data(),
+                as_int(part.cols()));
     convert(chosen.view(), part);
   });
   return rank_;

@@ -10,7 +10,8 @@
 namespace tangentia {
 namespace {
 
-// A pass that leaves more than this share of a vector leaves it orthogonal; otherwise a second does.
+// A pass that leaves more than this share of a vector leaves it orthogonal; otherwise a second
+// does.
 constexpr double kLittleCancelled = 0.7;
 // Rounding in a vector that shrinks this much within its block shows against the earlier blocks.
 constexpr double kMuchCancelled = 0.01;
@@ -67,7 +68,8 @@ Matrix KrylovSpace::add_block(MatrixView rows, double noise, int threads) {
 void KrylovSpace::extend(View<double> products, double noise, int threads) {
   const Index first = multiplied();
   const Index previous = ends_[std::max<Index>(std::ssize(ends_) - 2, 0)];
-  const Matrix near = remove_components(basis().slice(previous, rows_ - previous), products, threads);
+  const Matrix near =
+      remove_components(basis().slice(previous, rows_ - previous), products, threads);
   if (cancelled_much(remove_components(basis(), products, threads), products))
     remove_components(basis(), products, threads);
   ends_.push_back(rows_);

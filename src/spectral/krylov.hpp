@@ -15,7 +15,9 @@ class KrylovSpace {
   KrylovSpace(MatrixView starts, Index spare, Index capacity);
 
   /// The block to multiply next. It has no rows once the space is invariant.
-  [[nodiscard]] MatrixView pending() const { return basis().slice(multiplied(), rows_ - multiplied()); }
+  [[nodiscard]] MatrixView pending() const {
+    return basis().slice(multiplied(), rows_ - multiplied());
+  }
   [[nodiscard]] bool finished() const { return rows_ == multiplied(); }
   /// The next block would exceed the capacity.
   [[nodiscard]] bool is_full() const;

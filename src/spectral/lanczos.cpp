@@ -51,7 +51,10 @@ double Lanczos::typical_bytes(Index size, Index starts) {
 }
 
 Lanczos::Lanczos(const SymmetricOperator& matrix, MatrixView starts, double memory, int threads)
-    : matrix_(matrix), threads_(threads), starts_(starts.rows()), random_(random_space(matrix.size())) {
+    : matrix_(matrix),
+      threads_(threads),
+      starts_(starts.rows()),
+      random_(random_space(matrix.size())) {
   const auto [pass, per_vector] = matrix.cost();
   in_blocks_ = pass + per_vector * static_cast<double>(starts_) >= kSlowProduct;
   if (starts_ == 0) return;
@@ -59,17 +62,19 @@ Lanczos::Lanczos(const SymmetricOperator& matrix, MatrixView starts, double memo
   const Index count = in_blocks_ ? ceil_div(starts_, kMostWidth) : starts_;
   // The products needed fall about as the root of the width, so the vectors should cost as much as
   // the pass.
-  const auto useful = static_cast<Index>(
-      std::min({pass / std::max(per_vector, 1.0), room / (kLeastBlocks + kCopies), double{kMostWidth}}));
+  const auto useful = static_cast<Index>(std::min(
+      {pass / std::max(per_vector, 1.0), room / (kLeastBlocks + kCopies), double{kMostWidth}}));
   for (Index run = 0; run < count; ++run) {
     const Index first = run * starts_ / count;
     const Index rows = (run + 1) * starts_ / count - first;
     const Index spare = in_blocks_ ? std::max<Index>((useful + 1) / 3 * 3 - 1 - starts_, 0) : 0;
-    double capacity = room / static_cast<double>(count) - kCopies * static_cast<double>(rows + spare);
+    double capacity =
+        room / static_cast<double>(count) - kCopies * static_cast<double>(rows + spare);
     if (rows + spare > 1) {
-      // Its eigendecomposition takes five matrices.
-      capacity = std::min<double>(capacity, kMostBlockRows);
-      capacity /= 1 + 5 * capacity / static_cast<double>(matrix.size());
+      // Beside m rows, the eigendecomposition takes five matrices of m × m.
+      const auto size = static_cast<double>(matrix.size());
+      capacity = std::min<double>(
+          size / 10 * (std::sqrt(1 + 20 * std::max(capacity, 0.0) / size) - 1), kMostBlockRows);
     }
     KrylovSpace space(starts.slice(first, rows), spare,
                       std::max(static_cast<Index>(capacity), 2 * (rows + spare)));
@@ -110,7 +115,8 @@ void Lanczos::step() {
   Matrix vectors = Matrix::uninitialized(ends.back(), matrix_.size());
   Matrix products = Matrix::uninitialized(vectors.rows(), vectors.cols());
   for (std::size_t i = 0; i < active.size(); ++i)
-    std::copy_n(active[i]->pending().data(), (ends[i + 1] - ends[i]) * vectors.cols(), &vectors(ends[i], 0));
+    std::copy_n(active[i]->pending().data(), (ends[i + 1] - ends[i]) * vectors.cols(),
+                &vectors(ends[i], 0));
   matrix_.apply(vectors, products.view());
   ++products_;
   // A block shares its own work between the threads.
@@ -130,8 +136,9 @@ void Lanczos::update_top() {
   top_converged_ = gain <= 1e-13 * top_;
   const DenseEigenpairs pairs = random_.ritz_pairs(1);
   const Index best = std::ranges::max_element(pairs.values) - pairs.values.begin();
-  random_ = {product(pairs.vectors.view().slice(best, 1), random_.basis().slice(0, random_.multiplied())),
-             0, kTopRows};
+  random_ = {
+      product(pairs.vectors.view().slice(best, 1), random_.basis().slice(0, random_.multiplied())),
+      0, kTopRows};
 }
 
 Rules Lanczos::rules(double right) const {
@@ -159,8 +166,8 @@ Matrix Lanczos::Functions::apply(Index count,
     const auto& [first_start, space] = lanczos_.runs_[r];
     const auto& [values, vectors] = pairs_[r];
     const Index starts = space.starts().rows();
-    const Matrix components =
-        row_products(space.starts(), vectors.view().block(0, 0, vectors.rows(), space.starts().cols()));
+    const Matrix components = row_products(
+        space.starts(), vectors.view().block(0, 0, vectors.rows(), space.starts().cols()));
     Matrix weights(count * starts, vectors.rows());
     for (Index j = 0; j < count; ++j) {
       for (Index k = 0; k < vectors.rows(); ++k) {
@@ -170,7 +177,8 @@ Matrix Lanczos::Functions::apply(Index count,
     }
     const Matrix own = product(product(weights, vectors), space.basis().slice(0, vectors.rows()));
     for (Index j = 0; j < count; ++j)
-      std::copy_n(&own.view()(j * starts, 0), starts * own.cols(), &results(j * lanczos_.starts_ + first_start, 0));
+      std::copy_n(&own.view()(j * starts, 0), starts * own.cols(),
+                  &results(j * lanczos_.starts_ + first_start, 0));
   }
   return results;
 }

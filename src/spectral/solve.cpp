@@ -66,7 +66,8 @@ Solution solve(const SymmetricOperator& matrix, const Nystrom& preconditioner, M
   Matrix next = residuals;
   preconditioner.apply(next.view());
   while (best.residual > tolerance && best.products < most_products) {
-    if (!keep_going(execution, "solving", std::log(best.residual) / std::log(tolerance))) throw Cancelled();
+    if (!keep_going(execution, "solving", std::log(best.residual) / std::log(tolerance)))
+      throw Cancelled();
     const Matrix directions = orthonormal_rows(std::move(next));
     if (directions.rows() == 0) break;
     Matrix images = Matrix::uninitialized(directions.rows(), directions.cols());
@@ -83,7 +84,8 @@ Solution solve(const SymmetricOperator& matrix, const Nystrom& preconditioner, M
 
     next = residuals;
     preconditioner.apply(next.view());
-    add_scaled(next.values(), -1, product(curvature.solve(row_products(next, images)), directions).values());
+    add_scaled(next.values(), -1,
+               product(curvature.solve(row_products(next, images)), directions).values());
   }
   return best;
 }

@@ -12,7 +12,8 @@ namespace tangentia {
 class Nystrom {
  public:
   /// `rows` are the matrix's rows at the positions `chosen`. They and `diagonal` lack the ridge.
-  Nystrom(Matrix rows, std::span<const Index> chosen, const Vector& diagonal, double ridge, int threads);
+  Nystrom(Matrix rows, std::span<const Index> chosen, const Vector& diagonal, double ridge,
+          int threads);
 
   /// Overwrites each row.
   void apply(View<double> vectors) const;

@@ -67,10 +67,12 @@ double default_rate(const Network& network, MatrixView x, Index outputs, Index b
   const Matrix sample = sample_rows(x, kRatePoints);
   const KernelSource sampled(network, sample, {});
   const double solver = Lanczos::least_bytes(sample.rows(), 0);
-  const Gram gram = planned_gram(sampled, first_precision(sampled, 1e-3), {solver, solver}, execution);
+  const Gram gram =
+      planned_gram(sampled, first_precision(sampled, 1e-3), {solver, solver}, execution);
   double top = top_eigenvalue(*gram.matrix, execution) / static_cast<double>(sample.rows());
   // A point outside the sample can have an eigenvalue of its own, if it is long.
-  const double longest = std::ranges::max(KernelSource(network, x, {}).diagonal(x, execution.threads));
+  const double longest =
+      std::ranges::max(KernelSource(network, x, {}).diagonal(x, execution.threads));
   top = std::max(top, longest / static_cast<double>(x.rows()));
   require_learnable(top);
 

@@ -18,7 +18,8 @@ namespace tangentia {
 namespace {
 
 constexpr Index kMaxRuns = 1'000'000;
-// For each core. With more, fewer cores idle at a wave's end; with fewer, an interruption loses less.
+// For each core. With more, fewer cores idle at a wave's end; with fewer, an interruption loses
+// less.
 constexpr Index kRunsInWave = 8;
 
 using RunKey = std::pair<Index, Index>;  // The frequency and the repeat.
@@ -79,11 +80,13 @@ bool run_on_ranks(std::span<const RunKey> keys, const Runner& runner, const Keep
     std::vector<RunKey> own;
     for (Index i = 0; i < std::ssize(part); ++i) {
       // Dealt back and forth, since the runs get shorter.
-      if (is_own_task(ranks, i / ranks->count() % 2 == 0 ? i : 2 * wave - 1 - i)) own.push_back(part[i]);
+      if (is_own_task(ranks, i / ranks->count() % 2 == 0 ? i : 2 * wave - 1 - i))
+        own.push_back(part[i]);
     }
     Execution here = execution;
     here.progress = [&](const Progress& progress) {
-      const double done = static_cast<double>(first) + progress.fraction * static_cast<double>(part.size());
+      const double done =
+          static_cast<double>(first) + progress.fraction * static_cast<double>(part.size());
       return keep_going(execution, progress.stage, done / static_cast<double>(keys.size()));
     };
     Vector table(part.size() * kRunFields);
@@ -160,13 +163,16 @@ Sweep sweep(const Network& network, const SweepData& data, const SweepOptions& o
       if (!runs.contains({k, repeat})) pending.emplace_back(k, repeat);
     });
   }
-  const Runner runner = [&](RunKey key, const Execution& own) { return run_one(network, data, key, options, own); };
+  const Runner runner = [&](RunKey key, const Execution& own) {
+    return run_one(network, data, key, options, own);
+  };
   const Keeper keep = [&](const SweepRun& run) {
     runs[{run.frequency, run.repeat}] = run;
     if (options.on_run) options.on_run(run);
   };
   Sweep result;
-  result.cancelled = !(execution.ranks != nullptr ? run_on_ranks : run_on_cores)(pending, runner, keep, execution);
+  result.cancelled =
+      !(execution.ranks != nullptr ? run_on_ranks : run_on_cores)(pending, runner, keep, execution);
 
   for (const Index frequency : frequencies) {
     std::vector<SweepRun> own;

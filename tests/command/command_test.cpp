@@ -13,10 +13,6 @@ namespace {
 using testing::HasSubstr;
 using testing::StartsWith;
 
-const std::string kFashion =
-    "/usr/share/datasets/fashion-mnist/train-images-idx3-ubyte.gz "
-    "--labels /usr/share/datasets/fashion-mnist/train-labels-idx1-ubyte.gz";
-
 class Command : public Scratch {
  protected:
   static std::string circle() {
@@ -65,8 +61,9 @@ TEST_F(Command, ForecastsFashionMnist) {
 }
 
 TEST_F(Command, InterruptEndsALongRun) {
-  const Outcome outcome = run("forecast " + kFashion + " --limit 20000 --memory 1M --accuracy 1e-9",
-                              "timeout --preserve-status --signal INT 3");
+  const Outcome outcome =
+      run("forecast " + kFashion + " --limit 20000 --memory 900M --accuracy 1e-9",
+          "timeout --foreground --preserve-status --signal INT 3");
   EXPECT_EQ(outcome.status, 1);
   EXPECT_THAT(outcome.out + outcome.err,
               testing::AnyOf(HasSubstr("interrupted"), HasSubstr("cancelled")));

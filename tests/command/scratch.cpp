@@ -43,8 +43,8 @@ Outcome Scratch::run(const std::string& arguments, const std::string& prefix) {
   return {WEXITSTATUS(status), read(".out"), read(".err")};
 }
 
-nlohmann::json Scratch::answer(const std::string& arguments) {
-  const Outcome outcome = run(arguments + " --json");
+nlohmann::json Scratch::answer(const std::string& arguments, const std::string& prefix) {
+  const Outcome outcome = run(arguments + " --json", prefix);
   EXPECT_EQ(outcome.status, 0) << outcome.err;
   return nlohmann::json::parse(outcome.out);
 }

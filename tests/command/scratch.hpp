@@ -8,6 +8,10 @@
 
 namespace tangentia::test {
 
+inline const std::string kFashion =
+    "/usr/share/datasets/fashion-mnist/train-images-idx3-ubyte.gz "
+    "--labels /usr/share/datasets/fashion-mnist/train-labels-idx1-ubyte.gz";
+
 struct Outcome {
   int status;
   std::string out;
@@ -28,7 +32,7 @@ class Scratch : public testing::Test {
   /// Runs the command. `prefix` goes before it on the shell's line.
   static Outcome run(const std::string& arguments, const std::string& prefix = "");
   /// Runs it with --json and expects an answer.
-  static nlohmann::json answer(const std::string& arguments);
+  static nlohmann::json answer(const std::string& arguments, const std::string& prefix = "");
   /// Expects exit status 2, nothing on standard output, and these words in the message.
   static void expect_refusal(const std::string& arguments, const std::string& words);
 

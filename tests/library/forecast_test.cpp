@@ -66,6 +66,54 @@ void expect_agreement(const Forecast& result, const DenseCurve& dense,
   }
 }
 
+// Claims that its products are slow, so that the solver works in blocks.
+class SlowOperator final : public SymmetricOperator {
+ public:
+  explicit SlowOperator(std::unique_ptr<SymmetricOperator> fast) : fast_(std::move(fast)) {}
+  [[nodiscard]] Index size() const override { return fast_->size(); }
+  void apply(MatrixView vectors, View<double> products) const override {
+    fast_->apply(vectors, products);
+  }
+  [[nodiscard]] ProductCost cost() const override { return {1.2e11, 1e10}; }
+
+ private:
+  std::unique_ptr<SymmetricOperator> fast_;
+};
+
+TEST(Forecast, BlocksMeetTheAccuracyInFewerProducts) {
+  for (const auto& [dimension, outputs] : {std::pair{3, 1}, {5, 4}, {8, 50}}) {
+    const Matrix x = normal_matrix(500, dimension, 1);
+    Matrix y = normal_matrix(500, outputs, 2);
+    // Two outputs that are equal make the first block rank-deficient.
+    for (Index i = 0; i < y.rows(); ++i) y(i, outputs - 1) = y(i, 0);
+    const ForecastOptions options{.steps = 100'000, .accuracy = 1e-4};
+    const Forecast blocks = forecast(SlowOperator(gram_operator(ntk_network(), x)), y, options);
+    expect_agreement(blocks, DenseCurve(ntk_network(), x, y), options);
+    EXPECT_LT(blocks.products, forecast(*gram_operator(ntk_network(), x), y, options).products);
+  }
+}
+
+TEST(Forecast, Float32ErrorsCoverTheDenseCurve) {
+  if (active_instruction_set() != instruction_sets()[0]) GTEST_SKIP() << "too slow";
+  for (const Index dimension : {3, 60}) {
+    const Matrix x = normal_matrix(1500, dimension, 3);
+    const Matrix y = normal_matrix(1500, 2, 4);
+    const ForecastOptions options{.steps = 30'000, .precision = Precision::float32, .trust = false};
+    expect_agreement(forecast(ntk_network(), x, y, options), DenseCurve(ntk_network(), x, y),
+                     options);
+  }
+}
+
+TEST(Forecast, SaysWhenItsBasisFillsTheMemory) {
+  const Matrix x = normal_matrix(900, 2, 1);
+  const Matrix y = normal_matrix(900, 1, 2);
+  const Forecast result = forecast(*gram_operator(ntk_network(), x), y, {}, {.memory = 8e5});
+  EXPECT_EQ(result.limit, ForecastLimit::memory);
+  EXPECT_GT(result.resolved_steps, 100);
+  EXPECT_THAT([&] { return forecast(ntk_network(), x, y, {}, {.memory = 1e5}); },
+              RefusesWith("needs"));
+}
+
 TEST(Forecast, MeetsEachAccuracyAtEachStableRate) {
   for (const Index dimension : {1, 3, 40}) {
     const Matrix x = normal_matrix(300, dimension, 1);

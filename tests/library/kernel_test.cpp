@@ -1,9 +1,12 @@
 #include <cmath>
 #include <numbers>
 
-#include "base/vectors.hpp"
+#include "base/padded.hpp"
+#include "kernel/cross_operator.hpp"
+#include "kernel/gram.hpp"
 #include "spectral/dense.hpp"
 #include "support.hpp"
+#include "tangentia/spectrum.hpp"
 
 namespace tangentia::test {
 namespace {
@@ -178,20 +181,66 @@ TEST(GramOperator, DoesNotDependOnMemoryOrThreads) {
     return applied(*gram_operator(ntk_network(), x, {}, Precision::float64, execution), vectors);
   };
   EXPECT_EQ(with({.threads = 1}), with({.threads = 3}));
-  EXPECT_EQ(with({.threads = 1}), with({.threads = 2, .memory = 2e6}));
-  EXPECT_EQ(with({.threads = 1}), with({.memory = 1}));
+  EXPECT_EQ(with({.threads = 1}), with({.threads = 2, .memory = 3e6}));
+  EXPECT_EQ(with({.threads = 1}), with({.memory = 8e5}));
+  EXPECT_THAT([&] { return with({.memory = 1}); }, RefusesWith("no part of it stored"));
 }
 
-TEST(GramOperator, SpansSeveralBandsOfTiles) {
+// Without biases, 0.125 is the eigenvalue of cos θ and 5 / 9π² that of cos 2θ. A third coordinate
+// keeps the operator from seeing the circle.
+void expect_tiled_circle(Index points, double memory) {
+  const Matrix circle = circle_grid(points);
+  Matrix x(points, 3);
+  convert(circle.view(), x.view());
+  const auto gram = gram_operator(two_layer_network({.bias = TwoLayerBias::none}), x, {},
+                                  Precision::float64, {.memory = memory});
+  const Matrix waves =
+      transposed(of_angle(circle, [](double angle) { return std::cos(2 * angle); }));
+  Matrix image = applied(*gram, waves);
+  scale(image.values(), 9 * pi * pi / 5 / static_cast<double>(points));
+  EXPECT_LT(largest_difference(image, waves), 1e-6);
+  if (points < 65'536) return;
+  const Vector leading = leading_eigenpairs(*gram, 5).values;
+  const Vector wanted{0.125, 0.125, 0.1013212, 0.0562895, 0.0562895};
+  for (int i = 0; i < 5; ++i)
+    EXPECT_NEAR(leading[i] / static_cast<double>(points), wanted[i], 1e-7);
+}
+
+TEST(GramOperator, SpansSquaresOfTiles) {
   if (active_instruction_set() != instruction_sets()[0]) GTEST_SKIP() << "too slow";
-  // On a grid, cos 2θ is an eigenvector, and its eigenvalue tends to 5 / 9π².
-  const Index points = 17'000;
-  const Matrix x = circle_grid(points);
-  const Matrix wave = transposed(of_angle(x, [](double angle) { return std::cos(2 * angle); }));
-  const Network network = two_layer_network({.bias = TwoLayerBias::none});
-  Matrix image = applied(*gram_operator(network, x, {}, Precision::float64, {.memory = 1}), wave);
-  for (double& value : image.values()) value /= points * 5 / (9 * pi * pi);
-  EXPECT_LT(largest_difference(image, wave), 1e-6);
+  expect_tiled_circle(25'000, 1e8);
+}
+
+TEST(GramOperator, DISABLED_HasOverFourBillionEntries) { expect_tiled_circle(70'000, 2e8); }
+
+TEST(GramOperator, CircleStructuresAgreeWithTheDenseMatrix) {
+  Matrix scattered = unit_rows(normal_matrix(1100, 2, 13));
+  std::ranges::copy(scattered.row(0), scattered.row(1).begin());
+  for (const Index row : {2, 3}) scattered(row, 0) = 0, scattered(row, 1) = row == 2 ? 1 : -1;
+  Matrix wide = scattered;
+  scale(wide.values(), 3);
+  Index structured = 0;
+  for (const Matrix& x :
+       {scattered, wide, circle_grid(640), Matrix(circle_grid(2001).view().slice(9, 701))}) {
+    const Matrix vectors = normal_matrix(3, x.rows(), 14);
+    for (const Network& network : assorted_networks()) {
+      for (const KernelOptions& options : {KernelOptions{.ridge = 0.5}, {KernelKind::nngp, true}}) {
+        const KernelSource source(network, x, options);
+        if (!is_structured(source)) continue;
+        ++structured;
+        const Matrix expected = product(vectors, gram_matrix(network, x, options));
+        EXPECT_LT(
+            largest_difference(applied(*gram_operator(network, x, options), vectors), expected),
+            1e-12 * largest_entry(expected));
+        const MatrixView test_x = x.view().slice(5, 9);
+        const Matrix outputs = row_products(vectors, cross_kernel(network, test_x, x, options));
+        EXPECT_LT(largest_difference(
+                      cross_operator(source, test_x, Precision::float64, {})(vectors), outputs),
+                  1e-12 * largest_entry(expected));
+      }
+    }
+  }
+  EXPECT_GT(structured, 4 * assorted_networks().size());
 }
 
 }  // namespace

@@ -96,6 +96,22 @@ void expect_simulated(const Network& network, const Matrix& x, const Matrix& tes
             options.accuracy);
 }
 
+TEST(Predict, IterationAgreesWithTheExactSolve) {
+  Matrix x = normal_matrix(1300, 12, 1);
+  std::ranges::copy(x.row(0), x.row(1).begin());
+  const Matrix y = normal_matrix(1300, 3, 2);
+  const Matrix test_x = normal_matrix(40, 12, 3);
+  for (const double ridge : {0.0, 0.01}) {
+    PredictOptions options{.accuracy = 1e-7, .kernel = {.ridge = ridge}};
+    const Prediction exact = predict(ntk_network(), x, y, test_x, options);
+    options.dense_limit = 0;
+    const Prediction iterated = predict(ntk_network(), x, y, test_x, options);
+    EXPECT_TRUE(exact.rank && !iterated.rank);
+    EXPECT_LE(iterated.error, options.accuracy);
+    EXPECT_LT(largest_difference(iterated.outputs, exact.outputs), 1e-6);
+  }
+}
+
 TEST(Generalization, FollowsTheLinearDynamics) {
   const Matrix x = normal_matrix(130, 4, 1);
   const Matrix test_x = normal_matrix(270, 4, 2);
