@@ -19,6 +19,37 @@ constexpr int kStripRows = 4;
 // Each vector holds a sum and a broadcast factor in registers for each row of the strip.
 constexpr int kGroup = HWY_MAX_BYTES >= 64 ? 3 : 1;
 
+// With the next strip instead, ten vectors took a fifth longer.
+constexpr int kAheadRows = 8;
+
+// The rows of a strip that each group of these vectors fetches.
+constexpr Index fetched_rows(Index vectors) {
+  const Index groups = (vectors + kGroup - 1) / kGroup;
+  return (kStripRows + groups - 1) / groups;
+}
+
+// Sums of neighbouring lanes: those of `low`, and then those of `high`.
+template <class D, class V = hn::Vec<D>>
+HWY_INLINE V fold(D d, V low, V high) {
+  return Add(ConcatEven(d, high, low), ConcatOdd(d, high, low));
+}
+
+// Adds the lanes of each vector to its total. Folding them together takes a third of the shuffles.
+template <class D, class V = hn::Vec<D>>
+HWY_INLINE void add_lanes(D d, const V (&sums)[kStripRows], double* totals) {
+  constexpr int kLanes = MaxLanes(D());
+  if constexpr (kLanes >= kStripRows) {
+    V all = fold(d, fold(d, sums[0], sums[1]), fold(d, sums[2], sums[3]));
+    TANGENTIA_UNROLL
+    for (int lanes = kLanes; lanes > kStripRows; lanes /= 2) all = fold(d, all, all);
+    alignas(64) hn::TFromD<D> values[kLanes];
+    Store(all, d, values);
+    for (int r = 0; r < kStripRows; ++r) totals[r] += values[r];
+  } else {
+    for (int r = 0; r < kStripRows; ++r) totals[r] += GetLane(SumOfLanes(d, sums[r]));
+  }
+}
+
 template <int Group, class T>
 HWY_INLINE void multiply_strip(const TileProduct<T>& job, Index row, Index first) {
   const hn::ScalableTag<T> d;
@@ -37,10 +68,12 @@ HWY_INLINE void multiply_strip(const TileProduct<T>& job, Index row, Index first
   const View<const T> at_columns = job.at_columns.slice(first, Group);
   const View<T> column_sums = job.column_sums.slice(first, Group);
   // The hardware's prefetcher idles while later groups work from the cache, so each group fetches
-  // one row of the next strip.
-  const T* ahead = strip.data() + (kStripRows + first / kGroup % kStripRows) * strip.stride();
+  // its share of a later strip, in the order of memory.
+  const Index share = fetched_rows(job.at_rows.rows());
+  const T* ahead =
+      strip.data() + (kAheadRows + first / kGroup * share % kStripRows) * strip.stride();
   for (Index col = 0; col < strip.cols(); col += lanes) {
-    hwy::Prefetch(ahead + col);
+    for (Index line = 0; line < share; ++line, ahead += lanes) hwy::Prefetch(ahead);
     hn::Vec<decltype(d)> entries[kStripRows];
     TANGENTIA_UNROLL
     for (int r = 0; r < kStripRows; ++r) entries[r] = LoadU(d, &strip(r, col));
@@ -57,12 +90,7 @@ HWY_INLINE void multiply_strip(const TileProduct<T>& job, Index row, Index first
     }
   }
   TANGENTIA_UNROLL
-  for (int g = 0; g < Group; ++g) {
-    TANGENTIA_UNROLL
-    for (int r = 0; r < kStripRows; ++r) {
-      job.row_sums(first + g, row + r) += GetLane(SumOfLanes(d, sums[g][r]));
-    }
-  }
+  for (int g = 0; g < Group; ++g) add_lanes(d, sums[g], &job.row_sums(first + g, row));
 }
 
 template <int Group, class T>
@@ -73,7 +101,8 @@ HWY_INLINE void multiply_groups(const TileProduct<T>& job, Index row, Index firs
 }
 
 template <class T>
-void multiply_tile(const TileProduct<T>& job) {
+void multiply_tile(const TileProduct<T>& shared) {
+  const TileProduct<T> job = shared;
   for (Index row = 0; row < job.tile.rows(); row += kStripRows)
     multiply_groups<kGroup>(job, row, 0);
 }
