@@ -42,9 +42,10 @@ std::vector<Index> parse_counts(std::string_view text) {
     const Index last = parts.size() > 1 ? parts[1] : parts[0];
     const Index stride = parts.size() > 2 ? parts[2] : 1;
     if (parts.size() > 3 || last < parts[0] || stride == 0 ||
-        (last - parts[0]) / stride > kMaxListed) {
-      io::refuse("a range is FIRST..LAST or FIRST..LAST..STRIDE, rising, with at most {} values",
-                 kMaxListed);
+        (last - parts[0]) / stride > kMaxListed - std::ssize(counts)) {
+      io::refuse(
+          "a range is FIRST..LAST or FIRST..LAST..STRIDE, rising; a list has at most {} values",
+          kMaxListed);
     }
     for (Index i = 0; i <= (last - parts[0]) / stride; ++i) counts.push_back(parts[0] + i * stride);
   }
@@ -59,6 +60,7 @@ std::vector<Index> parse_layers(std::string_view text) {
       layers.push_back(word == "first" ? 1 : NetworkSettings::kReadout);
     } else {
       std::ranges::copy(parse_counts(word), std::back_inserter(layers));
+      if (std::ssize(layers) > kMaxListed) io::refuse("a list has at most {} values", kMaxListed);
     }
   }
   return layers;
@@ -69,7 +71,7 @@ double parse_size(std::string_view text) {
   const std::size_t letter = lower.find_first_of("kmgt");
   const std::string_view rest = std::string_view(lower).substr(letter + 1);
   const std::optional<double> number = io::parse_number(io::trim(lower.substr(0, letter)));
-  if (letter == std::string::npos || !number || !(*number > 0) ||
+  if (letter == std::string::npos || !number || !(*number > 0 && *number < 1e18) ||
       !(rest.empty() || rest == "b" || rest == "ib")) {
     io::refuse("{} is not a size such as 500M or 8G", io::quote(text));
   }

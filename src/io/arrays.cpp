@@ -97,7 +97,7 @@ Array read_values(InputFile& file, const Layout& layout, Index limit) {
   const Decoder decoder = decoder_for(layout.type);
   double entries = 1;
   for (const Index size : layout.shape) entries *= static_cast<double>(size);
-  if (layout.shape.empty() || entries == 0) refuse("the array is empty");
+  if (layout.shape.empty() || std::ranges::min(layout.shape) == 0) refuse("the array is empty");
   if (entries > 1e15) refuse("its header claims {:.3g} entries, which cannot be right", entries);
   const Index rows = std::min(layout.shape[0], limit);
   const Index cols = static_cast<Index>(entries) / layout.shape[0];

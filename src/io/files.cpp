@@ -15,6 +15,7 @@
 namespace tangentia::io {
 namespace {
 
+constexpr std::size_t kFirstChunk = 4096;
 constexpr std::size_t kChunk = std::size_t{1} << 20U;
 
 }  // namespace
@@ -27,7 +28,7 @@ InputFile::InputFile(const std::string& path) : file_(gzopen(path.c_str(), "rb")
 std::string_view InputFile::peek(std::size_t count) {
   while (ahead_.size() < count) {
     const std::size_t before = ahead_.size();
-    const std::size_t wanted = std::min(count - before, kChunk);
+    const std::size_t wanted = std::min({count - before, kChunk, std::max(before, kFirstChunk)});
     require_memory(3.0 * static_cast<double>(before), "reading the file");
     ahead_.resize(before + wanted);
     const int got = gzread(file_.get(), ahead_.data() + before, static_cast<unsigned>(wanted));

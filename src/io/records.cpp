@@ -44,10 +44,12 @@ Fit fit_of(std::string_view text, char separator) {
 
 class Records::Parser {
  public:
-  Parser(Records& records, char separator) : records_(records), spaced_(separator == ' ') {
+  Parser(Records& records, char separator, std::size_t bytes)
+      : records_(records), spaced_(separator == ' ') {
     csv_init(&parser_, CSV_EMPTY_IS_NULL);
     csv_set_delim(&parser_, separator);
-    csv_set_blk_size(&parser_, kSampleBytes);
+    // A long cell is copied each time that it outgrows a block.
+    csv_set_blk_size(&parser_, std::min(bytes + 2, kSampleBytes));
   }
   Parser(const Parser&) = delete;
   Parser& operator=(const Parser&) = delete;
@@ -96,7 +98,7 @@ class Records::Parser {
 };
 
 Records::Records(std::string_view text, char separator, Index first_line, Index limit) {
-  Parser parser(*this, separator);
+  Parser parser(*this, separator, text.size());
   for (Index line = first_line; !text.empty() && size() < limit; ++line) {
     parser.feed(take_line(text), line);
   }

@@ -158,6 +158,11 @@ TEST_F(Reading, NpyInEitherOrderAndByteOrder) {
   EXPECT_THAT(error_of(npy("<f2", false, "1, 2", "\0\x7E\0\x3C"s)), HasSubstr("from row 1"));
 }
 
+TEST_F(Reading, AnEmptyAxisAfterHugeOnesIsEmpty) {
+  EXPECT_THAT(error_of("\0\0\x08\x29"s + std::string(160, '\x7F') + std::string(4, '\0')),
+              HasSubstr("empty"));
+}
+
 TEST_F(Reading, IdxLabelsAreClassesAndMustMatchInLength) {
   const std::string images =
       "\0\0\x08\3"
