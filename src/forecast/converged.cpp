@@ -33,7 +33,7 @@ Converged solve_exactly(const KernelSource& source, const Matrix& residual,
   Matrix gram = gram_matrix(source.network(), source.x(), source.options(), execution);
   const double largest = largest_size(gram.values());
   require_learnable(largest);
-  PivotedCholesky factor(std::move(gram), execution.threads);
+  PivotedCholesky factor(std::move(gram), execution.threads, true);
   require_semidefinite(-factor.defect(), 100 * largest, 0);
   Matrix coefficients =
       as_outputs(factor.solve(as_vectors(residual, source.rows_per_point() > 1)), residual.cols());

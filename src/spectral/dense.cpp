@@ -146,11 +146,17 @@ DenseEigenpairs tridiagonal_eigenpairs(Vector diagonal, Vector off_diagonal) {
   return {std::move(diagonal), std::move(vectors)};
 }
 
-PivotedCholesky::PivotedCholesky(Matrix matrix, int threads)
+PivotedCholesky::PivotedCholesky(Matrix matrix, int threads, bool by_own_size)
     : factor_(std::move(matrix)), order_(factor_.rows()), threads_(threads) {
   const int size = as_int(factor_.rows());
   Vector diagonal(size);
   for (Index i = 0; i < size; ++i) diagonal[i] = factor_(i, i);
+  // Powers of two, so that scaling rounds nothing.
+  Vector scales(size, 1);
+  for (Index i = size - 1; i >= 0 && by_own_size; --i) {
+    if (diagonal[i] > 0) scales[i] = std::ldexp(1, -std::ilogb(diagonal[i]) / 2);
+    for (Index j = i; j < size; ++j) factor_(i, j) = factor_(i, j) * scales[i] * scales[j];
+  }
   const double default_tolerance = -1;
   Vector work(2 * factor_.rows());
   int info = 0;
@@ -160,6 +166,9 @@ PivotedCholesky::PivotedCholesky(Matrix matrix, int threads)
                   work.data(), &info);
   }
   for (int& row : order_) --row;
+  for (Index i = 0; i < rank_ && by_own_size; ++i) {
+    for (Index j = i; j < size; ++j) factor_(i, j) /= scales[order_[j]];
+  }
   for (Index j = rank_; j < size; ++j) {
     double rest = diagonal[order_[j]];
     for (Index i = 0; i < rank_; ++i) rest -= factor_(i, j) * factor_(i, j);

@@ -40,7 +40,9 @@ std::unique_ptr<SymmetricOperator> cholesky_inverse(Matrix matrix, int threads);
 /// that rounding cannot tell from combinations of others get no coefficient.
 class PivotedCholesky {
  public:
-  PivotedCholesky(Matrix matrix, int threads);
+  /// With `by_own_size`, each row's rounding is relative to its own diagonal entry, as a kernel's
+  /// is.
+  PivotedCholesky(Matrix matrix, int threads, bool by_own_size = false);
 
   [[nodiscard]] Index rank() const { return rank_; }
   /// The largest diagonal entry that the factor leaves unexplained: rounding, unless the matrix is

@@ -182,6 +182,15 @@ TEST(Predict, SolvesAnIllConditionedKernel) {
   EXPECT_LT(largest_difference(found, Matrix{{0.74495}, {-0.70900}, {0.46337}, {0.56170}}), 1e-4);
 }
 
+TEST(Predict, OneHugePointDoesNotHideTheOthers) {
+  Matrix x = normal_matrix(30, 3, 1);
+  scale(x.row(4), 1e9);
+  const Matrix y = normal_matrix(30, 1, 2);
+  const Prediction result = predict(ntk_network(), x, y, x.view().slice(5, 25));
+  EXPECT_EQ(result.rank, 30);
+  EXPECT_LT(largest_difference(result.outputs, y.view().slice(5, 25)), 1e-9);
+}
+
 TEST(Predict, AveragesRepeatedPoints) {
   const Matrix x{{1, 2}, {0, 1}, {1, 2}, {1, 2}};
   const Prediction result = predict(ntk_network(), x, Matrix{{1}, {7}, {3}, {5}}, x);
