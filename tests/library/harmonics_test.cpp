@@ -38,6 +38,11 @@ TEST(Harmonics, CountsThem) {
   EXPECT_EQ(multiplicities(2, 9)[9], Wide(2));
 }
 
+TEST(Harmonics, ZonalOnesHoldOnTheCircleAndAtHighDegree) {
+  EXPECT_NEAR(zonal(2, 3, 0.5), -1, 1e-15);
+  EXPECT_NEAR(zonal(3, 87, 0.3), -0.08725288586546, 1e-14);
+}
+
 TEST(Harmonics, ObeyTheAdditionTheorem) {
   for (const auto& [dimension, highest] : {std::pair(2, 300), {3, 300}, {4, 6}, {9, 3}}) {
     const Matrix x = sphere_points(dimension, 2, 1);
