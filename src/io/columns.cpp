@@ -5,6 +5,7 @@
 #include <map>
 #include <unordered_map>
 
+#include "base/parallel.hpp"
 #include "io/errors.hpp"
 #include "io/text.hpp"
 
@@ -182,15 +183,19 @@ std::vector<Index> find_columns(const std::vector<std::string>& names,
 
 std::vector<Column> read_columns(const Table& table, std::span<const Index> chosen,
                                  std::optional<char> decimal, const std::vector<bool>& text_allowed,
-                                 Notes& notes) {
+                                 int threads, Notes& notes) {
   // The cells are stored by row, so the columns advance together through a few rows at a time.
   constexpr Index kBlockRows = 16;
   std::vector<ColumnReader> readers;
   for (const Index col : chosen) readers.emplace_back(table, col);
-  for (Index row = 0; row < table.rows(); row += kBlockRows) {
-    for (ColumnReader& reader : readers)
-      reader.survey(row, std::min(row + kBlockRows, table.rows()));
-  }
+  const Index groups = std::min<Index>(worker_count(threads), std::ssize(readers));
+  parallel_for(groups, threads, [&](Index group, int /*worker*/) {
+    const Index end = (group + 1) * std::ssize(readers) / groups;
+    for (Index row = 0; row < table.rows(); row += kBlockRows) {
+      for (Index i = group * std::ssize(readers) / groups; i < end; ++i)
+        readers[i].survey(row, std::min(row + kBlockRows, table.rows()));
+    }
+  });
   const auto shown = [&](char mark) {
     return std::ranges::any_of(readers, [&](const auto& reader) { return reader.shows(mark); });
   };

@@ -27,6 +27,6 @@ std::vector<Index> find_columns(const std::vector<std::string>& names,
 /// `text_allowed` says that it holds classes.
 std::vector<Column> read_columns(const Table& table, std::span<const Index> chosen,
                                  std::optional<char> decimal, const std::vector<bool>& text_allowed,
-                                 Notes& notes);
+                                 int threads, Notes& notes);
 
 }  // namespace tangentia::io

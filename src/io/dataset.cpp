@@ -121,7 +121,7 @@ Schema match_columns(const Source& source, const Schema& training, bool may_lack
 std::vector<Column> read_label_file(const ReadOptions& options, const Source& data, Notes& notes) {
   Notes own;
   const Source source(options.labels_file, {.decimal = options.format.decimal}, options.limit, 0,
-                      own);
+                      options.threads, own);
   const bool comparable = source.rows_in_file() && data.rows_in_file();
   const Index labels = comparable ? *source.rows_in_file() : source.rows();
   const Index points = comparable ? *data.rows_in_file() : data.rows();
@@ -228,15 +228,14 @@ void fill_dataset(Source& source, std::vector<Column> labels, const ReadOptions&
   schema = training != nullptr ? match_columns(source, *training, options.test_may_lack_labels)
                                : choose_columns(source, options, data.notes);
   const Index rows = source.rows();
-  // Images need no coding, and copying them column by column would take longer than reading them.
+  // Plain numbers need no coding, and copying them column by column would take longer than reading
+  // them.
   const auto complete = [](const Column& column) {
     return std::ranges::none_of(column.values, [](double value) { return std::isnan(value); });
   };
-  std::optional<Matrix> whole;
-  if (schema.feature_cols == first_indices(source.cols()) &&
-      std::ranges::all_of(labels, complete)) {
-    whole = source.take_numbers();
-  }
+  const auto is_numeric = [](const Coding& coding) { return coding.categories.empty(); };
+  const bool whole = source.is_plain() && std::ranges::all_of(labels, complete) &&
+                     std::ranges::all_of(schema.features, is_numeric);
 
   std::vector<Index> chosen = whole ? std::vector<Index>{} : schema.feature_cols;
   const Index feature_count = std::ssize(chosen);
@@ -259,7 +258,8 @@ void fill_dataset(Source& source, std::vector<Column> labels, const ReadOptions&
   schema.features.resize(std::max(schema.features.size(), features.size()));
   if (labels.empty() && options.test_may_lack_labels) schema.labels.clear();
   if (labels.size() != schema.labels.size()) refuse("its labels do not match the training labels");
-  data.x = whole ? std::move(*whole) : encode(features, schema.features, kept);
+  data.x =
+      whole ? source.take_numbers(schema.feature_cols) : encode(features, schema.features, kept);
   data.y = encode(labels, schema.labels, kept);
 }
 
@@ -282,7 +282,7 @@ void fill_grid(Source& source, const ReadOptions& options, Dataset& data) {
     if (options.limit < kNoLimit)
       refuse("--limit does not apply to an image; --resize makes it smaller");
     image = {source.image_rows(), source.rows() / source.image_rows()};
-    image.pixels = source.take_numbers().value();
+    image.pixels = source.take_numbers(first_indices(source.cols()));
   } else {
     const Column column = source.columns(std::vector{source.cols() - 1}, {false}, data.notes)[0];
     if (!column.words.empty())
@@ -316,7 +316,8 @@ Dataset read_dataset(const ReadOptions& options, const Schema* training) {
   Dataset data;
   const Index features = training != nullptr ? std::ssize(training->names) - 1 : 0;
   Source source = about_file(options.file, [&] {
-    return Source(options.file, options.format, options.limit, features, data.notes);
+    return Source(options.file, options.format, options.limit, features, options.threads,
+                  data.notes);
   });
   data.format = source.format();
   if (source.is_cut()) {

@@ -26,6 +26,7 @@ struct ReadOptions {
   Index limit = kNoLimit;
   std::optional<Index> resize;  ///< The longest side of an image.
   TableFormat format;
+  int threads = 0;
 };
 
 /// How a file's columns became x and y, so that a test file can be read in the same way.

@@ -23,9 +23,15 @@ constexpr std::size_t kChunk = std::size_t{1} << 20U;
 InputFile::InputFile(const std::string& path) : file_(gzopen(path.c_str(), "rb"), gzclose) {
   if (!file_) refuse("cannot be opened: {}", std::strerror(errno));
   gzbuffer(file_.get(), kChunk / 8);
+  std::error_code unknown;
+  if (const std::size_t size = std::filesystem::file_size(path, unknown); !unknown) size_ = size;
 }
 
 std::string_view InputFile::peek(std::size_t count) {
+  if (const std::size_t likely = std::min(count, size_); likely > kChunk) {
+    require_memory(static_cast<double>(likely), "reading the file");
+    ahead_.reserve(likely + kChunk);
+  }
   while (ahead_.size() < count) {
     const std::size_t before = ahead_.size();
     const std::size_t wanted = std::min({count - before, kChunk, std::max(before, kFirstChunk)});

@@ -22,6 +22,7 @@ class InputFile {
 
  private:
   std::unique_ptr<gzFile_s, int (*)(gzFile_s*)> file_;
+  std::size_t size_ = 0;  ///< On the disk, if it is known.
   std::string ahead_;
 };
 

@@ -8,6 +8,7 @@
 #include <new>
 
 #include "io/text.hpp"
+#include "tangentia/execution.hpp"
 
 namespace tangentia::io {
 namespace {
@@ -74,13 +75,14 @@ class Records::Parser {
   static void add_cell(void* letters, std::size_t size, void* context) {
     auto& self = *static_cast<Parser*>(context);
     if (letters == nullptr && self.spaced_) return;
-    self.records_.letters_ += trim({static_cast<const char*>(letters), size});
+    const std::string_view cell = trim({static_cast<const char*>(letters), size});
+    self.records_.letters_.insert(self.records_.letters_.end(), cell.begin(), cell.end());
     self.records_.bounds_.push_back(self.records_.letters_.size());
   }
 
   static void end_row(int /*terminator*/, void* context) {
     auto& self = *static_cast<Parser*>(context);
-    std::vector<std::size_t>& bounds = self.records_.bounds_;
+    const auto& bounds = self.records_.bounds_;
     const Index end = std::ssize(bounds) - 1;
     if (bounds[end] > bounds[self.first_cell_]) {
       self.records_.rows_.push_back({self.first_cell_, end - self.first_cell_, self.row_line_});
@@ -98,6 +100,13 @@ class Records::Parser {
 };
 
 Records::Records(std::string_view text, char separator, Index first_line, Index limit) {
+  // Growing by copies takes longer than parsing.
+  if (limit >= std::ssize(text)) {
+    const Index cells = std::ranges::count(text, separator) + std::ranges::count(text, '\n') + 2;
+    require_memory(static_cast<double>(text.size() + 16 * cells), "reading the table");
+    letters_.reserve(text.size());
+    bounds_.reserve(cells);
+  }
   Parser parser(*this, separator, text.size());
   for (Index line = first_line; !text.empty() && size() < limit; ++line) {
     parser.feed(take_line(text), line);

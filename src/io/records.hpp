@@ -37,8 +37,8 @@ class Records {
   };
   class Parser;
 
-  std::string letters_;
-  std::vector<std::size_t> bounds_{0};
+  detail::Storage<char> letters_;
+  detail::Storage<std::size_t> bounds_ = {0};
   std::vector<Row> rows_;
   Index open_quote_ = 0;
 };

@@ -7,12 +7,14 @@
 #include "io/errors.hpp"
 #include "io/images.hpp"
 #include "io/libsvm.hpp"
+#include "io/plain_rows.hpp"
+#include "io/text.hpp"
 
 namespace tangentia::io {
 
 Source::Source(const std::string& path, const TableFormat& format, Index limit, Index features,
-               Notes& notes)
-    : decimal_(format.decimal) {
+               int threads, Notes& notes)
+    : decimal_(format.decimal), threads_(threads) {
   InputFile file(path);
   const std::string_view start = file.peek(8);
   if (is_npy(start) || is_idx(start)) {
@@ -32,7 +34,7 @@ Source::Source(const std::string& path, const TableFormat& format, Index limit, 
     read_text(file.read(), format, limit, features, notes);
     if (!cut_) rows_in_file_ = rows();
   }
-  names_ = table_ ? table_->names() : std::vector<std::string>(numbers_.cols());
+  if (format_ != Format::table) names_.resize(numbers_.cols());
 }
 
 void Source::read_text(std::string_view text, const TableFormat& format, Index limit,
@@ -47,9 +49,34 @@ void Source::read_text(std::string_view text, const TableFormat& format, Index l
     SparseRows rows = read_libsvm(text, limit, features);
     numbers_ = std::move(rows.values);
     cut_ = rows.cut;
-  } else {
-    cut_ = table_.emplace(text, format, limit, notes).is_cut();
+  } else if (limit < std::ssize(text) || !read_plain_table(text, format, notes)) {
+    const Table& table = table_.emplace(text, format, limit, notes);
+    cut_ = table.is_cut();
+    names_ = table.names();
+    has_index_ = table.has_index();
   }
+}
+
+// The first rows settle the layout. Whatever is irregular, there or later, is left to a whole
+// Table.
+bool Source::read_plain_table(std::string_view text, const TableFormat& format, Notes& notes) {
+  constexpr Index kFirstRows = 10;
+  Notes own;
+  std::optional<Table> start;
+  try {
+    start.emplace(text, format, kFirstRows, own);
+  } catch (const std::invalid_argument&) {
+    return false;
+  }
+  if (!start->is_cut() || format.decimal == ',') return false;
+  for (Index line = 1; line < start->line(0); ++line) take_line(text);
+  std::optional<Matrix> values = read_plain_rows(text, start->separator(), start->cols(), threads_);
+  if (!values) return false;
+  numbers_ = std::move(*values);
+  names_ = start->names();
+  has_index_ = start->has_index();
+  notes.insert(notes.end(), own.begin(), own.end());
+  return true;
 }
 
 std::string Source::place(Index row) const {
@@ -58,7 +85,7 @@ std::string Source::place(Index row) const {
 
 std::vector<Column> Source::columns(std::span<const Index> chosen,
                                     const std::vector<bool>& text_allowed, Notes& notes) const {
-  if (table_) return read_columns(*table_, chosen, decimal_, text_allowed, notes);
+  if (table_) return read_columns(*table_, chosen, decimal_, text_allowed, threads_, notes);
   std::vector<Column> columns;
   for (const Index col : chosen) columns.push_back({column_title(names_, col), Vector(rows())});
   for (Index row = 0; row < rows(); ++row) {
@@ -71,10 +98,19 @@ std::vector<Column> Source::columns(std::span<const Index> chosen,
   return columns;
 }
 
-std::optional<Matrix> Source::take_numbers() {
-  const auto finite = [](double value) { return std::isfinite(value); };
-  if (table_ || !std::ranges::all_of(numbers_.values(), finite)) return std::nullopt;
-  return std::move(numbers_);
+bool Source::is_plain() const {
+  return !table_ &&
+         std::ranges::all_of(numbers_.values(), [](double value) { return std::isfinite(value); });
+}
+
+Matrix Source::take_numbers(std::span<const Index> chosen) {
+  Matrix all = std::move(numbers_);
+  if (std::ssize(chosen) == all.cols() && std::ranges::is_sorted(chosen)) return all;
+  Matrix part = Matrix::uninitialized(all.rows(), std::ssize(chosen));
+  for (Index i = 0; i < part.rows(); ++i) {
+    for (Index j = 0; j < part.cols(); ++j) part(i, j) = all(i, chosen[j]);
+  }
+  return part;
 }
 
 }  // namespace tangentia::io

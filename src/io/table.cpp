@@ -149,7 +149,8 @@ Table::Table(std::string_view text, const TableFormat& format, Index limit, Note
     : Table(strip_preamble(text, format), format, limit, notes) {}
 
 Table::Table(const Preamble& preamble, const TableFormat& format, Index limit, Notes& notes)
-    : records_(preamble.rest, preamble.separator, preamble.first_line, limit + kOpeningRows) {
+    : records_(preamble.rest, preamble.separator, preamble.first_line, limit + kOpeningRows),
+      separator_(preamble.separator) {
   if (records_.open_quote() > 0) {
     refuse("a quote opens on line {} and is never closed", records_.open_quote());
   }

@@ -35,6 +35,7 @@ class Table {
   [[nodiscard]] const std::vector<std::string>& names() const { return names_; }
   /// The first column is the unnamed row index that pandas and R write.
   [[nodiscard]] bool has_index() const { return has_index_; }
+  [[nodiscard]] char separator() const { return separator_; }
   /// More rows follow the ones that were kept.
   [[nodiscard]] bool is_cut() const { return first_row_ + rows_ < records_.size(); }
 
@@ -47,6 +48,7 @@ class Table {
   void check_rows() const;
 
   Records records_;
+  char separator_;
   Index first_row_ = 0;
   Index rows_ = 0;
   std::vector<std::string> names_;

@@ -62,8 +62,14 @@ std::vector<std::string_view> split(std::string_view text, std::string_view sepa
 }
 
 std::string_view take_line(std::string_view& text) {
-  const auto end = std::ranges::find_if(text, [](char c) { return c == '\n' || c == '\r'; });
-  const std::string_view line(text.begin(), end);
+  // In stretches, so that a file with only one of the endings is not searched to its end each time.
+  constexpr std::size_t kStretch = 1024;
+  std::size_t end = 0;
+  for (std::size_t found = kStretch; found == kStretch; end += found) {
+    const std::string_view part = text.substr(end, kStretch);
+    found = std::min({part.find('\n'), part.find('\r'), part.size()});
+  }
+  const std::string_view line = text.substr(0, end);
   text.remove_prefix(line.size());
   take_prefix(text, {"\r\n", "\n", "\r"});
   return line;

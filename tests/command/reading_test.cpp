@@ -71,6 +71,21 @@ TEST_F(Reading, EveryWayOfSavingATableGivesTheSameData) {
   }
 }
 
+TEST_F(Reading, ALongPlainTableGivesTheSameAsOneWithAQuote) {
+  std::string text = "Title\n\n,a,y,b\r\n";
+  for (int i = 0; i < 50'000; ++i)
+    text += fmt::format("{},{},{},{}\r\n", i, 1e-3 * i, i % 3, -1e7 / (i + 1));
+  const io::ReadOptions options{.label = {"y"}, .classes = true};
+  const io::Dataset plain = load(text + "\n7,1,2,3\n", options);
+  const io::Dataset quoted = load(text + "\n7,1,2,\"3\"\n", options);
+  EXPECT_EQ(plain.x, quoted.x);
+  EXPECT_EQ(plain.y, quoted.y);
+  EXPECT_EQ(plain.notes, quoted.notes);
+  EXPECT_EQ(plain.x(49'999, 1), -200);
+  EXPECT_THAT(error_of(text + "7,1,2,3,4\n"), HasSubstr("line 50004 has 5 cells"));
+  EXPECT_THAT(error_of(text + "7,1,nan,3\n"), HasSubstr("from line 50004"));
+}
+
 TEST_F(Reading, AmbiguousOrBrokenTablesNameTheCause) {
   for (const auto& [text, words] : std::vector<std::pair<std::string, std::string>>{
            {"a,y\n1,2\n,3\n4,5\n", "'a' (1, from line 3)"},
