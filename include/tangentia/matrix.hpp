@@ -108,6 +108,12 @@ class Matrix {
   detail::Storage<double> values_;
 };
 
+/// The Euclidean norm, right also where the squares overflow or underflow.
+[[nodiscard]] double norm(std::span<const double> values);
+/// The Frobenius norm.
+[[nodiscard]] double norm(MatrixView matrix);
+[[nodiscard]] double largest_size(std::span<const double> values);
+
 [[nodiscard]] Matrix transposed(MatrixView matrix);
 /// Both have the same columns.
 [[nodiscard]] Matrix stacked(const Matrix& top, const Matrix& bottom);

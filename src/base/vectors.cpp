@@ -4,7 +4,6 @@
 #include <cmath>
 #include <numeric>
 
-#include "base/parallel.hpp"
 #include "base/require.hpp"
 
 namespace tangentia {
@@ -71,38 +70,6 @@ double orthogonalize(MatrixView basis, std::span<double> vector) {
     if (length > 0.7 * before) break;
   }
   return length;
-}
-
-Matrix remove_components(MatrixView basis, View<double> rows, int threads) {
-  // This many columns of a basis row stay in the first-level cache while all rows pass by.
-  constexpr Index kChunk = 1024;
-  constexpr Index kMostTasks = 64;
-  const Index chunks = ceil_div(rows.cols(), kChunk);
-  const Index tasks = std::min(ceil_div(chunks, 8), kMostTasks);
-  const auto for_pairs = [&](const auto& visit) {
-    parallel_for(tasks, threads, [&](Index task, int /*worker*/) {
-      for (Index chunk = task * chunks / tasks; chunk < (task + 1) * chunks / tasks; ++chunk) {
-        const Index count = std::min(kChunk, rows.cols() - chunk * kChunk);
-        for (Index j = 0; j < basis.rows(); ++j) {
-          for (Index i = 0; i < rows.rows(); ++i) {
-            visit(task, i, j, rows.row(i).subspan(chunk * kChunk, count),
-                  basis.row(j).subspan(chunk * kChunk, count));
-          }
-        }
-      }
-    });
-  };
-  std::vector<Matrix> parts(tasks, Matrix(rows.rows(), basis.rows()));
-  for_pairs([&](Index task, Index i, Index j, auto row, auto unit) {
-    parts[task](i, j) += dot(row, unit);
-  });
-  Matrix& components = parts[0];
-  for (Index task = 1; task < tasks; ++task)
-    add_scaled(components.values(), 1, parts[task].values());
-  for_pairs([&](Index /*task*/, Index i, Index j, auto row, auto unit) {
-    add_scaled(row, -components(i, j), unit);
-  });
-  return std::move(components);
 }
 
 MatrixView independent_rows(View<double> rows) {

@@ -16,13 +16,6 @@ constexpr Index round_up(Index value, Index multiple) {
   return ceil_div(value, multiple) * multiple;
 }
 
-/// The Euclidean norm, right also where the squares overflow or underflow.
-double norm(std::span<const double> values);
-/// The Frobenius norm.
-double norm(MatrixView matrix);
-
-double largest_size(std::span<const double> values);
-
 void scale(std::span<double> values, double factor);
 
 /// Subtracts the mean, and returns it.
@@ -37,10 +30,6 @@ Matrix unit_rows(MatrixView x);
 /// Removes from `vector` its components along the orthonormal rows of `basis`, to working
 /// precision, and returns the norm of what is left.
 double orthogonalize(MatrixView basis, std::span<double> vector);
-
-/// Removes from each of `rows` its components along the orthonormal rows of `basis`, in one pass
-/// that reads the basis twice, and returns them: one row of components for each.
-Matrix remove_components(MatrixView basis, View<double> rows, int threads);
 
 /// Orthonormalises rows of about unit norm in place, and returns the independent ones.
 MatrixView independent_rows(View<double> rows);

@@ -2,7 +2,7 @@
 
 #include "base/parallel.hpp"
 #include "base/require.hpp"
-#include "model/passes.hpp"
+
 #include "simd/elementwise.hpp"
 #include "simd/product.hpp"
 
@@ -21,7 +21,16 @@ double copy_scaled(std::span<const double> source, double factor, std::span<T> t
 }  // namespace
 
 template <class T>
-FinitePoints<T>::FinitePoints(const Model<double>& model, MatrixView x, bool normalize, int threads)
+std::unique_ptr<Passes<double>> FinitePoints<T>::passes_for(const Model<double>& model,
+                                                            Index points, int threads) {
+  const Index panels = ceil_div(points * model.layers.back().outputs, kPanel<T>);
+  return std::make_unique<Passes<double>>(
+      model, kPanel<T> * std::min<Index>(worker_count(threads), panels), true);
+}
+
+template <class T>
+FinitePoints<T>::FinitePoints(const Model<double>& model, MatrixView x, bool normalize, int threads,
+                              Passes<double>& passes)
     : KernelPoints<T>(x.rows() * model.layers.back().outputs), outputs_(this->size()) {
   const Index size = this->size();
   const Index outputs = model.layers.back().outputs;
@@ -34,9 +43,7 @@ FinitePoints<T>::FinitePoints(const Model<double>& model, MatrixView x, bool nor
       factors_.push_back(
           {l, {size, (layer.weights.trained ? layer.inputs : 0) + 1}, {size, layer.outputs}});
   }
-  const Index panels = ceil_div(size, kPanel<T>);
-  Passes<double> passes(model, kPanel<T> * std::min<Index>(worker_count(threads), panels), true);
-  parallel_for(panels, threads, [&](Index panel, int worker) {
+  parallel_for(ceil_div(size, kPanel<T>), threads, [&](Index panel, int worker) {
     // Each point passes through the network once for each output.
     const Index first = panel * kPanel<T>;
     const Rows rows{worker * kPanel<T>, std::min(kPanel<T>, size - first)};

@@ -1,7 +1,7 @@
 #pragma once
 
 #include "kernel/tiles.hpp"
-#include "model/model.hpp"
+#include "model/passes.hpp"
 
 namespace tangentia {
 
@@ -10,7 +10,13 @@ namespace tangentia {
 template <class T>
 class FinitePoints final : public KernelPoints<T> {
  public:
-  FinitePoints(const Model<double>& model, MatrixView x, bool normalize, int threads);
+  FinitePoints(const Model<double>& model, MatrixView x, bool normalize, int threads)
+      : FinitePoints(model, x, normalize, threads, *passes_for(model, x.rows(), threads)) {}
+  /// `passes` come from `passes_for`, and have caught up with the model.
+  FinitePoints(const Model<double>& model, MatrixView x, bool normalize, int threads,
+               Passes<double>& passes);
+  static std::unique_ptr<Passes<double>> passes_for(const Model<double>& model, Index points,
+                                                    int threads);
 
   void compute(Index first_row, const KernelPoints<T>& columns, Index first_col,
                View<T> tile) const override;

@@ -5,6 +5,7 @@
 
 #include <algorithm>
 #include <mutex>
+#include <optional>
 #include <stdexcept>
 
 #include "base/padded.hpp"
@@ -36,13 +37,19 @@ class BlasThreads {
 
 int as_int(Index size) { return static_cast<int>(size); }
 
+// out = factor · left · right + kept · out.
+void multiply_into(View<double> out, double factor, MatrixView left, MatrixView right,
+                   bool transpose_right, double kept) {
+  cblas_dgemm(CblasRowMajor, CblasNoTrans, transpose_right ? CblasTrans : CblasNoTrans,
+              as_int(out.rows()), as_int(out.cols()), as_int(left.cols()), factor, left.data(),
+              as_int(left.stride()), right.data(), as_int(right.stride()), kept, out.data(),
+              as_int(out.stride()));
+}
+
 Matrix multiply(MatrixView left, MatrixView right, bool transpose_right) {
   Matrix result = Matrix::uninitialized(left.rows(), transpose_right ? right.rows() : right.cols());
   const BlasThreads scope(1);
-  cblas_dgemm(CblasRowMajor, CblasNoTrans, transpose_right ? CblasTrans : CblasNoTrans,
-              as_int(result.rows()), as_int(result.cols()), as_int(left.cols()), 1, left.data(),
-              as_int(left.stride()), right.data(), as_int(right.stride()), 0, result.data(),
-              as_int(result.cols()));
+  multiply_into(result.view(), 1, left, right, transpose_right, 0);
   return result;
 }
 
@@ -108,6 +115,46 @@ Matrix own_products(MatrixView rows, int threads) {
     for (Index j = 0; j < i; ++j) result(i, j) = result(j, i);
   }
   return result;
+}
+
+Matrix remove_components(MatrixView basis, View<double> rows, int threads) {
+  // This many columns of a basis row stay in the first-level cache while a few rows pass by.
+  constexpr Index kChunk = 1024;
+  constexpr Index kMostTasks = 64;
+  // For fewer rows, BLAS spends longer on packing the basis than it gains.
+  constexpr Index kProductRows = 6;
+  const bool by_products = rows.rows() >= kProductRows && basis.rows() > 0;
+  const Index chunks = ceil_div(rows.cols(), kChunk);
+  const Index tasks = std::min(ceil_div(chunks, by_products ? 1 : 8), kMostTasks);
+  std::optional<BlasThreads> scope;
+  if (by_products) scope.emplace(1);
+  const auto for_chunks = [&](const auto& visit) {
+    parallel_for(tasks, threads, [&](Index task, int /*worker*/) {
+      for (Index chunk = task * chunks / tasks; chunk < (task + 1) * chunks / tasks; ++chunk) {
+        const Index count = std::min(kChunk, rows.cols() - chunk * kChunk);
+        visit(task, rows.block(0, chunk * kChunk, rows.rows(), count),
+              basis.block(0, chunk * kChunk, basis.rows(), count));
+      }
+    });
+  };
+  std::vector<Matrix> parts(tasks, Matrix(rows.rows(), basis.rows()));
+  for_chunks([&](Index task, MatrixView own, MatrixView units) {
+    if (by_products) return multiply_into(parts[task].view(), 1, own, units, true, 1);
+    for (Index j = 0; j < units.rows(); ++j) {
+      for (Index i = 0; i < own.rows(); ++i) parts[task](i, j) += dot(own.row(i), units.row(j));
+    }
+  });
+  Matrix& components = parts[0];
+  for (Index task = 1; task < tasks; ++task)
+    add_scaled(components.values(), 1, parts[task].values());
+  for_chunks([&](Index /*task*/, View<double> own, MatrixView units) {
+    if (by_products) return multiply_into(own, -1, components, units, false, 1);
+    for (Index j = 0; j < units.rows(); ++j) {
+      for (Index i = 0; i < own.rows(); ++i)
+        add_scaled(own.row(i), -components(i, j), units.row(j));
+    }
+  });
+  return std::move(components);
 }
 
 Matrix entries_of(const SymmetricOperator& matrix) {

@@ -16,6 +16,10 @@ Matrix row_products(MatrixView left, MatrixView right);
 /// rows · rowsᵀ, for many long rows.
 Matrix own_products(MatrixView rows, int threads);
 
+/// Removes from each of `rows` its components along the orthonormal rows of `basis`, in one pass
+/// that reads the basis twice, and returns them: one row of components for each.
+Matrix remove_components(MatrixView basis, View<double> rows, int threads);
+
 Matrix entries_of(const SymmetricOperator& matrix);
 
 struct DenseEigenpairs {

@@ -18,6 +18,7 @@ Probe::Probe(const Network& network, MatrixView x, Vector residual, int threads)
     : model_(network, initial_weights(network, x.cols(), 1)),
       x_(x),
       threads_(threads),
+      passes_(FinitePoints<double>::passes_for(model_, x.rows(), threads)),
       residual_(std::move(residual)) {
   linearize();
   target_ = residual_;
@@ -25,7 +26,7 @@ Probe::Probe(const Network& network, MatrixView x, Vector residual, int threads)
 }
 
 void Probe::linearize() {
-  const FinitePoints<double>& points = points_.emplace(model_, x_, false, threads_);
+  const FinitePoints<double>& points = points_.emplace(model_, x_, false, threads_, *passes_);
   Padded<double> gram(x_.rows(), x_.rows());
   const Index band = round_up(ceil_div(x_.rows(), 4), simd::kProductRows);
   // The upper triangle is all that the eigensolver reads, and it is the transpose of the lower.
@@ -47,6 +48,7 @@ std::pair<double, double> Probe::leap(double rate, Index steps) {
                Dynamics{rate}.response(kernel_.values[j], steps) * dot(vector, residual_), vector);
   }
   points_->add_gradients(coefficients, model_, threads_);
+  passes_->refresh(threads_);
   linearize();
   const double after = left();
   residual_ = target_;

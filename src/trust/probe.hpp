@@ -31,6 +31,8 @@ class Probe {
   Model<double> model_;
   MatrixView x_;
   int threads_;
+  std::unique_ptr<Passes<double>>
+      passes_;  ///< Kept, since its memory takes as long to get as to use.
   std::optional<FinitePoints<double>> points_;
   Vector target_;
   Vector residual_;
