@@ -3,8 +3,6 @@
 #include <new>
 #include <thread>
 
-#include "base/parallel.hpp"
-#include "base/ranks.hpp"
 #include "exports.hpp"
 #include "mpi/world.hpp"
 #include "parser.hpp"
@@ -20,7 +18,9 @@ void share_machine(const World& world, const Command& command, Options& options)
     io::refuse("{} runs in one process; start it without mpirun", command.name);
   const auto own_set =
       static_cast<double>(std::hash<std::string>{}(active_instruction_set()) % 1'000'000);
-  if (from_first(&world, {own_set})[0] != own_set)
+  double total = own_set;
+  world.sum({&total, 1});
+  if (total != own_set * world.count())
     io::refuse("the ranks have different instruction sets; choose one that all have, with --simd");
   options.ranks = &world;
   const int share = static_cast<int>(std::thread::hardware_concurrency()) / world.neighbours();
@@ -38,6 +38,7 @@ std::optional<Answer> answer_for(int count, char** arguments, const World* world
   if (!options.instruction_set.empty()) use_instruction_set(options.instruction_set);
   limit_memory(options.memory, world != nullptr ? world->neighbours() : 1);
   if (world != nullptr) share_machine(*world, *command, options);
+  options.data.read.threads = options.threads;
   options.learning.loss = options.learning.loss.value_or(options.network.default_loss());
   if (!options.given.contains("--kernel")) options.kernel.kind = options.network.default_kernel();
   if (options.is_first_rank()) check_exports(options);

@@ -1,6 +1,5 @@
 #include <cmath>
 
-#include "base/vectors.hpp"
 #include "commands.hpp"
 #include "forecast_answer.hpp"
 #include "io/arrays.hpp"
@@ -79,7 +78,7 @@ void add_scores(const Predicted& predicted, const std::string& points, Answer& a
     answer.lines.push_back(fmt::format("The accuracy on {} is {}.", points, percent(share)));
   } else {
     Matrix errors = predicted.outputs;
-    add_scaled(errors.values(), -1, predicted.truth.values());
+    std::ranges::transform(errors.values(), predicted.truth.values(), errors.data(), std::minus{});
     const double rmse = norm(errors) / std::sqrt(errors.size());
     answer.json["rmse"] = rmse;
     answer.lines.push_back(
@@ -150,7 +149,7 @@ Answer run(const Options& given) {
     Vector variances;
     for (const double variance : predicted.variances) {
       for (const double divisor : scaler->divisors())
-        variances.push_back(variance * square(divisor));
+        variances.push_back(variance * divisor * divisor);
     }
     predicted.variances = variances;
     answer.notes.emplace_back("Predictions are in the target's own units.");

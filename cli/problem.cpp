@@ -2,7 +2,6 @@
 
 #include <filesystem>
 
-#include "base/vectors.hpp"
 #include "flags.hpp"
 #include "io/errors.hpp"
 #include "io/text.hpp"

@@ -4,7 +4,6 @@
 #include <cmath>
 #include <set>
 
-#include "base/vectors.hpp"
 #include "io/errors.hpp"
 #include "io/formula.hpp"
 #include "io/text.hpp"

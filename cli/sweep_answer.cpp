@@ -2,7 +2,6 @@
 
 #include <cmath>
 
-#include "base/ranks.hpp"
 #include "checkpoint.hpp"
 #include "io/text.hpp"
 #include "training.hpp"
@@ -80,7 +79,8 @@ void put_law(Json& json, const std::string& prefix, const std::optional<PowerLaw
 Sweep sweep_with_checkpoint(const Network& network, const SweepData& data, SweepOptions options,
                             const std::string& path, const Json& settings,
                             const Execution& execution, Answer& answer) {
-  if (!is_own_task(execution.ranks, 0)) return sweep(network, data, options, execution);
+  if (execution.ranks != nullptr && execution.ranks->own() > 0)
+    return sweep(network, data, options, execution);
   Checkpoint checkpoint(path, settings);
   options.finished = checkpoint.runs();
   options.on_run = [&](const SweepRun& run) { checkpoint.add(run); };

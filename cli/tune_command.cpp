@@ -1,6 +1,5 @@
 #include <cmath>
 
-#include "base/vectors.hpp"
 #include "commands.hpp"
 #include "forecast_answer.hpp"
 #include "tangentia/tune.hpp"
@@ -103,7 +102,7 @@ void add_candidate(const Forecast& forecast, const Setting& setting,
   auto& row = answer.tables[0].rows.emplace_back(setting.words);
   row.push_back(best ? fmt::format("{:#.4g}", best->residual) : "unstable");
   if (best && mean_square) {
-    const double decibels = -10 * std::log10(square(best->residual) * *mean_square);
+    const double decibels = -10 * std::log10(std::pow(best->residual, 2) * *mean_square);
     json["psnr"] = decibels;
     row.push_back(fmt::format("{:.2f}", decibels));
   }
@@ -166,7 +165,7 @@ Answer run(const Options& given) {
   const bool image = problem.grid_rows > 1 && !problem.target_scaler;
   if (image) table.headings.insert(table.headings.end() - 3, "PSNR");
   const double mean_square =
-      square(norm(problem.test_y)) / static_cast<double>(problem.test_y.size());
+      std::pow(norm(problem.test_y), 2) / static_cast<double>(problem.test_y.size());
   std::vector<std::string> labels;
   for (const Candidate& candidate : ranked) {
     add_candidate(candidate.forecast, settings.all[candidate.network],

@@ -70,13 +70,15 @@ class MpiWorld final : public World {
     MPI_Request request = MPI_REQUEST_NULL;
     MPI_Iallreduce(MPI_IN_PLACE, &failed_, 1, MPI_INT, MPI_MIN, MPI_COMM_WORLD, &request);
     const Clock::time_point deadline = Clock::now() + kPatience;
-    for (int done = 0; MPI_Test(&request, &done, MPI_STATUS_IGNORE) == MPI_SUCCESS && done == 0;) {
+    for (int done = 0;
+         MPI_Request_get_status(request, &done, MPI_STATUS_IGNORE) == MPI_SUCCESS && done == 0;) {
       if (own && Clock::now() > deadline) {
         std::fprintf(stderr, "tangentia: rank %d: %s\n", own_, own->message.c_str());
         MPI_Abort(MPI_COMM_WORLD, own->status);
       }
       std::this_thread::sleep_for(kPollTime);
     }
+    MPI_Wait(&request, MPI_STATUS_IGNORE);
   }
 
   int count_ = 1;

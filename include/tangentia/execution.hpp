@@ -43,6 +43,9 @@ class Cancelled : public std::runtime_error {
   Cancelled() : std::runtime_error("cancelled") {}
 };
 
+/// The number of workers for a requested thread count, where 0 means every core.
+[[nodiscard]] int worker_count(int threads);
+
 /// Bytes that this process may still allocate: its limit, less what it holds. By default the limit
 /// is 80% of the machine's memory, or of a lower container or address-space limit, and leaves other
 /// processes what they hold.

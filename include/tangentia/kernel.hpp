@@ -51,9 +51,9 @@ struct KernelOptions {
                                   const Execution& execution = {});
 
 /// The Gram matrix as an operator. It stores one triangle, or as much of it as `execution.memory`
-/// allows, and recomputes the rest in each product. On a regular grid of one or two dimensions,
-/// with an encoding, it multiplies by FFT in float64 and stores no matrix. It keeps no reference to
-/// its arguments, unless the kernel is precomputed.
+/// allows, and recomputes the rest in each product. On some circles and grids (docs/large-data.md)
+/// it multiplies in float64 and stores no matrix. It keeps no reference to its arguments, unless
+/// the kernel is precomputed.
 [[nodiscard]] std::unique_ptr<SymmetricOperator> gram_operator(
     const Network& network, MatrixView x, const KernelOptions& options = {},
     Precision precision = Precision::float64, const Execution& execution = {});

@@ -7,9 +7,6 @@
 
 namespace tangentia {
 
-/// The number of workers for a requested thread count, where 0 means every core.
-int worker_count(int threads);
-
 /// Runs task(index, worker) for each index below `count`. Each worker takes every so many in order,
 /// so that a repeated loop finds its data in the same core's cache, and then helps the others. The
 /// caller is worker 0, and worker < min(count, worker_count(threads)). A nested or concurrent call

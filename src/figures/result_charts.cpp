@@ -249,14 +249,14 @@ Chart bounds_chart(const Bounds& bounds) {
 }
 
 Chart matrix_chart(MatrixView matrix) {
-  const Index tall = ceil_div(std::max(matrix.rows(), matrix.cols()), 256);
-  const Index wide = tall;
-  Matrix means(ceil_div(matrix.rows(), tall), ceil_div(matrix.cols(), wide));
+  const Index side = ceil_div(std::max(matrix.rows(), matrix.cols()), 256);
+
+  Matrix means(ceil_div(matrix.rows(), side), ceil_div(matrix.cols(), side));
   for (Index i = 0; i < matrix.rows(); ++i) {
-    const Index rows = std::min(tall, matrix.rows() - i / tall * tall);
+    const Index rows = std::min(side, matrix.rows() - i / side * side);
     for (Index j = 0; j < means.cols(); ++j) {
-      const auto part = matrix.row(i).subspan(j * wide, std::min(wide, matrix.cols() - j * wide));
-      means(i / tall, j) +=
+      const auto part = matrix.row(i).subspan(j * side, std::min(side, matrix.cols() - j * side));
+      means(i / side, j) +=
           std::reduce(part.begin(), part.end()) / static_cast<double>(rows * std::ssize(part));
     }
   }

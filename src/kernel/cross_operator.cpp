@@ -54,9 +54,9 @@ CrossOperator tiled(const KernelSource& source, MatrixView test_x, const Executi
       const Padded<T> left(
           coefficients.block(0, first * repeats, coefficients.rows(), training->size()));
       parallel_for(blocks, execution.threads, [&](Index task, int worker) {
-        const double done = static_cast<double>(first + training->size() / repeats * task / blocks);
-        if (worker == 0 &&
-            !keep_going(execution, "test points", done / static_cast<double>(x.rows())))
+        const Index done = first + training->size() / repeats * task / blocks;
+        if (worker == 0 && !keep_going(execution, "test points",
+                                       static_cast<double>(done) / static_cast<double>(x.rows())))
           throw Cancelled();
         if (!is_own_task(execution.ranks, task)) return;
         const auto test = source.points<T>(
