@@ -11,6 +11,8 @@ build_packages=(
   libstb-dev gnuplot-nox dataset-fashion-mnist
 )
 
+test_packages=(libgtest-dev libgmock-dev libboost-math-dev libmpfr-dev libopenmpi-dev openmpi-bin time)
+
 # Installs those of the named Debian packages that are missing.
 install_packages() {
   if ! command -v dpkg-query >/dev/null; then

@@ -19,6 +19,8 @@ foreach(position RANGE 3)
   set_tests_properties(library_instruction_set_${position} PROPERTIES SKIP_RETURN_CODE 77)
 endforeach()
 
+add_subdirectory(fuzz)
+
 add_suite(command tangentia_io ZLIB::ZLIB nlohmann_json::nlohmann_json GTest::gtest_main)
 add_dependencies(command_tests tangentia_command)
 target_compile_definitions(command_tests PRIVATE TANGENTIA_COMMAND="$<TARGET_FILE:tangentia_command>")

@@ -16,5 +16,8 @@
   void name(const Job<float>& job) { HWY_DYNAMIC_DISPATCH(name##_float)(job); } \
   void name(const Job<double>& job) { HWY_DYNAMIC_DISPATCH(name##_double)(job); }
 
-/// Loops over registers must be unrolled completely, or their arrays live in memory.
+/// Loops over registers must be unrolled completely, or their arrays live in memory. Builds with a
+/// sanitizer define it as nothing, since they would take minutes for each file.
+#ifndef TANGENTIA_UNROLL
 #define TANGENTIA_UNROLL _Pragma("GCC unroll 32")
+#endif

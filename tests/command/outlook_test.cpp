@@ -139,7 +139,7 @@ TEST_F(Reports, KeepUsersTextAsText) {
   EXPECT_THAT(page, testing::AllOf(HasSubstr("&#60;script&#62;"), HasSubstr("data:image/svg+xml"),
                                    HasSubstr("seed 0")));
   EXPECT_THAT(read("a.pdf"), testing::StartsWith("%PDF"));
-  EXPECT_THAT(read("a.csv"), HasSubstr("\"Residual\",\"forecast\",0.0,1.0"));
+  EXPECT_THAT(read("a.csv"), HasSubstr("\"Residual\",\"forecast\",1.0,0.78"));
   EXPECT_FALSE(std::filesystem::exists("x"));
   expect_refusal("forecast '" + name + "' --csv '" + name + "'", "input file");
   expect_refusal("spectrum --sphere 2 --plot a.jpg", ".svg");

@@ -1,0 +1,16 @@
+#include "flag_values.hpp"
+#include "fuzzing.hpp"
+
+extern "C" int LLVMFuzzerTestOneInput(const std::uint8_t* data, std::size_t size) {
+  using namespace tangentia::cli;
+  if (size == 0) return 0;
+  const std::string text = tangentia::test::text_of(data + 1, size - 1);
+  try {
+    if (data[0] % 4 == 0 && std::ranges::min(parse_counts(text)) < 0) std::abort();
+    if (data[0] % 4 == 1 && !std::isfinite(parse_size(text))) std::abort();
+    if (data[0] % 4 == 2) parse_layers(text);
+    if (data[0] % 4 == 3) parse_arcs(text);
+  } catch (const std::invalid_argument&) {
+  }
+  return 0;
+}
