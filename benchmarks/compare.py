@@ -1,17 +1,43 @@
 """Entry point of benchmarks/run."""
 
-import argparse
-import tempfile
+import os
+from collections.abc import Callable
 from pathlib import Path
+from unittest import mock
 
 import calibration
+import harness
 import kernel_suites
 import python_suites
 import scale_suites
 import sphere_suites
 import training_suites
 
-SUITES = {
+AVX2_ONLY = {
+    "XLA_FLAGS": "--xla_cpu_max_isa=AVX2",
+    "ATEN_CPU_CAPABILITY": "avx2",
+    "MKL_ENABLE_INSTRUCTIONS": "AVX2",
+    "ONEDNN_MAX_CPU_ISA": "AVX2",
+    "OPENBLAS_CORETYPE": "Haswell",
+}
+
+
+def avx2(folder: Path) -> None:
+    """the headlines with every library held to AVX2, and without the old JAX, which cannot be"""
+    harness.FLAGS.append("--simd=avx2")
+    harness.JAX_VERSIONS.remove("jax-old")
+    with mock.patch.dict(os.environ, AVX2_ONLY):
+        kernel_suites.forecast(folder, [8000])
+        kernel_suites.kernel(folder, kernel_suites.KERNELS[:2])
+        kernel_suites.finite_kernel(folder)
+        (networks := folder / "networks").mkdir()
+        cases = ("circle, n = 1001, m = 4000", "5 x 256, n = 1001")
+        training_suites.training(networks, cases, ["float32"])
+    harness.FLAGS.pop()
+    harness.JAX_VERSIONS.append("jax-old")
+
+
+SUITES: dict[str, Callable[[Path], None]] = {
     "agreement": kernel_suites.agreement,
     "kernel": kernel_suites.kernel,
     "finite-kernel": kernel_suites.finite_kernel,
@@ -24,21 +50,12 @@ SUITES = {
     "training-agreement": training_suites.training_agreement,
     "training": training_suites.training,
     "python": python_suites.python,
+    "breadth": python_suites.breadth,
+    "reading": python_suites.reading,
+    "avx2": avx2,
     "calibration": calibration.calibration,
 }
 
 
-def main() -> None:
-    parser = argparse.ArgumentParser(prog="benchmarks/run")
-    parser.add_argument("suites", nargs="*", help=f"any of {', '.join(SUITES)}; default: all")
-    names = parser.parse_args().suites or list(SUITES)
-    if unknown := set(names) - set(SUITES):
-        parser.error(f"no such suite: {', '.join(unknown)}")
-    for name in names:
-        print(f"\n{name}: {SUITES[name].__doc__}", flush=True)
-        with tempfile.TemporaryDirectory() as folder:
-            SUITES[name](Path(folder))
-
-
 if __name__ == "__main__":
-    main()
+    harness.run_suites("benchmarks/run", SUITES)

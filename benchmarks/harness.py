@@ -1,16 +1,20 @@
 """Runs the command and the peers in processes of their own, and prints the comparison."""
 
+import argparse
 import json
 import subprocess
+import tempfile
 import time
-from collections.abc import Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
 ROOT = Path(__file__).resolve().parent.parent
 REPEATS = 5
-JAX_VERSIONS = ("jax-new", "jax-old")
+JAX_VERSIONS = ["jax-new", "jax-old"]
+# Added to every command.
+FLAGS = ["--json"]
 
 
 @dataclass
@@ -27,7 +31,7 @@ def tangentia(*arguments: object, repeats: int = REPEATS, under: Sequence[str] =
     for _ in range(repeats):
         start = time.perf_counter()
         done = subprocess.run(
-            [*command, *map(str, arguments), "--json"], capture_output=True, check=True
+            [*command, *map(str, arguments), *FLAGS], capture_output=True, check=True
         )
         seconds = time.perf_counter() - start
         kibibytes = int(done.stderr.split()[-1])
@@ -56,3 +60,16 @@ def report(case: str, ours: float, peers: dict[str, float], remark: str = "") ->
     others = ", ".join(f"{name} {duration(seconds)}" for name, seconds in peers.items())
     ratio = min(peers.values()) / ours
     print(f"{case:<46} {duration(ours):>9} {ratio:>7.1f}x   {others}   {remark}", flush=True)
+
+
+def run_suites(program: str, suites: Mapping[str, Callable[[Path], None]]) -> None:
+    """Runs those that the command line names, each in a folder of its own."""
+    parser = argparse.ArgumentParser(prog=program)
+    parser.add_argument("suites", nargs="*", help=f"any of {', '.join(suites)}; default: all")
+    names = parser.parse_args().suites or list(suites)
+    if unknown := set(names) - set(suites):
+        parser.error(f"no such suite: {', '.join(unknown)}")
+    for name in names:
+        print(f"\n{name}: {suites[name].__doc__}", flush=True)
+        with tempfile.TemporaryDirectory() as folder:
+            suites[name](Path(folder))

@@ -1,6 +1,7 @@
 """Kernels and forecasts against neural-tangents."""
 
 import gzip
+from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
@@ -60,15 +61,18 @@ def agreement(folder: Path) -> None:
             raise SystemExit("the kernels disagree")
 
 
-def kernel(folder: Path) -> None:
+KERNELS = (
+    (8000, 784, 1, "relu"),
+    (8000, 3, 5, "relu"),
+    (5003, 57, 3, "relu"),
+    (501, 11, 2, "relu"),
+    *((5003, 57, 3, name) for name in ("erf", "gelu", "sine")),
+)
+
+
+def kernel(folder: Path, cases: Sequence[tuple[int, int, int, str]] = KERNELS) -> None:
     """the full float64 Gram matrix, without reading or writing"""
-    for count, dimension, depth, activation in (
-        (8000, 784, 1, "relu"),
-        (8000, 3, 5, "relu"),
-        (5003, 57, 3, "relu"),
-        (501, 11, 2, "relu"),
-        *((5003, 57, 3, name) for name in ("erf", "gelu", "sine")),
-    ):
+    for count, dimension, depth, activation in cases:
         x = save_points(folder, count, dimension)
         runs = tangentia("kernel", x, "--depth", depth, "--activation", activation)
         job = {"task": "kernel", "x": x, "depth": depth, "activation": activation}
@@ -97,9 +101,9 @@ def finite_kernel(folder: Path) -> None:
             raise SystemExit("the kernels disagree")
 
 
-def forecast(folder: Path) -> None:
+def forecast(folder: Path, counts: Sequence[int] = (1000, 8000)) -> None:
     """our whole process against kernel plus gradient_descent_mse in float32, to 10^6 steps"""
-    for count in (1000, 8000):
+    for count in counts:
         x, y = folder / "x.npy", folder / "y.npy"
         for path, values in zip((x, y), fashion(count), strict=True):
             np.save(path, values)

@@ -1,23 +1,72 @@
-"""The Python package against the library that it calls."""
+"""The command, the Python package and the library that both call."""
 
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 from harness import ROOT, duration, peer, report, tangentia
 from kernel_suites import fashion
 
+# The flags that match the calls in peers/python_package.py.
+FEATURES = {
+    "kernel": "--width 200",
+    "forecast": "--width 200",
+    "predict": "--width 200 --ridge 0.01",
+    "spectrum": "--width 200",
+    "train": "--width 200 --steps 20",
+    "bounds": "",
+    "tune": "--width 200 --bias-std 0.1,1 --steps 1000",
+}
+
+
+def python_times(folder: Path, **job: object) -> dict[str, Any]:
+    files = {"x": folder / "x.npy", "y": folder / "y.npy"}
+    return peer("tests", "python_package.py", package=ROOT / "build/release/python", **files, **job)
+
 
 def python(folder: Path) -> None:
     """whole Python calls against the library's own time inside the command"""
     x, y = folder / "x.npy", folder / "y.npy"
-    job = {"package": ROOT / "build/release/python", "x": x, "y": y}
     for count, repeats in ((8000, 5), (4, 200)):
         for path, values in zip((x, y), fashion(count), strict=True):
             np.save(path, values if count > 4 else values[:, -1:] + np.arange(count)[:, None])
-        times = peer("tests", "python_package.py", repeats=repeats, **job)
+        calls = ["kernel", "forecast"]
+        times = python_times(folder, repeats=repeats, network={"depth": 3}, calls=calls)
         for name, flags in (("kernel", ()), ("forecast", ("--labels", y))):
             runs = tangentia(name, x, *flags, "--depth", 3)
             library = min(run.answer["seconds"] for run in runs)
             report(f"{name}, n = {count}", times[name], {"C++": library})
     # The command's single call is cold, so the whole of a tiny warm call is the tighter bound.
     print(f"The overhead of a call is at most {duration(times['kernel'])}.")
+
+
+def breadth(folder: Path) -> None:
+    """every feature on odd shapes: the whole command / the Python call / the library, if timed"""
+    x, y = folder / "x.npy", folder / "y.npy"
+    generator = np.random.default_rng(0)
+    for count, dimension, classes in ((503, 1, 0), (1777, 3072, 0), (3001, 37, 100), (20011, 9, 0)):
+        points = generator.normal(size=(count, dimension))
+        scores = points @ generator.normal(size=(dimension, max(classes, 1))) / dimension**0.5
+        np.save(x, points)
+        np.save(y, np.eye(classes)[scores.argmax(axis=1)] if classes else np.sin(2 * scores))
+        calls = [name for name in FEATURES if name != "bounds" or not classes]
+        times = python_times(folder, repeats=1, network={"width": 200}, calls=calls)
+        print(f"n = {count}, D = {dimension}, {classes or 1} outputs")
+        for name in calls:
+            (run,) = tangentia(name, x, "--labels", y, *FEATURES[name].split(), repeats=1)
+            parts = (run.seconds, times[name], run.answer.get("seconds"))
+            print(f"  {name:<9}", " / ".join(duration(part) for part in parts if part), flush=True)
+
+
+def reading(folder: Path) -> None:
+    """a table of 200 MB: our whole process, less the kernel row that it computes"""
+    table, small = folder / "table.csv", folder / "small.csv"
+    values = np.random.default_rng(0).normal(size=(210_000, 101))
+    np.savetxt(table, values, "%.6f", ",")
+    np.savetxt(small, values[:1], "%.6f", ",")
+    for name in "xy":
+        np.save(folder / name, values[:2])
+    theirs = python_times(folder, repeats=3, network={}, calls=["read_csv"], table=table)
+    runs = tangentia("kernel", table, "--test", small, "--scale=none", repeats=3)
+    ours = min(run.seconds - run.answer["seconds"] for run in runs)
+    report("210,000 x 101", ours, {"pandas": theirs["read_csv"]}, f"{runs[0].megabytes:.0f} MB")

@@ -28,7 +28,7 @@ def gap(run: Run, others: list[float]) -> str:
 
 def whole_set(folder: Path) -> None:
     """all 60,000 images in ten classes, against the same method in NumPy"""
-    (ours,) = tangentia(*FORECAST, repeats=1)
+    ours = min(tangentia(*FORECAST, repeats=3), key=lambda run: run.seconds)
     np.save(folder / "x.npy", fashion(60_000)[0])
     np.save(folder / "y.npy", np.eye(10)[fashion_classes(60_000)])
     theirs = peer(
@@ -56,7 +56,7 @@ def whole_predict(_folder: Path) -> None:
     (run,) = tangentia(
         *("predict", *IMAGES, "--test", FASHION / "t10k-images-idx3-ubyte.gz"),
         *("--test-labels", FASHION / "t10k-labels-idx1-ubyte.gz"),
-        *"--scale unit --bias-std 0 --normalize --ridge 1e-3".split(),
+        *("--scale=unit", "--bias-std=0", "--normalize", "--ridge=1e-3"),
         repeats=1,
     )
     print(f"{describe(run)}; accuracy {run.answer['accuracy']}, error {run.answer['error']:.1e}")

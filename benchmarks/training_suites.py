@@ -1,5 +1,6 @@
 """Training against JAX and PyTorch, from the same data and weights."""
 
+from collections.abc import Iterable
 from pathlib import Path
 from typing import Any
 
@@ -53,14 +54,17 @@ def training_agreement(folder: Path) -> None:
             raise SystemExit("the trainers disagree")
 
 
-def training(folder: Path) -> None:
+def training(
+    folder: Path, names: Iterable[str] = TIMED, dtypes: Iterable[str] = ("float32", "float64")
+) -> None:
     """time per step, against one compiled JAX loop and against PyTorch"""
-    for number, (name, (flags, steps, peer_steps)) in enumerate(TIMED.items()):
+    for number, name in enumerate(names):
+        flags, steps, peer_steps = TIMED[name]
         out = folder / str(number)
         command = ["train", *flags.split(), "--tolerance", 0]
         rate = tangentia(*command, "--steps", 0, "--out", out, repeats=1)[0].answer["learning_rate"]
         job = {"folder": out, "rate": rate, "steps": peer_steps, "batch": 100 * ("batch" in flags)}
-        for dtype in ("float32", "float64"):
+        for dtype in dtypes:
             runs = tangentia(*command, "--steps", steps, "--precision", dtype, repeats=3)
             peers = {
                 environment: peer(environment, script, task="time", dtype=dtype, **job)["seconds"]
