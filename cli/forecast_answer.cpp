@@ -188,7 +188,7 @@ void describe_trust(const Forecast& result, const ForecastOptions& settings, Ans
     if (settings.trust && result.status != ForecastStatus::unstable) {
       answer.notes.emplace_back(
           "No trusted steps: they need points, a kernel that a network trains with, and a network "
-          "small enough to probe.");
+          "small enough to probe within --memory.");
     }
     return;
   }

@@ -13,10 +13,14 @@ constexpr Index kShownRows = 10;
 
 void add_flags(FlagList& list, Options& options) {
   add_forecast_flags(list, options, "until convergence");
+  for (Flag& flag : list) {
+    if (flag.name == "--tolerance" || flag.name == "--precision" || flag.name == "--max-products")
+      flag.heading.clear();
+  }
   Flags flags(list, "Prediction");
   flags.text("--out", "FILE", options.out, "Write the predictions as npy");
   flags.count("--dense-limit", options.dense_limit,
-              "Solve exactly up to N points, and beyond by iteration [10000]");
+              "Solve exactly up to N points, or for variances; else iterate [10000]");
 }
 
 Index largest_of(std::span<const double> row) {
@@ -162,7 +166,8 @@ Answer run(const Options& given) {
       settings.steps ? "after " + io::counted(*settings.steps, "step") : "at convergence"));
   if (result.rank && result.rank < problem.x.rows()) {
     answer.lines.push_back(
-        fmt::format("The kernel has only rank {} on these points, so the fit is by least squares.",
+        fmt::format("The kernel has only rank {} on these points, so the fit is by least squares. "
+                    "If the target is noisy, add a --ridge.",
                     io::with_commas(*result.rank)));
   }
   if (result.error > settings.accuracy)

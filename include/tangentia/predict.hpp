@@ -37,7 +37,7 @@ struct Prediction {
 };
 
 /// The outputs at `test_x` of the linearised network trained on x and y. Throws if the learning
-/// rate is unstable, and `Cancelled` if cancelled.
+/// rate is unstable or an iterative solve misses the accuracy, and `Cancelled` if cancelled.
 [[nodiscard]] Prediction predict(const Network& network, MatrixView x, MatrixView y,
                                  MatrixView test_x, const PredictOptions& options = {},
                                  const Execution& execution = {});

@@ -125,7 +125,7 @@ void require_memory(double bytes, std::string_view what, const Execution& execut
   if (bytes < kUncheckedBytes && execution.memory == 0) return;
   const double budget = memory_budget(execution);
   require(bytes <= budget, what, " needs ", size_text(bytes), ", but only ", size_text(budget),
-          " of the memory allowed is free; allow more, or ask for less");
+          " of the memory allowed is free; raise the memory limit, or ask for less");
 }
 
 }  // namespace tangentia

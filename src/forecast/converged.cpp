@@ -70,16 +70,16 @@ Converged solve_iteratively(const KernelSource& source, Matrix residual, double 
   const double row_bytes = 8 * static_cast<double>(source.size());
   const double iteration = kSolveCopies * row_bytes * static_cast<double>(targets.rows());
   // The rows are computed before the tiles, from points in float64.
-  const double points = source.bytes(source.x().rows(), Precision::float64);
+  const double points = std::max(source.bytes(source.x().rows(), Precision::float64),
+                                 least_gram_bytes(source, Precision::float64));
   require_memory(points + iteration + kLeastNystromRows * row_bytes, "solving for this many points",
                  execution);
   const double budget = least_over(execution.ranks, memory_budget(execution));
-  const double rows =
-      std::clamp((budget - points - iteration) / row_bytes * 0.8, 1.0, kNystromRows);
+  const double rows = std::clamp((budget - points - iteration) / row_bytes / 2, 1.0, kNystromRows);
   const Nystrom nystrom = preconditioner(source, static_cast<Index>(rows), execution);
 
   Execution rest = execution;
-  rest.memory = budget - rows * row_bytes;
+  if (execution.memory > 0) rest.memory -= rows * row_bytes;
   for (Precision precision = first_precision(source, accuracy * kResidualShare);;
        precision = Precision::float64) {
     const Gram gram = planned_gram(source, precision, {iteration, iteration}, rest);
@@ -115,8 +115,12 @@ Converged converged_fit(const Network& network, MatrixView x, MatrixView y,
   if (fits && source.size() <= options.dense_limit)
     return solve_exactly(source, residual, execution);
   Converged solved = solve_iteratively(source, residual, options.accuracy, execution);
-  return solved.error > options.accuracy && fits ? solve_exactly(source, residual, execution)
-                                                 : solved;
+  if (solved.error <= options.accuracy) return solved;
+  require(fits, "the iteration stopped at a residual of ", solved.error,
+          ", short of the accuracy, as the kernel is nearly "
+          "singular on these points; add a ridge, give a number of steps, or allow ",
+          dense_bytes(source.size()) / 1e9, " GB more for an exact solve");
+  return solve_exactly(source, residual, execution);
 }
 
 }  // namespace tangentia

@@ -105,10 +105,7 @@ Matrix fit(const Network& network, MatrixView x, MatrixView y, const PredictOpti
     return after_steps(network, x, y, {}, *options.steps, options, execution)
         .snapshots[0]
         .coefficients;
-  Converged solved = converged_fit(network, x, y, options, execution);
-  require(solved.error <= options.accuracy, "the solve stopped at a residual of ", solved.error,
-          ", short of the accuracy; add a ridge, or allow the memory for an exact solve");
-  return std::move(solved.coefficients);
+  return converged_fit(network, x, y, options, execution).coefficients;
 }
 
 Matrix outputs_from(const Network& network, MatrixView x, MatrixView coefficients,

@@ -135,6 +135,7 @@ std::vector<Column> read_label_file(const ReadOptions& options, const Source& da
   std::vector<Column> columns =
       source.columns(cols, std::vector(cols.size(), options.classes), own);
   if (source.format() == Format::idx && columns.size() == 1) to_classes(columns[0]);
+  for (Column& column : columns) column.title += " of " + options.labels_file;
   for (const std::string& note : own) notes.push_back("Labels: " + note);
   return columns;
 }

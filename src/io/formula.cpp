@@ -17,7 +17,7 @@
 namespace tangentia::io {
 namespace {
 
-// muparser's callbacks carry no data of their own, and its parsers share a locale.
+// muparser's callbacks carry no data of their own, and its parsers and std::regex share a locale.
 std::mutex parser_mutex;
 std::span<const double> current_point;
 
@@ -31,12 +31,12 @@ double zonal_here(double degree) {
 // Calls use(parser), and words its errors. `known` lists the variables.
 template <class Use>
 auto with_parser(const std::string& formula, std::string_view known, const Use& use) {
+  const std::scoped_lock lock(parser_mutex);
   static const std::regex kAssignment("(^|[^<>=!])=($|[^=])");
   if (std::regex_search(formula, kAssignment)) {
     refuse("the formula {} has a single '='; give its right side alone, or compare with ==",
            quote(formula));
   }
-  const std::scoped_lock lock(parser_mutex);
   try {
     const auto parser = std::make_shared<mu::Parser>();
     parser->DefineConst("pi", std::numbers::pi);
@@ -86,15 +86,15 @@ std::function<double(double)> function_of_cosine(const std::string& formula) {
 }
 
 Matrix evaluate_on_sphere(const std::string& formula, MatrixView x, std::optional<Index> k) {
-  if (std::regex_search(formula, std::regex(R"(^[^(]*\d,\d)"))) {
-    refuse(
-        "the formula {} has a comma between digits; write decimals with a point, and put a "
-        "space after a comma that separates outputs",
-        quote(formula));
-  }
   const std::string known =
       fmt::format("theta, x1 to x{}, zonal(degree){} and pi", x.cols(), k ? ", k" : "");
   return with_parser(formula, known, [&](const auto& shared) {
+    if (std::regex_search(formula, std::regex(R"(^[^(]*\d,\d)"))) {
+      refuse(
+          "the formula {} has a comma between digits; write decimals with a point, and put a "
+          "space after a comma that separates outputs",
+          quote(formula));
+    }
     mu::Parser& parser = *shared;
     Vector point(x.cols());
     double theta = 0;

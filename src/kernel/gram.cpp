@@ -117,13 +117,16 @@ Precision first_precision(const KernelSource& source, double accuracy) {
              : Precision::float64;
 }
 
+double least_gram_bytes(const KernelSource& source, Precision precision) {
+  const auto size = static_cast<double>(source.size());
+  if (is_structured(source)) return kStructuredBytes * size;
+  return source.bytes(source.x().rows(), precision) +
+         8 * size * (kSampledRows + 5 * kSampledVectors);
+}
+
 Gram planned_gram(const KernelSource& source, Precision precision, SolverMemory solver,
                   const Execution& execution) {
-  const bool structured = is_structured(source);
-  const auto size = static_cast<double>(source.size());
-  const double fixed = structured ? kStructuredBytes * size
-                                  : source.bytes(source.x().rows(), precision) +
-                                        8 * size * (kSampledRows + 5 * kSampledVectors);
+  const double fixed = least_gram_bytes(source, precision);
   require_memory(
       fixed + solver.least,
       text("even with no part of it stored, the Gram matrix of ", source.x().rows(), " points"),
@@ -131,7 +134,7 @@ Gram planned_gram(const KernelSource& source, Precision precision, SolverMemory 
   const double room =
       std::max(least_over(execution.ranks, memory_budget(execution)) - fixed, solver.least);
   const double ridge = source.options().ridge;
-  if (structured) {
+  if (is_structured(source)) {
     auto bare = structured_gram(source, execution);
     const double rounding = bare->rounding_error();
     return {std::make_unique<FinishedGram>(std::move(bare), ridge, rounding), room};

@@ -20,6 +20,9 @@ struct Gram {
 /// Whether products take a way that needs no tiles. They are then in float64.
 bool is_structured(const KernelSource& source);
 
+/// What the operator takes with no tile stored.
+double least_gram_bytes(const KernelSource& source, Precision precision);
+
 /// `gram_operator` within a memory plan. It refuses, before it allocates, what cannot fit.
 Gram planned_gram(const KernelSource& source, Precision precision, SolverMemory solver,
                   const Execution& execution);

@@ -22,6 +22,8 @@ constexpr Index kMostPoints = 192;
 constexpr double kMostParameters = 1e7;
 constexpr double kMostUnits = 32'768;
 constexpr double kGiveUpParameters = 1e8;
+// For each weight, and each unit at each point.
+constexpr double kProbeBytes = 80;
 
 // Trust ends at this share of the allowed deviation. It is the one fitted constant.
 constexpr double kThreshold = 0.55;
@@ -106,7 +108,6 @@ class Search {
         forecast_(forecast),
         execution_(execution),
         last_(std::max(forecast.resolved_steps, forecast.steps_to_tolerance.value_or(0))),
-
         target_norm_(target_norm),
         whole_norm_(whole_norm),
         // Each output is disturbed by all the others, and a narrower stand-in by its own width.
@@ -225,7 +226,6 @@ class Search {
   double rate_;
   Decay expected_;
   Index parted_ = 0;
-
   double deviation_ = 0;
 };
 
@@ -240,6 +240,11 @@ std::optional<Trust> find_trust(const Network& network, MatrixView x, MatrixView
   if (!probed) return std::nullopt;
 
   const Index size = std::min(x.rows(), sample_size(probed->network, inputs));
+  // The forecast stands without a horizon.
+  const std::vector<SizedLayer> layers = size_layers(probed->network, inputs, 1);
+  if (kProbeBytes * (parameter_count(layers) + static_cast<double>(size) * unit_count(layers)) >
+      available_memory())
+    return std::nullopt;
   const double target_norm =
       norm(y) * std::sqrt(static_cast<double>(size) / static_cast<double>(x.rows()));
   Vector residual = merged_residual(sample_rows(model.residual, size), probed->network);

@@ -62,8 +62,7 @@ TEST_F(Command, ForecastsFashionMnist) {
 
 TEST_F(Command, InterruptEndsALongRun) {
   const Outcome outcome =
-      run("forecast " + kFashion + " --limit 20000 --memory 900M --accuracy 1e-9",
-          "timeout --foreground --preserve-status --signal INT 3");
+      run("forecast " + kFashion + " --limit 20000 --accuracy 1e-9", kInterrupted);
   EXPECT_EQ(outcome.status, 1);
   EXPECT_THAT(outcome.out + outcome.err,
               testing::AnyOf(HasSubstr("interrupted"), HasSubstr("cancelled")));

@@ -174,8 +174,7 @@ TEST_F(Reports, TheQuickExperimentsAgreeWithThePapers) {
 }
 
 TEST_F(Reports, AFullRunResumes) {
-  const std::string prefix =
-      "XDG_CACHE_HOME=. timeout --foreground --preserve-status --signal INT 2";
+  const std::string prefix = "XDG_CACHE_HOME=." + kInterrupted;
   EXPECT_THAT(run("reproduce basri-6b --full", prefix).out, HasSubstr("resumes"));
   const std::string saved = "tangentia/reproduce-0.1.0-basri-6b-full-0/basri-6b-paper.npy";
   const std::string first = read(saved).substr(128);

@@ -11,12 +11,6 @@ namespace {
 using nlohmann::json;
 using testing::HasSubstr;
 
-#if defined(__SANITIZE_ADDRESS__) || defined(__SANITIZE_THREAD__)
-constexpr bool kSanitized = true;
-#else
-constexpr bool kSanitized = false;
-#endif
-
 const std::string kSmall = " --sphere 6 --samples 2100 --polynomial 3 --test-samples 300";
 // Its tiles take 800 MB.
 const std::string kLarge =
@@ -58,6 +52,23 @@ TEST_F(Scale, RefusesWhatCannotFit) {
   expect_refusal("forecast --sphere 3 --samples 1e6 --polynomial 1 --memory 900M", "needs");
   expect_refusal("spectrum --sphere 3 --samples 1e6 --top 5000", "needs");
   expect_refusal("forecast" + kSmall + " --memory 900T", "cannot have more");
+}
+
+TEST_F(Scale, LittleMemoryCostsOnlyTimeAndTheHorizon) {
+  if (kSanitized) GTEST_SKIP() << "a sanitizer has memory of its own";
+  const std::string predict = "predict --ridge 0.01" + kSmall;
+  EXPECT_NEAR(answer(predict + " --memory 45M")["rmse"], answer(predict)["rmse"], 1e-4);
+  EXPECT_TRUE(
+      answer("forecast --sphere 6 --samples 99 --polynomial 3 --memory 45M")["trusted_steps"]
+          .is_null());
+}
+
+TEST_F(Scale, AnIterationThatFailsIsNoPrediction) {
+  if (kSanitized) GTEST_SKIP() << "a sanitizer has memory of its own";
+  expect_refusal(
+      "predict --sphere 2 --grid --samples 9000 --target x1 --label-noise 0.1 --activation erf "
+      "--memory 300M",
+      "add a ridge");
 }
 
 #ifdef TANGENTIA_MPIEXEC

@@ -12,6 +12,17 @@ inline const std::string kFashion =
     "/usr/share/datasets/fashion-mnist/train-images-idx3-ubyte.gz "
     "--labels /usr/share/datasets/fashion-mnist/train-labels-idx1-ubyte.gz";
 
+#if defined(__SANITIZE_ADDRESS__) || defined(__SANITIZE_THREAD__)
+inline constexpr bool kSanitized = true;
+#else
+inline constexpr bool kSanitized = false;
+#endif
+
+/// A prefix that presses Ctrl-C after a few seconds.
+inline const std::string kInterrupted =
+    std::string(" timeout --foreground --preserve-status --signal INT ") +
+    (kSanitized ? "15" : "3");
+
 struct Outcome {
   int status;
   std::string out;

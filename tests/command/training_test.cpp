@@ -75,8 +75,7 @@ TEST_F(Training, LearnsClassesWithHeldOutPoints) {
 }
 
 TEST_F(Training, InterruptKeepsTheCurve) {
-  const Outcome outcome = run("train" + kWave + " --tolerance 0 --steps 1e12 --json",
-                              "timeout --foreground --preserve-status --signal INT 1");
+  const Outcome outcome = run("train" + kWave + " --tolerance 0 --steps 1e12 --json", kInterrupted);
   EXPECT_EQ(outcome.status, 1);
   const auto result = nlohmann::json::parse(outcome.out);
   EXPECT_EQ(result["stop_reason"], "cancelled");
@@ -117,9 +116,7 @@ TEST_F(Training, SweepKeepsItsRunsInACheckpoint) {
 TEST_F(Training, AnInterruptedSweepResumesByItself) {
   const std::string sweep = "sweep --samples 200 --width 100 --frequencies 1..3 --repeats ";
   const std::string cache = "XDG_CACHE_HOME=cache";
-  EXPECT_EQ(run(sweep + "100000", cache + " timeout --foreground --preserve-status --signal INT 2")
-                .status,
-            1);
+  EXPECT_EQ(run(sweep + "100000", cache + kInterrupted).status, 1);
   EXPECT_THAT(run(sweep + "1", cache).out, HasSubstr("Resumed with"));
   EXPECT_THAT(run(sweep + "1", cache).out, Not(HasSubstr("Resumed with")));
 }
