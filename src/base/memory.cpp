@@ -1,3 +1,5 @@
+#include "base/memory.hpp"
+
 #include <sys/mman.h>
 #include <sys/resource.h>
 #include <unistd.h>
@@ -27,6 +29,9 @@ constexpr double kUncountedShare = 0.04;
 // Asking the system takes longer than filling this much.
 constexpr double kUncheckedBytes = 4e6;
 
+// Address space for a buffer of OpenBLAS, and for a thread's stack and heap.
+constexpr double kLateBytes = 2.5e8;
+
 std::atomic<double> chosen_limit{0};
 std::atomic<int> sharing_processes{1};
 
@@ -51,6 +56,12 @@ double container_limit(double limit) {
     }
   }
   return limit;
+}
+
+rlim_t address_limit() {
+  rlimit limit{};
+  getrlimit(RLIMIT_AS, &limit);
+  return limit.rlim_cur;
 }
 
 double page_size() { return static_cast<double>(sysconf(_SC_PAGESIZE)); }
@@ -91,15 +102,15 @@ void* detail::allocate_bytes(std::size_t size) {
 
 void detail::free_bytes(void* memory) noexcept { std::free(memory); }
 
+bool has_address_limit() { return address_limit() != RLIM_INFINITY; }
+
 double available_memory() {
   double mapped = 0;
   double resident = 0;
   std::ifstream("/proc/self/statm") >> mapped >> resident;
   mapped *= page_size();
   resident *= page_size();
-  rlimit address_space{};
-  getrlimit(RLIMIT_AS, &address_space);
-  const double unmapped = kSafeShare * (static_cast<double>(address_space.rlim_cur) - mapped);
+  const double unmapped = kSafeShare * (static_cast<double>(address_limit()) - mapped - kLateBytes);
   const double limit = chosen_limit > 0
                            ? chosen_limit * (1 - kUncountedShare)
                            : std::min(kSafeShare * machine_memory() / sharing_processes,

@@ -8,6 +8,7 @@
 #include <optional>
 #include <stdexcept>
 
+#include "base/memory.hpp"
 #include "base/padded.hpp"
 #include "base/parallel.hpp"
 
@@ -34,6 +35,9 @@ class BlasThreads {
   std::scoped_lock<std::mutex> lock_;
   int previous_;
 };
+
+// Each thread that calls OpenBLAS reserves a buffer of 128 MiB, and waits forever if it cannot.
+int calling_threads(int threads) { return has_address_limit() ? 1 : threads; }
 
 int as_int(Index size) { return static_cast<int>(size); }
 
@@ -129,13 +133,14 @@ Matrix remove_components(MatrixView basis, View<double> rows, int threads) {
   std::optional<BlasThreads> scope;
   if (by_products) scope.emplace(1);
   const auto for_chunks = [&](const auto& visit) {
-    parallel_for(tasks, threads, [&](Index task, int /*worker*/) {
-      for (Index chunk = task * chunks / tasks; chunk < (task + 1) * chunks / tasks; ++chunk) {
-        const Index count = std::min(kChunk, rows.cols() - chunk * kChunk);
-        visit(task, rows.block(0, chunk * kChunk, rows.rows(), count),
-              basis.block(0, chunk * kChunk, basis.rows(), count));
-      }
-    });
+    parallel_for(
+        tasks, by_products ? calling_threads(threads) : threads, [&](Index task, int /*worker*/) {
+          for (Index chunk = task * chunks / tasks; chunk < (task + 1) * chunks / tasks; ++chunk) {
+            const Index count = std::min(kChunk, rows.cols() - chunk * kChunk);
+            visit(task, rows.block(0, chunk * kChunk, rows.rows(), count),
+                  basis.block(0, chunk * kChunk, basis.rows(), count));
+          }
+        });
   };
   std::vector<Matrix> parts(tasks, Matrix(rows.rows(), basis.rows()));
   for_chunks([&](Index task, MatrixView own, MatrixView units) {
@@ -274,15 +279,16 @@ Index PivotedCholesky::whiten(View<double> rows) const {
   constexpr Index kColumns = 256;
   const std::vector<Index> pivots(order_.begin(), order_.begin() + rank_);
   const BlasThreads scope(1);
-  parallel_for(ceil_div(rows.cols(), kColumns), threads_, [&](Index task, int /*worker*/) {
-    const View<double> part = rows.block(0, task * kColumns, rows.rows(),
-                                         std::min(kColumns, rows.cols() - task * kColumns));
-    Matrix chosen = select_rows(part, pivots);
-    cblas_dtrsm(CblasRowMajor, CblasLeft, CblasUpper, CblasTrans, CblasNonUnit, rank_,
-                as_int(part.cols()), 1, factor_.data(), as_int(factor_.cols()), chosen.data(),
-                as_int(part.cols()));
-    convert(chosen.view(), part);
-  });
+  parallel_for(
+      ceil_div(rows.cols(), kColumns), calling_threads(threads_), [&](Index task, int /*worker*/) {
+        const View<double> part = rows.block(0, task * kColumns, rows.rows(),
+                                             std::min(kColumns, rows.cols() - task * kColumns));
+        Matrix chosen = select_rows(part, pivots);
+        cblas_dtrsm(CblasRowMajor, CblasLeft, CblasUpper, CblasTrans, CblasNonUnit, rank_,
+                    as_int(part.cols()), 1, factor_.data(), as_int(factor_.cols()), chosen.data(),
+                    as_int(part.cols()));
+        convert(chosen.view(), part);
+      });
   return rank_;
 }
 

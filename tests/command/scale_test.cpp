@@ -43,7 +43,9 @@ TEST_F(Scale, StaysWithinTheMemoryGiven) {
   const json limited = answer(kLarge + " --memory 300M", kMeasured);
   EXPECT_LT(peak_megabytes(), 300);
   expect_same(whole["curve"], limited["curve"], "residual", 1e-3);
-  expect_same(whole["curve"], answer(kLarge + " --threads 2", "ulimit -v 1200000;")["curve"],
+  expect_same(whole["curve"],
+              answer(kLarge + " --threads 2",
+                     "ulimit -v 1200000; OPENBLAS_NUM_THREADS=2 timeout 120")["curve"],
               "residual", 1e-3);
 }
 

@@ -1,0 +1,8 @@
+#pragma once
+
+namespace tangentia {
+
+/// Whether `ulimit -v` limits this process, so that memory counts once it is reserved.
+bool has_address_limit();
+
+}  // namespace tangentia
