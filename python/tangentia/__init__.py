@@ -7,8 +7,8 @@
 239
 
 Keywords have the names and the defaults of the command line's flags. Every long call also takes
-`threads`, `memory` (bytes for the Gram matrix and solver) and `progress` (False, True, or a function
-of the stage and its fraction). The estimators are in `tangentia.sklearn`.
+`threads`, `memory` (bytes for the Gram matrix and solver) and `progress` (False, True, or a
+function of the stage and its fraction). The estimators are in `tangentia.sklearn`.
 """
 
 from . import _core
