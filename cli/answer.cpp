@@ -1,10 +1,12 @@
 #include "answer.hpp"
 
-#include <fmt/format.h>
-
 #include <algorithm>
 #include <cstdio>
+#include <format>
+#include <ranges>
 #include <system_error>
+
+#include "io/text.hpp"
 
 namespace tangentia::cli {
 namespace {
@@ -15,15 +17,16 @@ std::size_t letters(const std::string& text) {
 }
 
 std::string laid_out(const TextTable& table) {
-  std::vector<std::size_t> widths;
-  for (const std::string& heading : table.headings) widths.push_back(letters(heading));
+  auto widths = table.headings | std::views::transform(letters) | std::ranges::to<std::vector>();
   for (const auto& row : table.rows) {
-    for (std::size_t i = 0; i < row.size(); ++i) widths[i] = std::max(widths[i], letters(row[i]));
+    for (auto&& [width, cell] : std::views::zip(widths, row))
+      width = std::max(width, letters(cell));
   }
   std::string text = "\n";
   const auto add_row = [&](const std::vector<std::string>& row) {
     std::string line;
-    for (std::size_t i = 0; i < row.size(); ++i) line += fmt::format("  {:>{}}", row[i], widths[i]);
+    for (const auto& [cell, width] : std::views::zip(row, widths))
+      line += std::format("  {:>{}}", cell, width);
     text += line.substr(0, line.find_last_not_of(' ') + 1) + '\n';
   };
   add_row(table.headings);
@@ -45,9 +48,9 @@ void print_answer(const Answer& answer, bool as_json) {
     json["notes"] = answer.notes;
     return print_text(json.dump(2, ' ', false, Json::error_handler_t::replace) + '\n');
   }
-  std::string text = fmt::format("{}\n", fmt::join(answer.lines, "\n"));
+  std::string text = std::format("{}\n", io::joined(answer.lines, "\n"));
   for (const TextTable& table : answer.tables) text += laid_out(table);
-  if (!answer.notes.empty()) text += fmt::format("\n{}\n", fmt::join(answer.notes, "\n"));
+  if (!answer.notes.empty()) text += std::format("\n{}\n", io::joined(answer.notes, "\n"));
   print_text(text);
 }
 
@@ -62,8 +65,8 @@ std::string listed_positions(Index count, const std::function<bool(Index)>& hold
   for (Index i = 0; i < count; ++i) {
     if (holds(i)) found.push_back(i);
   }
-  if (found.size() <= kShown + 1) return fmt::format("{}", fmt::join(found, ", "));
-  return fmt::format("{}, ..., {}", fmt::join(std::span(found).first(kShown), ", "), found.back());
+  if (found.size() <= kShown + 1) return io::joined(found, ", ");
+  return std::format("{}, ..., {}", io::joined(std::span(found).first(kShown), ", "), found.back());
 }
 
 std::string network_note(const DescribedNetwork& network) {
@@ -74,14 +77,14 @@ std::string duration(double seconds) {
   constexpr std::pair<double, const char*> kUnits[] = {
       {86'400, "days"}, {3600, "h"}, {60, "min"}, {1, "s"}, {1e-3, "ms"}};
   for (const auto& [size, unit] : kUnits) {
-    if (seconds >= size) return fmt::format("{:.3g} {}", seconds / size, unit);
+    if (seconds >= size) return std::format("{:.3g} {}", seconds / size, unit);
   }
-  return fmt::format("{:.3g} us", seconds * 1e6);
+  return std::format("{:.3g} us", seconds * 1e6);
 }
 
 std::string percent(double share) {
   if (share > 0 && share < 0.0005) return "<0.1%";
-  return fmt::format("{:.1f}%", 100 * std::max(share, 0.0));
+  return std::format("{:.1f}%", 100 * std::max(share, 0.0));
 }
 
 }  // namespace tangentia::cli

@@ -1,6 +1,8 @@
 #include <cmath>
+#include <format>
 
 #include "commands.hpp"
+#include "io/text.hpp"
 #include "problem.hpp"
 #include "terminal.hpp"
 
@@ -10,7 +12,7 @@ namespace {
 // No more points are drawn, however many the theorems are evaluated for.
 constexpr Index kMostDrawn = 8000;
 
-void add_flags(FlagList& list, Options& options) {
+void declare_bounds(FlagList& list, Options& options) {
   Flags flags(list, "Theorems");
   flags.real("--delta", options.delta, "The probability of failure [0.05]");
   flags.count("--degree", options.degree, "On a sphere, keep the frequencies up to N [1]");
@@ -40,7 +42,7 @@ Options with_defaults(Options options, BoundsOptions& settings) {
 
 std::string number(std::optional<double> value) {
   if (!value) return "-";
-  return std::isfinite(*value) ? fmt::format("{:.3g}", *value) : "infinite";
+  return std::isfinite(*value) ? std::format("{:.3g}", *value) : "infinite";
 }
 
 class Statement {
@@ -53,7 +55,7 @@ class Statement {
     add_others();
     answer_.tables = {guarantees_, others_};
     answer_.lines.insert(answer_.lines.begin(),
-                         fmt::format("At {} and width {}, {} of the {} bounds are vacuous.",
+                         std::format("At {} and width {}, {} of the {} bounds are vacuous.",
                                      io::counted(result_.samples, "point"),
                                      io::with_commas(result_.width), vacuous_, count_));
   }
@@ -92,7 +94,7 @@ class Statement {
     if (!enough_width) faults.emplace_back("m too small");
     if (!fits_target) faults.emplace_back("not this target");
     add_row(title, guarantee, needs_samples ? std::optional(least) : std::nullopt,
-            faults.empty() ? "holds" : fmt::format("{}", fmt::join(faults, ", ")));
+            faults.empty() ? "holds" : io::joined(faults, ", "));
     Json& json = answer_.json[key] = to_json(guarantee);
     if (needs_samples) json.update(cut_json());
     json.update({{"forecast_error", or_null(guarantee.forecast)},
@@ -112,7 +114,7 @@ class Statement {
                  {"approximation_error", or_null(result_.approximation_error)}});
     add_guarantee("corollary_2", "Corollary 2", result_.corollary_2, true,
                   !(result_.approximation_error > 0));
-    answer_.lines.push_back(fmt::format(
+    answer_.lines.push_back(std::format(
         "Theorem 4 keeps {}, down to {:.4g}; the gap to the next is {:.4g}. The target's sup-norm "
         "distance from their eigenspaces is {}.",
         io::counted(result_.kept, "distinct eigenvalue"), result_.cut.eigenvalue, result_.cut.gap,
@@ -123,7 +125,7 @@ class Statement {
     const auto& [least, useful] = *result_.corollary_3;
     add_row("Corollary 3", least, least.samples, "vacuous at its least n");
     add_row("", useful, useful.samples,
-            fmt::format("for polynomials of degree {}", settings_.degree));
+            std::format("for polynomials of degree {}", settings_.degree));
     json = cut_json();
     json.update({{"degree", settings_.degree},
                  {"at_min_samples", to_json(least)},
@@ -149,7 +151,7 @@ class Statement {
                {"measured", result_.eigenvalue_distance},
                {"top_eigenvalue", expected.top_eigenvalue}});
     add_other("equation_8", "Equation 8", result_.smallest_eigenvalue_steps.value_or(HUGE_VAL),
-              expected.steps_to_tolerance, fmt::format("steps to {:g}", settings_.tolerance),
+              expected.steps_to_tolerance, std::format("steps to {:g}", settings_.tolerance),
               !result_.smallest_eigenvalue_steps,
               {{"smallest_eigenvalue", result_.smallest_eigenvalue},
                {"steps", or_null(result_.smallest_eigenvalue_steps)},
@@ -184,7 +186,7 @@ void add_notes(const Bounds& result, const BoundsOptions& settings, Answer& answ
         "rate up to 1, and --net two-layer with --bias none or gaussian.");
   }
   answer.notes.push_back(
-      fmt::format("Each guarantee is: error <= (1 - {:.4g} * rate)^s + floor up to its steps, at "
+      std::format("Each guarantee is: error <= (1 - {:.4g} * rate)^s + floor up to its steps, at "
                   "delta {:g}. The error is the root mean square residual, which starts at {:.3g}.",
                   rate, settings.delta, result.initial_error));
   answer.notes.emplace_back(
@@ -192,12 +194,12 @@ void add_notes(const Bounds& result, const BoundsOptions& settings, Answer& answ
           ? "The actual test error is the leave-one-out error of the fully trained wide network."
           : "The Gram matrix is singular, so there is no leave-one-out error to compare with.");
   if (result.target_scale < 1) {
-    answer.notes.push_back(fmt::format("The target is multiplied by {:.4g}, to keep it within 1.",
+    answer.notes.push_back(std::format("The target is multiplied by {:.4g}, to keep it within 1.",
                                        result.target_scale));
   }
   if (result.measured_points < result.samples) {
     answer.notes.push_back(
-        fmt::format("The second table's measurements use the first {} (--dense-limit).",
+        std::format("The second table's measurements use the first {} (--dense-limit).",
                     io::counted(result.measured_points, "point")));
   }
   answer.json.update({{"samples", result.samples},
@@ -210,7 +212,7 @@ void add_notes(const Bounds& result, const BoundsOptions& settings, Answer& answ
                       {"measured_points", result.measured_points}});
 }
 
-Answer run(const Options& given) {
+Answer run_bounds(const Options& given) {
   BoundsOptions settings{.top = given.top,
                          .learning_rate = given.learning.learning_rate,
                          .steps = given.learning.steps};
@@ -243,8 +245,8 @@ Command bounds_command() {
           "What do the theorems guarantee?",
           {"--sphere 3 --degree 2", "--sphere 5 --samples 1e7 --width 4000 --delta 0.01",
            "wine.csv --label quality --scale unit"},
-          add_flags,
-          run};
+          declare_bounds,
+          run_bounds};
 }
 
 }  // namespace tangentia::cli

@@ -1,6 +1,7 @@
 #include "checkpoint.hpp"
 
 #include <cstdlib>
+#include <format>
 #include <fstream>
 
 #include "io/files.hpp"
@@ -16,7 +17,7 @@ constexpr double kSaveInterval = 0.5;
 
 fs::path cache_path(const Json& settings) {
   const std::size_t key = std::hash<std::string>{}(settings.dump() + std::string(version()));
-  return cache_folder() / fmt::format("sweep-{:016x}.json", key);
+  return cache_folder() / std::format("sweep-{:016x}.json", key);
 }
 
 Json to_json(const SweepRun& run) {
@@ -102,8 +103,8 @@ std::string Checkpoint::close(bool complete) {
     return "";
   }
   save();
-  if (!failure_.empty()) return fmt::format("The runs could not be saved: {}.", failure_);
-  return fmt::format("The runs are saved in {}{}.", path_.string(),
+  if (!failure_.empty()) return std::format("The runs could not be saved: {}.", failure_);
+  return std::format("The runs are saved in {}{}.", path_.string(),
                      complete ? "" : "; the same command resumes");
 }
 

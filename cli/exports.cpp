@@ -1,6 +1,7 @@
 #include "exports.hpp"
 
 #include <filesystem>
+#include <print>
 #include <set>
 
 #include "gnuplot.hpp"
@@ -25,7 +26,7 @@ PlotFormat format_of(const fs::path& path) {
 }
 
 void say_gnuplot_is_missing(const std::string& consequence) {
-  fmt::print(stderr,
+  std::print(stderr,
              "tangentia: {}, since gnuplot is missing. Install it, with: sudo apt-get install "
              "gnuplot-nox\n",
              consequence);
@@ -88,7 +89,7 @@ void check_exports(const Options& options) {
 void write_plot(const std::string& path, std::span<const Chart> charts,
                 const std::string& caption) {
   if (charts.empty()) {
-    fmt::print(stderr, "tangentia: {} was not written, since this answer has no chart.\n", path);
+    std::print(stderr, "tangentia: {} was not written, since this answer has no chart.\n", path);
   } else if (const std::optional<std::string> bytes = draw(charts, format_of(path), caption)) {
     io::write_file(path, *bytes);
   } else {

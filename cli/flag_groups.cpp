@@ -73,7 +73,7 @@ void add_network_flags(FlagList& list, NetworkSettings& network) {
   flags.toggle("--residual", network.residual, "Skip connections from the second hidden layer on");
   list.push_back({"--freeze", "Network", "LAYERS", "Untrained layers: 1,2 or 1..3 or readout",
                   Flag::Takes::many_values, [&network](const std::string& text) {
-                    std::ranges::copy(parse_layers(text), std::back_inserter(network.freeze));
+                    network.freeze.append_range(parse_layers(text));
                   }});
   flags.real("--output-scale", network.output_scale, "Multiplies the output [1]");
   flags.choice("--start", network.start, "The initial output [zero; pytorch and siren: random]");

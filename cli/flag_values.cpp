@@ -59,7 +59,7 @@ std::vector<Index> parse_layers(std::string_view text) {
     if (word == "readout" || word == "last" || word == "first") {
       layers.push_back(word == "first" ? 1 : NetworkSettings::kReadout);
     } else {
-      std::ranges::copy(parse_counts(word), std::back_inserter(layers));
+      layers.append_range(parse_counts(word));
       if (std::ssize(layers) > kMaxListed) io::refuse("a list has at most {} values", kMaxListed);
     }
   }

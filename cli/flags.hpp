@@ -35,7 +35,7 @@ class Flags {
 
   template <class T, class Parse>
   void parsed(const std::string& name, const std::string& kind, T& target, const std::string& help,
-              Parse parse) {
+              const Parse& parse) {
     list_.push_back({name, heading_, kind, help, Flag::Takes::one_value,
                      [&target, parse](const std::string& text) { target = parse(text); }});
   }

@@ -1,7 +1,9 @@
 #include "forecast_answer.hpp"
 
 #include <cmath>
+#include <format>
 
+#include "io/text.hpp"
 #include "tangentia/names.hpp"
 
 namespace tangentia::cli {
@@ -13,19 +15,19 @@ using io::with_commas;
 std::string explain(const Forecast& result, const ForecastOptions& settings) {
   switch (result.limit) {
     case ForecastLimit::products:
-      return fmt::format("it stopped after {} products (--max-products allows more)",
+      return std::format("it stopped after {} products (--max-products allows more)",
                          result.products);
     case ForecastLimit::memory:
-      return fmt::format("its Krylov basis was full after {} products (more --memory may help)",
+      return std::format("its Krylov basis was full after {} products (more --memory may help)",
                          result.products);
     case ForecastLimit::rounding:
-      return fmt::format("the directions that remain are too slow for {} to resolve",
+      return std::format("the directions that remain are too slow for {} to resolve",
                          name_of(result.precision));
     case ForecastLimit::frequencies:
       return "the rest of the target lies at frequencies too high to resolve";
     case ForecastLimit::cancelled: return "it was interrupted";
     default:
-      return fmt::format("it looked no further than the budget of {} (--steps raises it)",
+      return std::format("it looked no further than the budget of {} (--steps raises it)",
                          counted(settings.steps, "step"));
   }
 }
@@ -42,40 +44,40 @@ std::string_view limit_name(const ForecastOptions& settings) {
 std::string describe_best(const Forecast& result, const TestPoint& best,
                           const ForecastOptions& settings) {
   const std::string score =
-      fmt::format("{:.3g}{}", best.residual,
+      std::format("{:.3g}{}", best.residual,
                   best.accuracy ? " (accuracy " + percent(*best.accuracy) + ")" : "");
   const std::string label =
-      is_beyond_trust(result, best.step) ? fmt::format(", in {}", limit_name(settings)) : "";
+      is_beyond_trust(result, best.step) ? std::format(", in {}", limit_name(settings)) : "";
   if (best.step >= std::min(settings.steps, result.tested_steps)) {
-    return fmt::format("The test residual is still falling after {}, at {}{}.",
+    return std::format("The test residual is still falling after {}, at {}{}.",
                        counted(best.step, "step"), score, label);
   }
-  return fmt::format("The best stop is after {}, at a test residual of {}{}.",
+  return std::format("The best stop is after {}, at a test residual of {}{}.",
                      counted(best.step, "step"), score, label);
 }
 
 std::string headline(const Forecast& result, const ForecastOptions& settings) {
   const double tolerance = settings.tolerance;
   if (result.status == ForecastStatus::unstable) {
-    return fmt::format("The learning rate {:.6g} is unstable: it must be below {:.6g}.",
+    return std::format("The learning rate {:.6g} is unstable: it must be below {:.6g}.",
                        result.learning_rate, result.max_learning_rate);
   }
   if (tolerance == 0 && !result.curve.empty()) {
-    return fmt::format("The residual is {:.3g} after {}.", result.curve.back().residual,
+    return std::format("The residual is {:.3g} after {}.", result.curve.back().residual,
                        counted(result.curve.back().step, "step"));
   }
   if (result.status == ForecastStatus::never) {
-    return fmt::format("The residual never falls to {:g}.", tolerance);
+    return std::format("The residual never falls to {:g}.", tolerance);
   }
   if (result.steps_to_tolerance) {
     const Index steps = *result.steps_to_tolerance;
-    return fmt::format(
+    return std::format(
         "The residual falls to {:g} after {}{}{}{}.", tolerance, counted(steps, "step"),
         result.steps_error > 0 ? " (+/- " + with_commas(result.steps_error) + ")" : "",
         steps > settings.steps ? ", beyond the budget" : "",
-        is_beyond_trust(result, steps) ? fmt::format(", in {}", limit_name(settings)) : "");
+        is_beyond_trust(result, steps) ? std::format(", in {}", limit_name(settings)) : "");
   }
-  return fmt::format(
+  return std::format(
       "The residual needs more than {} to fall to {:g}.\nThe forecast cannot say how many: {}.",
       counted(result.steps_lower_bound.value_or(0), "step"), tolerance, explain(result, settings));
 }
@@ -84,7 +86,7 @@ std::string describe_floor(std::optional<double> floor) {
   if (!floor)
     return "Whether the target can be fitted at every point is not known for this kernel.";
   if (*floor == 0) return "The target can be fitted at every point, given enough steps.";
-  return fmt::format(
+  return std::format(
       "A residual of {:.5g} can never be removed: the network cannot take the target's values at "
       "repeated, opposite or proportional points.",
       *floor);
@@ -105,9 +107,9 @@ TextTable curve_table(const Forecast& result, const ForecastOptions& settings) {
         table.rows.emplace_back(std::vector{with_commas(point.step), shown_residual(point)});
     const auto test = std::ranges::find(result.test_curve, point.step, &TestPoint::step);
     if (result.best)
-      row.push_back(test == result.test_curve.end() ? "-" : fmt::format("{:#.3g}", test->residual));
+      row.push_back(test == result.test_curve.end() ? "-" : std::format("{:#.3g}", test->residual));
     if (!chosen)
-      row.insert(row.end(), {percent(band->share), fmt::format("{:.2g}", band->eigenvalue)});
+      row.insert(row.end(), {percent(band->share), std::format("{:.2g}", band->eigenvalue)});
   }
   const auto add_share = [&](const std::string& when, double share) {
     auto& row = table.rows.emplace_back(before_energy);
@@ -202,32 +204,32 @@ void describe_trust(const Forecast& result, const ForecastOptions& settings, Ans
   }
   std::string line =
       trust.limit == TrustLimit::none
-          ? fmt::format("The real network should follow all {} of the forecast",
+          ? std::format("The real network should follow all {} of the forecast",
                         counted(trust.steps, "step"))
           : "The real network should follow the forecast for " + counted(trust.steps, "step");
   if (!inside.empty())
-    line += fmt::format("; {} {} inside that", fmt::join(inside, " and "),
+    line += std::format("; {} {} inside that", io::joined(inside, " and "),
                         inside.size() > 1 ? "lie" : "lies");
   if (!outside.empty()) {
-    line += fmt::format("; {} {} outside, and {} only in {}", fmt::join(outside, " and "),
+    line += std::format("; {} {} outside, and {} only in {}", io::joined(outside, " and "),
                         outside.size() > 1 ? "lie" : "lies", outside.size() > 1 ? "hold" : "holds",
                         limit_name(settings));
   }
   answer.lines.push_back(line + ".");
   if (outside.empty()) return;
   std::vector<std::string> remedies;
-  if (trust.width) remedies.push_back(fmt::format("a --width of about {}", *trust.width));
+  if (trust.width) remedies.push_back(std::format("a --width of about {}", *trust.width));
   if (trust.output_scale)
-    remedies.push_back(fmt::format("{:g} times the --output-scale", *trust.output_scale));
+    remedies.push_back(std::format("{:g} times the --output-scale", *trust.output_scale));
   const char* cause =
       trust.limit == TrustLimit::width   ? "Its kernel is too far from the infinite one"
       : trust.limit == TrustLimit::drift ? "Its kernel then drifts"
                                          : "Its kernel then outgrows this learning rate";
   answer.lines.push_back(
       remedies.empty()
-          ? fmt::format("{}, and no practical width would bring the answer inside.", cause)
-          : fmt::format("{}; {} would bring the answer inside.", cause,
-                        fmt::join(remedies, ", or ")));
+          ? std::format("{}, and no practical width would bring the answer inside.", cause)
+          : std::format("{}; {} would bring the answer inside.", cause,
+                        io::joined(remedies, ", or ")));
 }
 
 Json outlook_json(const Forecast& result) {
@@ -243,27 +245,27 @@ Json outlook_json(const Forecast& result) {
 }
 
 std::string shown_residual(const CurvePoint& point) {
-  if (point.residual >= point.error) return fmt::format("{:#.3g}", point.residual);
-  return fmt::format("<{:.1g}", 1.5 * (point.residual + point.error));
+  if (point.residual >= point.error) return std::format("{:#.3g}", point.residual);
+  return std::format("<{:.1g}", 1.5 * (point.residual + point.error));
 }
 
 void describe_forecast(const Forecast& result, const ForecastOptions& settings, Answer& answer) {
   answer.lines.push_back(headline(result, settings));
   if (result.steps_to_stay > result.steps_to_tolerance) {
     answer.lines.push_back(
-        fmt::format("Momentum swings it back up; it stays below only from step {}.",
+        std::format("Momentum swings it back up; it stays below only from step {}.",
                     with_commas(result.steps_to_stay.value_or(0))));
   }
   if (result.best) answer.lines.push_back(describe_best(result, *result.best, settings));
   describe_trust(result, settings, answer);
   if (result.status != ForecastStatus::unstable) {
     answer.lines.push_back(
-        fmt::format("The learning rate is {:.6g}; the largest stable one is {:.6g}.",
+        std::format("The learning rate is {:.6g}; the largest stable one is {:.6g}.",
                     result.learning_rate, result.max_learning_rate));
     answer.lines.push_back(describe_floor(result.floor));
     if (result.limit != ForecastLimit::none && result.limit != ForecastLimit::steps) {
       answer.lines.push_back(
-          fmt::format("The curve is resolved up to step {}: {}.",
+          std::format("The curve is resolved up to step {}: {}.",
                       with_commas(result.best ? std::min(result.resolved_steps, result.tested_steps)
                                               : result.resolved_steps),
                       explain(result, settings)));

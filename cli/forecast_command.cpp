@@ -1,3 +1,5 @@
+#include <format>
+
 #include "commands.hpp"
 #include "forecast_answer.hpp"
 #include "frequency_answer.hpp"
@@ -8,7 +10,7 @@
 namespace tangentia::cli {
 namespace {
 
-void add_flags(FlagList& list, Options& options) {
+void declare_forecast(FlagList& list, Options& options) {
   add_forecast_flags(list, options, "1e6; for --verify, 20000");
   add_curve_flag(list, options.learning);
   add_trust_flag(list, options);
@@ -26,7 +28,7 @@ TextTable comparison_table(const Forecast& expected, const Training& trained, bo
     if (!every_step && !is_decade(reading.step) && !is_end) continue;
     table.rows.push_back({io::with_commas(reading.step),
                           point == expected.curve.end() ? "" : shown_residual(*point),
-                          fmt::format("{:#.3g}", reading.fit.residual)});
+                          std::format("{:#.3g}", reading.fit.residual)});
   }
   return table;
 }
@@ -35,7 +37,7 @@ std::vector<std::string> describe_agreement(const Agreement& agreement, const Fo
                                             const Training& trained, const Network& network) {
   std::vector<std::string> lines;
   if (agreement.ratio) {
-    lines.push_back(fmt::format("That is {:.3g} times the forecast's steps.", *agreement.ratio));
+    lines.push_back(std::format("That is {:.3g} times the forecast's steps.", *agreement.ratio));
   }
   if (expected.status == ForecastStatus::unstable) {
     if (!agreement.follows) {
@@ -45,12 +47,11 @@ std::vector<std::string> describe_agreement(const Agreement& agreement, const Fo
   } else if (agreement.follows) {
     lines.emplace_back("The network follows the forecast.");
   } else {
-    lines.push_back(fmt::format(
+    lines.push_back(std::format(
         "Training parts from the forecast{}: the network leaves the linear regime.",
         agreement.parted_at ? " by step " + io::with_commas(*agreement.parted_at) : ""));
-    std::ranges::copy(
-        describe_remedies(network, trained.last ? trained.last->distance : std::nullopt),
-        std::back_inserter(lines));
+    lines.append_range(
+        describe_remedies(network, trained.last ? trained.last->distance : std::nullopt));
   }
   return lines;
 }
@@ -63,14 +64,14 @@ void verify(const Problem& problem, const Forecast& expected, TrainOptions setti
   std::vector<std::string> lines =
       describe_agreement(agreement, expected, trained, problem.network);
   lines.insert(lines.begin(), describe_outcome(trained, settings));
-  answer.lines.insert(answer.lines.begin() + 1, lines.begin(), lines.end());
+  answer.lines.insert_range(answer.lines.begin() + 1, lines);
   answer.tables.resize(std::max<std::size_t>(answer.tables.size(), 1));
   answer.tables[0] = comparison_table(expected, trained, !settings.at.empty());
   answer.charts.resize(std::max<std::size_t>(answer.charts.size(), 1));
   answer.charts[0] = curve_chart(&expected, &trained);
   add_function_chart(problem, trained.snapshots, answer);
   answer.notes.push_back(describe_method(trained, settings));
-  answer.json.update({{"trained", to_json(trained)},
+  answer.json.update({{"trained", training_json(trained)},
                       {"steps_ratio", or_null(agreement.ratio)},
                       {"follows", agreement.follows},
                       {"parted_at", or_null(agreement.parted_at)}});
@@ -96,7 +97,7 @@ Answer run_without_points(const Options& options) {
   return answer;
 }
 
-Answer run(const Options& options) {
+Answer run_forecast(const Options& options) {
   if (options.data.sphere.samples == kInfinitelyMany) return run_without_points(options);
   ForecastOptions settings = forecast_options(options);
   TrainOptions training = options.verify ? train_options(options) : TrainOptions{};
@@ -121,7 +122,7 @@ Answer run(const Options& options) {
 
   if (!options.is_first_rank()) return answer;
   describe_forecast(result, settings, answer);
-  answer.notes.push_back(fmt::format("Method: {} kernel, {} loss, accuracy {:g}; {} in {}, {}.",
+  answer.notes.push_back(std::format("Method: {} kernel, {} loss, accuracy {:g}; {} in {}, {}.",
                                      name_of(settings.kernel.kind), name_of(settings.loss),
                                      settings.accuracy, io::counted(result.products, "product"),
                                      name_of(result.precision), duration(seconds)));
@@ -146,8 +147,8 @@ Command forecast_command() {
            "x.npy --labels y.npy --net two-layer --learning-rate 0.1 --json",
            "--sphere 2 --target 'sin(4*theta)' --net two-layer --weight-std 30 --verify",
            "--sphere 3 --samples inf --target 'abs(x1) + zonal(5)'"},
-          add_flags,
-          run,
+          declare_forecast,
+          run_forecast,
           true};
 }
 

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <format>
 
 #include "io/text.hpp"
 #include "sphere_spectrum.hpp"
@@ -39,12 +40,12 @@ void describe_never(const Network& network, const Rows& rows, std::optional<Inde
   });
   if (share == 0) return;
   answer.lines.push_back(
-      fmt::format("{} of the target, at k = {}, is never learned: the eigenvalue there is zero. A "
+      std::format("{} of the target, at k = {}, is never learned: the eigenvalue there is zero. A "
                   "bias in the first layer fixes that ({}).",
                   percent(share), frequencies, network.paired ? "--bias zero" : "--bias-std 0.1"));
   if (samples && result.floor < 0.9 * std::sqrt(share)) {
     answer.lines.push_back(
-        fmt::format("The floor and the steps above describe these {}, which the network can "
+        std::format("The floor and the steps above describe these {}, which the network can "
                     "memorise. Between them, that part stays wrong.",
                     io::counted(*samples, "point")));
   }
@@ -86,14 +87,14 @@ void describe_frequencies(const Network& network, const SphereData& data,
   const Selection undersampled = select(rows, std::mem_fn(&FrequencyForecast::undersampled));
   if (undersampled.share >= 0.001) {
     answer.lines.push_back(
-        fmt::format("{} are too few to resolve k = {} ({} of the target), so the steps by "
+        std::format("{} are too few to resolve k = {} ({} of the target), so the steps by "
                     "frequency do not hold there.",
                     io::counted(samples.value_or(0), "point"), undersampled.frequencies,
                     percent(undersampled.share)));
   }
   if (target.rest >= 0.05) {
     answer.lines.push_back(
-        fmt::format("{} of the target is noise, or lies at frequencies too high to resolve.",
+        std::format("{} of the target is noise, or lies at frequencies too high to resolve.",
                     percent(target.rest)));
   }
   if (!target.uniform) {
@@ -107,7 +108,7 @@ void describe_frequencies(const Network& network, const SphereData& data,
 
   if (max_frequency) rows.resize(std::min(std::ssize(rows), *max_frequency + 1));
   answer.tables.push_back(frequency_table(rows, target, max_frequency));
-  std::ranges::copy(frequency_charts(rows, result.trust), std::back_inserter(answer.charts));
+  answer.charts.append_range(frequency_charts(rows, result.trust));
   Json list = Json::array();
   for (const FrequencyForecast& row : rows) {
     if (!max_frequency && row.frequency > kAlwaysListed && row.share < kListedShare) continue;

@@ -1,16 +1,17 @@
 #include "gnuplot.hpp"
 
-#include <fmt/format.h>
-#include <fmt/ranges.h>
 #include <spawn.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
 #include <algorithm>
 #include <cmath>
+#include <format>
+#include <ranges>
 #include <system_error>
 
 #include "io/files.hpp"
+#include "io/text.hpp"
 
 namespace tangentia::cli {
 namespace {
@@ -29,7 +30,7 @@ std::string literal_of(std::string_view text) {
       literal += ' ';
     } else {
       literal += byte > 127 || std::isalpha(byte) != 0 ? std::string(1, text[i])
-                                                       : fmt::format("\\{:03o}", byte);
+                                                       : std::format("\\{:03o}", byte);
     }
     // The SVG terminal leaves "&#" unescaped; a word joiner breaks it up unseen.
     if (text.substr(i, 2) == "&#") literal += "\u2060";
@@ -38,7 +39,7 @@ std::string literal_of(std::string_view text) {
 }
 
 std::string colour_of(const Series& series) {
-  return fmt::format("lc rgb '{}'", kPalette[series.colour % kPalette.size()]);
+  return std::format("lc rgb '{}'", kPalette[series.colour % kPalette.size()]);
 }
 
 std::string axis_commands(char name, const Axis& axis, std::pair<double, double> range,
@@ -56,20 +57,20 @@ std::string axis_commands(char name, const Axis& axis, std::pair<double, double>
   low = axis.min.value_or(range.first);
   high = axis.max.value_or(std::max(range.second, low + 1e-300));
   std::string commands =
-      fmt::format("set {0}label {1} offset {4} noenhanced\nset {0}range [{2:e}:{3:e}]\n", name,
+      std::format("set {0}label {1} offset {4} noenhanced\nset {0}range [{2:e}:{3:e}]\n", name,
                   literal_of(axis.label), low, high, name == 'x' ? "0,0.8" : "1.5,0");
   if (!axis.log) return commands;
-  commands += fmt::format("set logscale {}\n", name);
-  if (high > 300 * low) return commands + fmt::format("set format {} '10^{{%L}}'\n", name);
+  commands += std::format("set logscale {}\n", name);
+  if (high > 300 * low) return commands + std::format("set format {} '10^{{%L}}'\n", name);
   std::vector<std::string> ticks;
   for (int power = static_cast<int>(std::floor(std::log10(low))); power <= std::log10(high);
        ++power) {
     for (const int digit : {1, 2, 3, 5, 7}) {
       if (high < 20 * low || digit % 4 != 3)
-        ticks.push_back(fmt::format("{:e}", digit * std::pow(10.0, power)));
+        ticks.push_back(std::format("{:e}", digit * std::pow(10.0, power)));
     }
   }
-  return commands + fmt::format("set {}tics ({})\n", name, fmt::join(ticks, ","));
+  return commands + std::format("set {}tics ({})\n", name, io::joined(ticks, ","));
 }
 
 std::string style_of(const Series& series) {
@@ -79,12 +80,12 @@ std::string style_of(const Series& series) {
     case Mark::line: return "lines lw 2";
     case Mark::dashes: return "lines lw 1.6 dt 2";
     case Mark::bars:
-      return fmt::format("impulses lw {}", std::clamp<std::size_t>(200 / series.x.size(), 1, 24));
+      return std::format("impulses lw {}", std::clamp<std::size_t>(200 / series.x.size(), 1, 24));
     case Mark::joined_points:
-      return fmt::format("linespoints lw 1.2 pt {} ps {}", symbol, 0.8 * size);
+      return std::format("linespoints lw 1.2 pt {} ps {}", symbol, 0.8 * size);
     case Mark::points: break;
   }
-  return fmt::format("points pt {} ps {}", symbol, size);
+  return std::format("points pt {} ps {}", symbol, size);
 }
 
 std::string series_commands(const Chart& chart) {
@@ -98,64 +99,62 @@ std::string series_commands(const Chart& chart) {
   std::string script = axis_commands('x', chart.x, extent(chart, &Series::x), bars ? 0.12 : 0.03) +
                        axis_commands('y', chart.y, heights, 0.06) +
                        (outside ? "set key below horizontal\n"
-                                : fmt::format("set key {} {}\n", corner.right ? "right" : "left",
+                                : std::format("set key {} {}\n", corner.right ? "right" : "left",
                                               corner.top ? "top" : "bottom"));
   std::vector<std::string> plots;
-  for (std::size_t s = 0; s < chart.series.size(); ++s) {
-    const Series& series = chart.series[s];
+  for (const auto& [s, series] : std::views::enumerate(chart.series)) {
     std::string rows;
     for (std::size_t i = 0; i < series.x.size(); ++i) {
       if (!is_drawn(chart, series.x[i], series.y[i])) continue;
       const bool band = !series.low.empty() && is_drawn(chart, series.x[i], series.low[i]);
-      rows += fmt::format("{:.7g} {:.7g} {:.7g} {:.7g}\n", series.x[i], series.y[i],
+      rows += std::format("{:.7g} {:.7g} {:.7g} {:.7g}\n", series.x[i], series.y[i],
                           band ? series.low[i] : series.y[i], band ? series.high[i] : series.y[i]);
     }
     if (rows.empty()) continue;
-    script += fmt::format("$data{} << END\n{}END\n", s, rows);
+    script += std::format("$data{} << END\n{}END\n", s, rows);
     if (!series.low.empty()) {
-      plots.push_back(fmt::format("$data{} using {} {} notitle", s,
+      plots.push_back(std::format("$data{} using {} {} notitle", s,
                                   series.mark == Mark::line
                                       ? "1:3:4 with filledcurves fs transparent solid 0.2 noborder"
                                       : "1:2:3:4 with yerrorbars pt -1",
                                   colour_of(series)));
     }
-    plots.push_back(fmt::format("$data{} using 1:2 with {} {} title {} noenhanced", s,
+    plots.push_back(std::format("$data{} using 1:2 with {} {} title {} noenhanced", s,
                                 style_of(series), colour_of(series), literal_of(series.label)));
   }
-  for (std::size_t m = 0; m < chart.markers.size(); ++m) {
-    const Marker& marker = chart.markers[m];
+  for (const auto& [m, marker] : std::views::enumerate(chart.markers)) {
     if (!is_drawn(chart, marker.x, 1)) continue;
-    const std::string style = fmt::format("lc rgb '#333333' lw 1.3 dt {}", 3 + m % 2);
+    const std::string style = std::format("lc rgb '#333333' lw 1.3 dt {}", 3 + m % 2);
     script +=
-        fmt::format("set arrow from first {0:e}, graph 0 to first {0:e}, graph 1 nohead {1}\n",
+        std::format("set arrow from first {0:e}, graph 0 to first {0:e}, graph 1 nohead {1}\n",
                     marker.x, style);
     plots.push_back(
-        fmt::format("keyentry with lines {} title {} noenhanced", style, literal_of(marker.label)));
+        std::format("keyentry with lines {} title {} noenhanced", style, literal_of(marker.label)));
   }
   if (plots.empty()) plots.emplace_back("NaN notitle");
-  return script + fmt::format("plot {}\n", fmt::join(plots, ", "));
+  return script + std::format("plot {}\n", io::joined(plots, ", "));
 }
 
 std::string image_commands(const Chart& chart) {
   const Matrix& first = chart.image[0];
-  std::string script = fmt::format(
+  std::string script = std::format(
       "unset tics\nunset border\nunset grid\nset size ratio -1\nset xrange [-0.5:{}]\nset yrange "
       "[{}:-0.5]\n$image << END\n",
       static_cast<double>(first.cols()) - 0.5, static_cast<double>(first.rows()) - 0.5);
   for (Index i = 0; i < first.rows(); ++i) {
     for (Index j = 0; j < first.cols(); ++j) {
-      script += fmt::format("{} {}", j, i);
+      script += std::format("{} {}", j, i);
       for (std::size_t plane = 0; plane < (chart.photograph ? 3 : 1); ++plane) {
         const double value = chart.image[plane % chart.image.size()](i, j);
         script +=
-            fmt::format(" {:.5g}", chart.photograph ? 255 * std::clamp(value, 0.0, 1.0) : value);
+            std::format(" {:.5g}", chart.photograph ? 255 * std::clamp(value, 0.0, 1.0) : value);
       }
       script += '\n';
     }
     script += '\n';
   }
   if (chart.photograph) return script + "END\nplot $image with rgbimage notitle\n";
-  return script + fmt::format(
+  return script + std::format(
                       "END\nset cbtics\nset palette defined (0 'white', 1 '{}', 2 'black')\nplot "
                       "$image with image notitle\n",
                       kPalette[0]);
@@ -171,18 +170,18 @@ std::string script_for(std::span<const Chart> charts, PlotFormat format,
   std::string script = "set encoding utf8\nset terminal ";
   if (format == PlotFormat::svg)
     script +=
-        fmt::format("svg size {},{} font 'sans-serif,15' butt background 'white'\n", width, height);
+        std::format("svg size {},{} font 'sans-serif,15' butt background 'white'\n", width, height);
   if (format == PlotFormat::pdf)
-    script += fmt::format("pdfcairo butt size {}in,{}in font 'sans-serif,13'\n", width / 110.0,
+    script += std::format("pdfcairo butt size {}in,{}in font 'sans-serif,13'\n", width / 110.0,
                           height / 110.0);
   if (format == PlotFormat::png)
-    script += fmt::format(
+    script += std::format(
         "pngcairo butt size {},{} font 'sans-serif,11' fontscale 2 linewidth 2 pointscale 2.6\n",
         2 * width, 2 * height);
   script += "set multiplot\n";
   for (int i = 0; i < std::ssize(charts); ++i) {
     const int above = (i / columns + 1) * kHeight;
-    script += fmt::format(
+    script += std::format(
         "reset\nset size {:f},{:f}\nset origin {:f},{:f}\nset title {} noenhanced\nset border 3 lc "
         "rgb '#444444'\n"
         "set tics nomirror out scale 0.5,0.25\nset xtics offset 0,0.4\nset ytics offset 0.6,0\nset "
@@ -191,7 +190,7 @@ std::string script_for(std::span<const Chart> charts, PlotFormat format,
         1.0 / columns, 1.0 * kHeight / height, 1.0 * (i % columns) / columns,
         1 - 1.0 * above / height, literal_of(charts[i].title));
     if (i == 0 && bottom > 0) {
-      script += fmt::format(
+      script += std::format(
           "set label {} at screen 0.5,{:f} center noenhanced font ',{}' tc rgb '#555555'\n",
           literal_of(caption), 0.5 * bottom / height, format == PlotFormat::png ? 8 : 10);
     }
@@ -203,7 +202,7 @@ std::string script_for(std::span<const Chart> charts, PlotFormat format,
 using File = std::unique_ptr<std::FILE, int (*)(std::FILE*)>;
 
 std::string contents(const File& file) {
-  return io::InputFile(fmt::format("/dev/fd/{}", fileno(file.get()))).read();
+  return io::InputFile(std::format("/dev/fd/{}", fileno(file.get()))).read();
 }
 
 }  // namespace

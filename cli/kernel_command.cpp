@@ -1,4 +1,4 @@
-#include <fmt/format.h>
+#include <format>
 
 #include "commands.hpp"
 #include "io/arrays.hpp"
@@ -18,12 +18,12 @@ TextTable corner_of(const Matrix& kernel) {
   for (Index j = 0; j < cols; ++j) table.headings.push_back(std::to_string(j + 1));
   for (Index i = 0; i < std::min(kernel.rows(), kCornerSize); ++i) {
     auto& row = table.rows.emplace_back(1, std::to_string(i + 1));
-    for (Index j = 0; j < cols; ++j) row.push_back(fmt::format("{:.8g}", kernel(i, j)));
+    for (Index j = 0; j < cols; ++j) row.push_back(std::format("{:.8g}", kernel(i, j)));
   }
   return table;
 }
 
-void add_flags(FlagList& list, Options& options) {
+void declare_kernel(FlagList& list, Options& options) {
   add_file_flags(list, options.data);
   add_sphere_flags(list, options.data.sphere);
   add_network_flags(list, options.network);
@@ -36,7 +36,7 @@ void add_flags(FlagList& list, Options& options) {
   flags.text("--out", "FILE", options.out, "Where to write the matrix, as npy");
 }
 
-Answer run(const Options& options) {
+Answer run_kernel(const Options& options) {
   refuse_flags(options, {"--csv"}, "would be slow and large for a matrix; --out writes it as npy");
   check_output(options.out, options);
   Answer answer;
@@ -52,7 +52,7 @@ Answer run(const Options& options) {
   const double seconds = stopwatch.seconds();
   if (!options.out.empty()) io::write_npy(options.out, kernel);
 
-  answer.lines.push_back(fmt::format(
+  answer.lines.push_back(std::format(
       "The {} x {} {} matrix took {:.2g} s and {}.", kernel.rows(), kernel.cols(),
       name_of(options.kernel.kind), seconds,
       options.out.empty() ? "was not saved (--out FILE.npy saves it)" : "is in " + options.out));
@@ -72,8 +72,8 @@ Command kernel_command() {
       "kernel",
       "Compute the Gram matrix",
       {"x.npy --depth 3 --out gram.npy", "x.npy --test other.npy --kernel nngp --out cross.npy"},
-      add_flags,
-      run};
+      declare_kernel,
+      run_kernel};
 }
 
 }  // namespace tangentia::cli

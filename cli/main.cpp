@@ -1,5 +1,5 @@
 #include <algorithm>
-#include <cstdio>
+#include <iostream>
 #include <new>
 #include <thread>
 
@@ -79,7 +79,7 @@ int run(int count, char** arguments) {
     });
   }
   if (!failure) return answer && answer->cancelled ? kFailure : 0;
-  std::fprintf(stderr, "tangentia: %s\n", failure->message.c_str());
+  std::cerr << "tangentia: " << failure->message << '\n';
   return failure->status;
 }
 

@@ -2,6 +2,8 @@
 
 #include <CLI/CLI.hpp>
 
+#include <format>
+
 namespace tangentia::cli {
 namespace {
 
@@ -15,10 +17,7 @@ void declare(CLI::App& command, const Flag& flag, Options& options) {
     }
   };
   if (flag.takes == Flag::Takes::nothing) {
-    command
-        .add_flag_callback(
-            flag.name, [store] { store(""); }, flag.help)
-        ->group(flag.heading);
+    command.add_flag_callback(flag.name, [store] { store(""); }, flag.help)->group(flag.heading);
     return;
   }
   const auto store_all = [store](const CLI::results_t& values) {
@@ -49,7 +48,7 @@ const Command* parse_arguments(int count, char** arguments, std::span<const Comm
     CLI::App& declared = *app.add_subcommand(command.name, command.summary);
     std::string footer = "Examples:";
     for (const std::string& example : command.examples) {
-      footer += fmt::format("\n  tangentia {} {}", command.name, example);
+      footer += std::format("\n  tangentia {} {}", command.name, example);
     }
     declared.footer(footer);
     FlagList flags;

@@ -1,4 +1,5 @@
 #include <cmath>
+#include <format>
 
 #include "commands.hpp"
 #include "forecast_answer.hpp"
@@ -11,7 +12,7 @@ namespace {
 
 constexpr Index kShownRows = 10;
 
-void add_flags(FlagList& list, Options& options) {
+void declare_predict(FlagList& list, Options& options) {
   add_forecast_flags(list, options, "until convergence");
   for (Flag& flag : list) {
     if (flag.name == "--tolerance" || flag.name == "--precision" || flag.name == "--max-products")
@@ -42,7 +43,7 @@ struct Predicted {
     for (Index c = 0; c < outputs.cols(); ++c) {
       headings.push_back(!classes.empty()      ? "score of " + classes[c]
                          : outputs.cols() == 1 ? "prediction"
-                                               : fmt::format("prediction {}", c + 1));
+                                               : std::format("prediction {}", c + 1));
     }
     for (Index c = 0; c < spreads; ++c) headings.push_back("variance");
     const bool has_truth = truth.cols() == 1 || (truth.cols() > 0 && !classes.empty());
@@ -67,7 +68,7 @@ TextTable first_rows(const Predicted& predicted) {
     auto& cells = table.headings.empty() ? table.headings : table.rows.emplace_back();
     for (const Json& cell : row)
       cells.push_back(cell.is_string() ? cell.get<std::string>()
-                                       : fmt::format("{:.6g}", cell.get<double>()));
+                                       : std::format("{:.6g}", cell.get<double>()));
     cells.resize(std::min<std::size_t>(cells.size(), predicted.classes.empty() ? 6 : 2));
   }
   return table;
@@ -75,18 +76,18 @@ TextTable first_rows(const Predicted& predicted) {
 
 void add_scores(const Predicted& predicted, const std::string& points, Answer& answer) {
   if (predicted.truth.cols() == 0) {
-    answer.lines.push_back(fmt::format("Predicted {}.", points));
+    answer.lines.push_back(std::format("Predicted {}.", points));
   } else if (!predicted.classes.empty()) {
     const double share = accuracy(predicted.outputs, predicted.truth);
     answer.json["accuracy"] = share;
-    answer.lines.push_back(fmt::format("The accuracy on {} is {}.", points, percent(share)));
+    answer.lines.push_back(std::format("The accuracy on {} is {}.", points, percent(share)));
   } else {
     Matrix errors = predicted.outputs;
     std::ranges::transform(errors.values(), predicted.truth.values(), errors.data(), std::minus{});
     const double rmse = norm(errors) / std::sqrt(errors.size());
     answer.json["rmse"] = rmse;
     answer.lines.push_back(
-        fmt::format("The root mean square error on {} is {:.4g}.", points, rmse));
+        std::format("The root mean square error on {} is {:.4g}.", points, rmse));
   }
 }
 
@@ -102,7 +103,7 @@ void add_json(const Predicted& predicted, Json& json) {
   if (!predicted.variances.empty()) json["variances"] = predicted.variances;
 }
 
-Answer run(const Options& given) {
+Answer run_predict(const Options& given) {
   check_output(given.out, given);
   refuse_flags(given, {"--tolerance", "--precision", "--max-products"},
                "is for forecast; predict takes --steps and --accuracy");
@@ -130,7 +131,7 @@ Answer run(const Options& given) {
                               on_test ? problem.test_x : problem.x, settings, terminal.execution());
   if (!options.is_first_rank()) return answer;
   if (result.products > 0 && !settings.steps) {
-    answer.notes.push_back(fmt::format(
+    answer.notes.push_back(std::format(
         "Method: conjugate gradients; {} left a residual of {:.1e} in {}.",
         io::counted(result.products, "product"), result.error, duration(stopwatch.seconds())));
   }
@@ -161,17 +162,17 @@ Answer run(const Options& given) {
   add_scores(predicted,
              io::counted(predicted.outputs.rows(), on_test ? "test point" : "training point"),
              answer);
-  answer.lines.push_back(fmt::format(
+  answer.lines.push_back(std::format(
       "That is the linearised network's fit {}.",
       settings.steps ? "after " + io::counted(*settings.steps, "step") : "at convergence"));
   if (result.rank && result.rank < problem.x.rows()) {
     answer.lines.push_back(
-        fmt::format("The kernel has only rank {} on these points, so the fit is by least squares. "
+        std::format("The kernel has only rank {} on these points, so the fit is by least squares. "
                     "If the target is noisy, add a --ridge.",
                     io::with_commas(*result.rank)));
   }
   if (result.error > settings.accuracy)
-    answer.lines.push_back(fmt::format(
+    answer.lines.push_back(std::format(
         "The predictions are resolved only to {} of the target's size.", percent(result.error)));
   answer.tables.push_back(first_rows(predicted));
   if (predicted.outputs.rows() > kShownRows)
@@ -193,8 +194,8 @@ Command predict_command() {
           "What will it output on test points?",
           {"train.csv --test new.csv --csv predictions.csv", "wine.csv --holdout 0.2 --steps 500",
            "wine.csv --holdout 0.2 --kernel nngp --ridge 0.1"},
-          add_flags,
-          run,
+          declare_predict,
+          run_predict,
           true};
 }
 

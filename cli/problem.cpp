@@ -1,6 +1,7 @@
 #include "problem.hpp"
 
 #include <filesystem>
+#include <format>
 
 #include "flags.hpp"
 #include "io/errors.hpp"
@@ -109,7 +110,7 @@ void choose_test_points(const DataFlags& flags, Problem& problem, io::Notes& not
   } else if (const std::optional<double> share =
                  flags.holdout || has_test ? flags.holdout : flags.default_holdout) {
     split_rows(hold_out(problem.x.rows(), *share, problem.network.seed), problem);
-    notes.push_back(fmt::format("{} of the rows are held out at random.", percent(*share)));
+    notes.push_back(std::format("{} of the rows are held out at random.", percent(*share)));
   }
 }
 
@@ -190,7 +191,7 @@ std::optional<SphereData> sphere_data(const Problem& problem, const DataFlags& f
   if (data.points.rows() < 2 || !has_sphere_spectrum(problem.network, {})) return std::nullopt;
   if (!lies_on_sphere(problem.x)) {
     const bool near = lies_on_sphere(problem.x, kMostDistortion);
-    answer.notes.push_back(fmt::format(
+    answer.notes.push_back(std::format(
         "The rows lie on a sphere, but scaling moves them {}; --scale none keeps them there.",
         near ? "slightly off it" : "too far for frequencies to apply"));
     if (!near) return std::nullopt;
@@ -240,11 +241,11 @@ Problem load_problem(const Options& options, bool needs_target, Answer& answer) 
   if (const std::optional<double> noise = options.data.label_noise) {
     details.push_back(
         problem.classes
-            ? fmt::format("{} of the training labels are redrawn.", percent(*noise))
-            : fmt::format("Noise of std {:g} is added to the training target.", *noise));
+            ? std::format("{} of the training labels are redrawn.", percent(*noise))
+            : std::format("Noise of std {:g} is added to the training target.", *noise));
   }
 
-  answer.notes.push_back(fmt::format("Data: {}; {}.", describe_sizes(problem), scaled));
+  answer.notes.push_back(std::format("Data: {}; {}.", describe_sizes(problem), scaled));
   for (const std::string& detail : details) answer.notes.push_back("  " + detail);
   if (const double error = expansion_error(problem.network.activation); error > 0 && !precomputed) {
     answer.json["expansion_error"] = error;

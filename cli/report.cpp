@@ -1,6 +1,7 @@
 #include "report.hpp"
 
 #include <algorithm>
+#include <format>
 
 #include "gnuplot.hpp"
 #include "io/text.hpp"
@@ -35,7 +36,7 @@ std::string escaped(std::string_view text) {
   for (const char letter : text) {
     html += std::string_view("&<>\"'").find(letter) == std::string_view::npos
                 ? std::string(1, letter)
-                : fmt::format("&#{};", int{letter});
+                : std::format("&#{};", int{letter});
   }
   return html;
 }
@@ -47,7 +48,7 @@ std::string as_address(std::string_view svg) {
     const auto byte = static_cast<unsigned char>(letter);
     const bool plain = std::isalnum(byte) != 0 ||
                        std::string_view(" .,-=/:()").find(letter) != std::string_view::npos;
-    address += plain ? std::string(1, letter) : fmt::format("%{:02X}", byte);
+    address += plain ? std::string(1, letter) : std::format("%{:02X}", byte);
   }
   return address;
 }
@@ -66,7 +67,7 @@ std::string for_a_shell(const std::string& word) {
 std::string table_html(const TextTable& table) {
   const auto row_html = [](const std::vector<std::string>& cells, std::string_view tag) {
     std::string html = "<tr>";
-    for (const std::string& cell : cells) html += fmt::format("<{0}>{1}</{0}>", tag, escaped(cell));
+    for (const std::string& cell : cells) html += std::format("<{0}>{1}</{0}>", tag, escaped(cell));
     return html + "</tr>\n";
   };
   std::string html = "<div class=\"table\"><table>\n" + row_html(table.headings, "th");
@@ -79,13 +80,13 @@ std::string table_html(const TextTable& table) {
 Report make_report(const Answer& answer, const Options& options) {
   Report report{std::string(kHead)};
   std::string& html = report.html;
-  html += fmt::format("<title>Tangentia {0}</title></head><body>\n<header>Tangentia {0}</header>\n",
+  html += std::format("<title>Tangentia {0}</title></head><body>\n<header>Tangentia {0}</header>\n",
                       escaped(options.arguments.at(0)));
   bool first = true;
   for (const std::string& lines : answer.lines) {
     for (const std::string_view line : io::split(lines, "\n")) {
       html +=
-          fmt::format("<{0}>{1}</{0}>\n", std::exchange(first, false) ? "h1" : "p", escaped(line));
+          std::format("<{0}>{1}</{0}>\n", std::exchange(first, false) ? "h1" : "p", escaped(line));
     }
   }
   html += "<div class=\"charts\">\n";
@@ -93,7 +94,7 @@ Report make_report(const Answer& answer, const Options& options) {
     const std::optional<std::string> svg = draw({&chart, 1}, PlotFormat::svg);
     report.lacks_charts |= !svg;
     if (svg)
-      html += fmt::format("<img alt=\"{}\" src=\"{}\">\n", escaped(chart.title), as_address(*svg));
+      html += std::format("<img alt=\"{}\" src=\"{}\">\n", escaped(chart.title), as_address(*svg));
   }
   html +=
       report.lacks_charts ? "<p class=\"note\">The charts need gnuplot.</p></div>\n" : "</div>\n";
@@ -101,11 +102,11 @@ Report make_report(const Answer& answer, const Options& options) {
   for (const TextTable& table : answer.tables) html += table_html(table);
   html += "<h2>How this was made</h2>\n";
   for (const std::string& note : answer.notes)
-    html += fmt::format("<p class=\"note\">{}</p>\n", escaped(note));
+    html += std::format("<p class=\"note\">{}</p>\n", escaped(note));
   std::string command = "tangentia";
   for (const std::string& argument : options.arguments) command += " " + for_a_shell(argument);
   html +=
-      fmt::format("<pre>{}</pre>\n<p class=\"note\">Tangentia {}, seed {}.</p>\n</body></html>\n",
+      std::format("<pre>{}</pre>\n<p class=\"note\">Tangentia {}, seed {}.</p>\n</body></html>\n",
                   escaped(command), version(), options.network.seed);
   return report;
 }

@@ -1,4 +1,5 @@
 #include <filesystem>
+#include <format>
 
 #include "checkpoint.hpp"
 #include "commands.hpp"
@@ -16,7 +17,7 @@ namespace fs = std::filesystem;
 constexpr std::string_view kFashion = "/usr/share/datasets/fashion-mnist/";
 constexpr Index kTinyImages = 1200;
 
-void add_flags(FlagList& list, Options& options) {
+void declare_reproduce(FlagList& list, Options& options) {
   Flags flags(list, "Experiment");
   flags.text("ID", "", options.experiment, "Such as basri-6a, or all");
   flags.toggle("--list", options.list, "List the experiments");
@@ -38,8 +39,8 @@ Samples read_images(const Options& options, bool test) {
                        .labels_file = test ? data.test_labels_file : data.read.labels_file,
                        .classes = true};
   if (data.read.file.empty()) {
-    read.file = fmt::format("{}{}-images-idx3-ubyte.gz", kFashion, test ? "t10k" : "train");
-    read.labels_file = fmt::format("{}{}-labels-idx1-ubyte.gz", kFashion, test ? "t10k" : "train");
+    read.file = std::format("{}{}-images-idx3-ubyte.gz", kFashion, test ? "t10k" : "train");
+    read.labels_file = std::format("{}{}-labels-idx1-ubyte.gz", kFashion, test ? "t10k" : "train");
     if (!fs::exists(read.file))
       io::refuse("basri-1a needs the package dataset-fashion-mnist, or your own --images");
   }
@@ -105,7 +106,7 @@ Answer describe(const std::vector<Figure>& figures, bool all) {
     answer.caption = caption_of(figure);
   }
   answer.plotted = answer.charts.size();
-  answer.lines.push_back(fmt::format(
+  answer.lines.push_back(std::format(
       "{}{} of {} agree with the paper{}.", all || figures.empty() ? "" : figures[0].title + ": ",
       agreeing, io::counted(std::ssize(answer.tables[0].rows), "result"), all ? "s" : ""));
   return answer;
@@ -114,7 +115,7 @@ Answer describe(const std::vector<Figure>& figures, bool all) {
 Answer list_experiments() {
   Answer answer;
   for (const auto& [id, title] : experiments()) {
-    answer.lines.push_back(fmt::format("{:<12}{}", id, title));
+    answer.lines.push_back(std::format("{:<12}{}", id, title));
     answer.json["experiments"].push_back({{"id", id}, {"title", title}});
   }
   return answer;
@@ -133,7 +134,7 @@ void check_flags(const Options& options) {
   if (!options.out.empty() && options.is_first_rank()) fs::create_directories(options.out);
 }
 
-Answer run(const Options& options) {
+Answer run_reproduce(const Options& options) {
   if (options.list) return list_experiments();
   check_flags(options);
   const bool all = options.experiment == "all";
@@ -145,7 +146,7 @@ Answer run(const Options& options) {
                             .seed = options.network.seed,
                             .images = [&](bool test) { return read_images(options, test); }};
   const fs::path cache =
-      cache_folder() / fmt::format("reproduce-{}-{}-{}-{}", version(), options.experiment,
+      cache_folder() / std::format("reproduce-{}-{}-{}-{}", version(), options.experiment,
                                    options.full ? "full" : "standard", settings.seed);
   // One standard figure is cheap to repeat, and should not fail for want of a cache.
   const bool resumable = options.is_first_rank() && (options.full || (all && !options.tiny));
@@ -159,7 +160,7 @@ Answer run(const Options& options) {
       settings.on_estimate = [&](double seconds) {
         if (seconds >= 1)
           terminal.say(
-              fmt::format("{}: this part should take about {}.", experiment.id, duration(seconds)));
+              std::format("{}: this part should take about {}.", experiment.id, duration(seconds)));
       };
       const Figure& figure =
           figures.emplace_back(reproduce(experiment.id, settings, terminal.execution()));
@@ -186,8 +187,8 @@ Command reproduce_command() {
   return {"reproduce",
           "Run an experiment of the papers",
           {"--list", "basri-6b --plot figure.pdf", "all --report papers.html"},
-          add_flags,
-          run,
+          declare_reproduce,
+          run_reproduce,
           true};
 }
 

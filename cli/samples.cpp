@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <format>
 #include <set>
 
 #include "io/errors.hpp"
@@ -73,7 +74,7 @@ void draw_samples(const DataFlags& flags, bool needs_target, std::optional<Index
     if (y.cols() > 1) io::refuse("--classes needs a target with one output");
     std::set<double> values(y.data(), y.data() + y.size());
     y = io::one_hot(y.values());
-    for (const double value : values) problem.class_names.push_back(fmt::format("{}", value));
+    for (const double value : values) problem.class_names.push_back(io::number_text(value));
   }
   if (sphere.rotate || flags.scale) problem.on_sphere = Matrix(x.view().slice(0, count));
   if (sphere.rotate) x = rotate_into(x, *sphere.rotate, seed);
@@ -85,15 +86,15 @@ void draw_samples(const DataFlags& flags, bool needs_target, std::optional<Index
 
 std::string describe_samples(const SphereFlags& flags) {
   const Index dimension = flags.dimension.value_or(2);
-  std::string text = fmt::format(
+  std::string text = std::format(
       "{} {} points on {}{}",
       flags.samples == kInfinitelyMany ? "infinitely many"
                                        : io::with_commas(flags.samples.value_or(kDefaultSamples)),
       flags.grid ? "even" : "random", flags.arcs.empty() ? "" : "arcs of ",
-      dimension == 2 ? "the circle" : fmt::format("the sphere in R^{}", dimension));
-  if (flags.rotate) text += fmt::format(", turned into R^{}", *flags.rotate);
+      dimension == 2 ? "the circle" : std::format("the sphere in R^{}", dimension));
+  if (flags.rotate) text += std::format(", turned into R^{}", *flags.rotate);
   if (flags.polynomial) {
-    text += fmt::format("; the target is a random polynomial of degree {}", *flags.polynomial);
+    text += std::format("; the target is a random polynomial of degree {}", *flags.polynomial);
   }
   return text + (flags.target.empty() ? "." : "; the target is " + flags.target + ".");
 }

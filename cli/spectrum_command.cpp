@@ -1,4 +1,4 @@
-#include <fmt/format.h>
+#include <format>
 
 #include "commands.hpp"
 #include "io/arrays.hpp"
@@ -12,18 +12,18 @@ namespace {
 
 std::string describe_smallest(const Spectrum& result, const SpectrumOptions& settings) {
   if (!result.smallest) {
-    return fmt::format("The smallest is found only up to {} points (--dense-limit).",
+    return std::format("The smallest is found only up to {} points (--dense-limit).",
                        settings.dense_limit);
   }
   if (*result.smallest == 0) {
-    return fmt::format("The smallest is zero to within rounding (below {:.1e}).",
+    return std::format("The smallest is zero to within rounding (below {:.1e}).",
                        result.resolution);
   }
-  return fmt::format("The smallest is {:.4g}, a condition number of {:.3g}.", *result.smallest,
+  return std::format("The smallest is {:.4g}, a condition number of {:.3g}.", *result.smallest,
                      result.leading.values[0] / *result.smallest);
 }
 
-void add_flags(FlagList& list, Options& options) {
+void declare_spectrum(FlagList& list, Options& options) {
   add_file_flags(list, options.data);
   add_sphere_flags(list, options.data.sphere);
   add_network_flags(list, options.network);
@@ -43,7 +43,7 @@ void add_flags(FlagList& list, Options& options) {
   flags.text("--out", "FILE", options.out, "Write the eigenvectors as the columns of an npy file");
 }
 
-Answer run(const Options& options) {
+Answer run_spectrum(const Options& options) {
   const SphereFlags& sphere = options.data.sphere;
   const bool has_points =
       sphere.samples || sphere.grid || !sphere.arcs.empty() || options.top || !options.out.empty();
@@ -67,7 +67,7 @@ Answer run(const Options& options) {
   const Eigenpairs& pairs = result.leading;
   if (!options.out.empty()) io::write_npy(options.out, transposed(pairs.vectors));
 
-  answer.lines = {fmt::format("The largest eigenvalue of G/n is {:.7g}.", pairs.values[0]),
+  answer.lines = {std::format("The largest eigenvalue of G/n is {:.7g}.", pairs.values[0]),
                   describe_smallest(result, settings)};
   if (!pairs.converged) answer.lines.emplace_back("The iteration stopped early; see the errors.");
   TextTable table{{"rank", "eigenvalue", "multiplicity", "error"}};
@@ -78,9 +78,9 @@ Answer run(const Options& options) {
     if (j == next_group) {
       next_group += multiplicity;
       const bool cut = next_group >= count && result.last_multiplicity_cut;
-      table.rows.push_back({std::to_string(j + 1), fmt::format("{:.7g}", pairs.values[j]),
-                            fmt::format("{}{}", multiplicity, cut ? " or more" : ""),
-                            fmt::format("{:.0e}", pairs.residuals[j])});
+      table.rows.push_back({std::to_string(j + 1), std::format("{:.7g}", pairs.values[j]),
+                            std::format("{}{}", multiplicity, cut ? " or more" : ""),
+                            std::format("{:.0e}", pairs.residuals[j])});
     }
     values.push_back({{"value", pairs.values[j]},
                       {"multiplicity", multiplicity},
@@ -104,8 +104,8 @@ Command spectrum_command() {
           "Which eigenvalues has the kernel?",
           {"--sphere 3 --max-frequency 20 --depth 5", "--sphere 10 --formula 'exp(t)'",
            "wine.csv --top 20 --out vectors.npy"},
-          add_flags,
-          run,
+          declare_spectrum,
+          run_spectrum,
           true};
 }
 

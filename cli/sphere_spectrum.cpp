@@ -1,5 +1,7 @@
 #include "sphere_spectrum.hpp"
 
+#include <format>
+
 #include "io/formula.hpp"
 #include "problem.hpp"
 #include "tangentia/names.hpp"
@@ -36,7 +38,7 @@ Backed backed(Wide value, Wide error, int most_digits) {
 }
 
 std::string shown(const Backed& value) {
-  return fmt::format("{:.{}f}e{:+03}", value.number.mantissa, value.digits - 1,
+  return std::format("{:.{}f}e{:+03}", value.number.mantissa, value.digits - 1,
                      value.number.exponent);
 }
 
@@ -73,7 +75,7 @@ SphereSpectrum compute(const Options& options, Index last, Answer& answer) {
   if (!options.kernel_formula.empty()) {
     refuse_network_flags(options, "--formula");
     refuse_flags(options, {"--kernel", "--normalize", "--ridge"}, "cannot go with --formula");
-    answer.notes.push_back(fmt::format("Kernel: {}, by quadrature.", options.kernel_formula));
+    answer.notes.push_back(std::format("Kernel: {}, by quadrature.", options.kernel_formula));
     return sphere_spectrum(io::function_of_cosine(options.kernel_formula), dimension, last);
   }
   const DescribedNetwork described = make_network(options.network);
@@ -89,11 +91,11 @@ void describe_shape(const SphereSpectrum& spectrum, Answer& answer) {
   answer.json["decay_exponent"] = or_null(exponent);
   if (exponent)
     answer.lines.push_back(
-        fmt::format("At the highest frequencies resolved, they fall as k^{:.4g}.", -*exponent));
-  const auto say_of = [&](std::string_view words, const auto& holds) {
+        std::format("At the highest frequencies resolved, they fall as k^{:.4g}.", -*exponent));
+  const auto say_of = [&](std::format_string<const std::string&> words, const auto& holds) {
     const std::string found =
         listed_positions(std::ssize(spectrum), [&](Index k) { return holds(spectrum[k]); });
-    if (!found.empty()) answer.lines.push_back(fmt::format(fmt::runtime(words), found));
+    if (!found.empty()) answer.lines.push_back(std::format(words, found));
   };
   say_of("The eigenvalue is exactly zero at k = {}: these frequencies are never learned.",
          [](const SphereEigenvalue& e) { return e.error == 0; });
@@ -140,7 +142,7 @@ Answer sphere_spectrum_answer(const Options& options) {
   const double limit = 2 / top->value.to_double();
   const double rate = options.learning.learning_rate.value_or(limit / 2);
   const double tolerance = options.learning.tolerance.value_or(ForecastOptions().tolerance);
-  answer.lines.push_back(fmt::format(
+  answer.lines.push_back(std::format(
       "The largest eigenvalue is {:.7g}, at k = {}; learning rates below {:.6g} are stable.",
       top->value.to_double(), top - spectrum.begin(), limit));
   spectrum.resize(last + 1);
@@ -167,7 +169,7 @@ Answer sphere_spectrum_answer(const Options& options) {
             : Json();
     json["log10_multiplicity"] = eigenvalue.multiplicity.log10();
     json["steps"] = count_json(steps);
-    json["log10_steps"] = steps > 0 ? Json(steps->log10()) : Json();
+    json["log10_steps"] = steps && *steps > 0 ? Json(steps->log10()) : Json();
     const bool listed = is_listed(k, last);
     if (listed) {
       table.rows.push_back({std::to_string(k), shown(eigenvalue, 8),
@@ -185,7 +187,7 @@ Answer sphere_spectrum_answer(const Options& options) {
   answer.tables.push_back(table);
   answer.charts.push_back(spectrum_chart(spectrum));
   answer.notes.push_back(
-      fmt::format("Infinite width, and uniform points on the unit sphere in R^{}; steps to {:g} at "
+      std::format("Infinite width, and uniform points on the unit sphere in R^{}; steps to {:g} at "
                   "the learning rate "
                   "{:.6g}, half-mse loss.",
                   dimension, tolerance, rate));

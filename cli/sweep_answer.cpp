@@ -1,6 +1,7 @@
 #include "sweep_answer.hpp"
 
 #include <cmath>
+#include <format>
 
 #include "checkpoint.hpp"
 #include "io/text.hpp"
@@ -15,7 +16,7 @@ std::string frequencies_where(const Sweep& result, const Holds& holds) {
   for (const SweepRow& row : result.rows) {
     if (holds(row)) found.push_back(row.frequency);
   }
-  return fmt::format("{}", fmt::join(found, ", "));
+  return io::joined(found, ", ");
 }
 
 void describe_agreement(const Sweep& result, const Network& network, Answer& answer) {
@@ -23,7 +24,7 @@ void describe_agreement(const Sweep& result, const Network& network, Answer& ans
       frequencies_where(result, [](const SweepRow& row) { return row.unstable > 0; });
   const std::string parted = frequencies_where(result, std::mem_fn(&SweepRow::parted));
   if (!unstable.empty()) {
-    answer.lines.push_back(fmt::format(
+    answer.lines.push_back(std::format(
         "The learning rate is above the stable limit, so k = {} has no forecast.", unstable));
   }
   if (!parted.empty()) {
@@ -31,11 +32,11 @@ void describe_agreement(const Sweep& result, const Network& network, Answer& ans
     for (const SweepRow& row : result.rows) {
       if (row.parted) distance = std::max(distance, row.distance);
     }
-    answer.lines.push_back(fmt::format(
+    answer.lines.push_back(std::format(
         "Training parts from the forecast at k = {}: the network leaves the linear regime.",
         parted));
-    std::ranges::copy(describe_remedies(network, distance > 0 ? distance : std::optional<double>()),
-                      std::back_inserter(answer.lines));
+    answer.lines.append_range(
+        describe_remedies(network, distance > 0 ? distance : std::optional<double>()));
     return;
   }
   double worst = -1;
@@ -46,7 +47,7 @@ void describe_agreement(const Sweep& result, const Network& network, Answer& ans
   }
   if (worst >= 0) {
     answer.lines.push_back(
-        fmt::format("Training follows the forecast to within {}.", percent(worst)));
+        std::format("Training follows the forecast to within {}.", percent(worst)));
   }
 }
 
@@ -59,9 +60,9 @@ TextTable sweep_table(const Sweep& result) {
     const double ratio = row.trained_steps.value_or(NAN) / row.forecast_steps.value_or(NAN);
     table.rows.push_back(
         {std::to_string(row.frequency), shown(row.forecast_steps), shown(row.trained_steps),
-         std::isfinite(ratio) ? fmt::format("{:.2f}", ratio) : "-",
-         fmt::format("{} of {}{}", row.converged, row.runs,
-                     row.diverged > 0 ? fmt::format(", {} diverged", row.diverged) : ""),
+         std::isfinite(ratio) ? std::format("{:.2f}", ratio) : "-",
+         std::format("{} of {}{}", row.converged, row.runs,
+                     row.diverged > 0 ? std::format(", {} diverged", row.diverged) : ""),
          row.diverged < row.runs ? percent(row.distance) : "-"});
   }
   return table;
@@ -87,7 +88,7 @@ Sweep sweep_with_checkpoint(const Network& network, const SweepData& data, Sweep
   Sweep result = sweep(network, data, options, execution);
   if (!options.finished.empty()) {
     answer.notes.push_back(
-        fmt::format("Resumed with {}.", io::counted(std::ssize(options.finished), "saved run")));
+        std::format("Resumed with {}.", io::counted(std::ssize(options.finished), "saved run")));
   }
   if (const std::string note = checkpoint.close(!result.cancelled); !note.empty()) {
     answer.notes.push_back(note);
@@ -97,9 +98,9 @@ Sweep sweep_with_checkpoint(const Network& network, const SweepData& data, Sweep
 }
 
 std::string describe_law(const PowerLaw& law) {
-  std::string power = fmt::format("k^{:.2f}", law.exponent);
+  std::string power = std::format("k^{:.2f}", law.exponent);
   if (!law.margin) return power;
-  return fmt::format("{} (95% interval {:.2f} to {:.2f})", power, law.exponent - *law.margin,
+  return std::format("{} (95% interval {:.2f} to {:.2f})", power, law.exponent - *law.margin,
                      law.exponent + *law.margin);
 }
 
@@ -107,19 +108,19 @@ void describe_sweep(const Sweep& result, const Network& network, const SweepOpti
                     Answer& answer) {
   if (result.cancelled)
     answer.lines.emplace_back("The sweep was interrupted; these runs finished.");
-  answer.lines.push_back(result.trained ? fmt::format("The steps of training grow as {}.",
+  answer.lines.push_back(result.trained ? std::format("The steps of training grow as {}.",
                                                       describe_law(*result.trained))
                                         : "Too few frequencies converged to fit an exponent.");
   if (result.forecast) {
     answer.lines.push_back(
-        fmt::format("The forecast's grow as {}.", describe_law(*result.forecast)));
+        std::format("The forecast's grow as {}.", describe_law(*result.forecast)));
   }
   describe_agreement(result, network, answer);
   const std::string unfinished =
       frequencies_where(result, [](const SweepRow& row) { return row.converged < row.runs; });
   if (!unfinished.empty()) {
     answer.lines.push_back(
-        fmt::format("Not every run converged within {} at k = {}; the fit leaves those out.",
+        std::format("Not every run converged within {} at k = {}; the fit leaves those out.",
                     io::counted(settings.training.steps, "step"), unfinished));
   }
   answer.tables.push_back(sweep_table(result));

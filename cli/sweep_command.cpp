@@ -7,7 +7,7 @@
 namespace tangentia::cli {
 namespace {
 
-void add_flags(FlagList& list, Options& options) {
+void declare_sweep(FlagList& list, Options& options) {
   Flags flags(list, "Sweep");
   flags.parsed("--frequencies", "LIST", options.frequencies, "Such as 1..30 or 2..30..2 [2..16]",
                parse_counts);
@@ -36,7 +36,7 @@ Json run_settings(const Options& options) {
   return given;
 }
 
-Answer run(const Options& options) {
+Answer run_sweep(const Options& options) {
   const DescribedNetwork described = make_network(for_sweeps(options.network));
   DataFlags data = options.data;
   if (data.sphere.target.empty()) {
@@ -79,8 +79,8 @@ Command sweep_command() {
           "How does the time grow with the frequency?",
           {"--frequencies 2..16 --repeats 3", "--sphere 3 --frequencies 1..8",
            "--net standard --depth 5 --frequencies 1..6 --checkpoint runs.json"},
-          add_flags,
-          run,
+          declare_sweep,
+          run_sweep,
           true};
 }
 

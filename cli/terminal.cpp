@@ -1,11 +1,12 @@
 #include "terminal.hpp"
 
-#include <fmt/format.h>
 #include <unistd.h>
 
 #include <atomic>
 #include <cmath>
 #include <csignal>
+#include <format>
+#include <print>
 
 #include "answer.hpp"
 
@@ -42,7 +43,7 @@ Terminal::~Terminal() {
 }
 
 void Terminal::say(const std::string& line) const {
-  if (!silent_) fmt::print(stderr, "{}{}\n", drawn_ ? "\r\033[K" : "", line);
+  if (!silent_) std::println(stderr, "{}{}", drawn_ ? "\r\033[K" : "", line);
 }
 
 bool Terminal::update(const Progress& progress) {
@@ -53,15 +54,15 @@ bool Terminal::update(const Progress& progress) {
   }
   if (silent_ || since_drawn_.seconds() < (interactive_ ? kRedrawSeconds : kLogSeconds))
     return !interrupted;
-  std::string status = fmt::format("{:3.0f}% {}", 100 * progress.fraction, progress.stage);
+  std::string status = std::format("{:3.0f}% {}", 100 * progress.fraction, progress.stage);
   if (since_stage_.seconds() >= kPaceSeconds && progress.fraction > first_fraction_) {
     const double left =
         since_stage_.seconds() * (1 - progress.fraction) / (progress.fraction - first_fraction_);
-    status += fmt::format(", about {} left", duration(std::ceil(left)));
+    status += std::format(", about {} left", duration(std::ceil(left)));
   }
   if (interactive_) {
     const std::string filled(static_cast<std::size_t>(progress.fraction * kBarWidth), '#');
-    fmt::print(stderr, "\r[{:<{}}] {}\033[K", filled, kBarWidth, status);
+    std::print(stderr, "\r[{:<{}}] {}\033[K", filled, kBarWidth, status);
     drawn_ = true;
   } else {
     say(status);

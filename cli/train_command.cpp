@@ -1,4 +1,6 @@
 #include <filesystem>
+#include <format>
+#include <ranges>
 
 #include "commands.hpp"
 #include "io/arrays.hpp"
@@ -22,7 +24,7 @@ Monitors parse_monitors(std::string_view text) {
   return monitors;
 }
 
-void add_flags(FlagList& list, Options& options) {
+void declare_train(FlagList& list, Options& options) {
   add_file_flags(list, options.data);
   add_sphere_flags(list, options.data.sphere);
   add_target_flags(list, options.data);
@@ -55,7 +57,7 @@ TextTable reading_table(const Training& result, const TrainOptions& settings,
     const auto add = [&](const std::string& heading, std::optional<double> value, bool share) {
       if (!value) return;
       table.headings.push_back(heading);
-      row.push_back(share ? percent(*value) : fmt::format("{:#.3g}", *value));
+      row.push_back(share ? percent(*value) : std::format("{:#.3g}", *value));
     };
     add("residual", reading.fit.residual, false);
     add("loss", reading.fit.loss, false);
@@ -69,8 +71,8 @@ TextTable reading_table(const Training& result, const TrainOptions& settings,
     add("flipped", reading.flips, true);
     add("dead", reading.dead_units, true);
     add("drift", reading.drift, true);
-    for (std::size_t i = 0; i < frequencies.size(); ++i)
-      add(fmt::format("k = {}", frequencies[i]), reading.components[i], false);
+    for (const auto [k, size] : std::views::zip(frequencies, reading.components))
+      add(std::format("k = {}", k), size, false);
   }
   return table;
 }
@@ -87,10 +89,10 @@ void describe_components(const Training& result, const TrainOptions& settings,
     if (!result.curve.empty() && result.curve[0].step == 0 &&
         result.curve[0].components[i] < 1e-10) {
       answer.lines.push_back(
-          fmt::format("The residual starts with nothing at frequency {}.", frequencies[i]));
+          std::format("The residual starts with nothing at frequency {}.", frequencies[i]));
       continue;
     }
-    answer.lines.push_back(fmt::format("Frequency {} {} to {:g} of its initial size{}.",
+    answer.lines.push_back(std::format("Frequency {} {} to {:g} of its initial size{}.",
                                        frequencies[i], steps ? "fell" : "did not fall",
                                        component_tolerance(settings.tolerance),
                                        steps ? " after " + io::counted(*steps, "step") : ""));
@@ -108,10 +110,10 @@ void prepare_folder(const fs::path& folder) {
 }
 
 void write_weights(const fs::path& folder, std::string_view when, const Weights& weights) {
-  for (std::size_t l = 0; l < weights.size(); ++l) {
-    io::write_npy(folder / fmt::format("{}_weights_{}.npy", when, l + 1), weights[l].weights);
-    io::write_npy(folder / fmt::format("{}_bias_{}.npy", when, l + 1),
-                  MatrixView(weights[l].bias.data(), 1, std::ssize(weights[l].bias)));
+  for (const auto& [l, layer] : std::views::enumerate(weights)) {
+    io::write_npy(folder / std::format("{}_weights_{}.npy", when, l + 1), layer.weights);
+    io::write_npy(folder / std::format("{}_bias_{}.npy", when, l + 1),
+                  MatrixView(layer.bias.data(), 1, std::ssize(layer.bias)));
   }
 }
 
@@ -124,16 +126,15 @@ Json write_records(const fs::path& folder, const Problem& problem, const Trainin
     io::write_npy(folder / "test_y.npy", problem.test_y);
   }
   for (const Snapshot& snapshot : result.snapshots) {
-    io::write_npy(folder / fmt::format("function_{}.npy", snapshot.step), snapshot.outputs);
+    io::write_npy(folder / std::format("function_{}.npy", snapshot.step), snapshot.outputs);
   }
   const Weights initial = initial_weights(problem.network, problem.x.cols(), problem.y.cols());
   write_weights(folder, "initial", initial);
   write_weights(folder, "final", result.weights);
 
   Json layers = Json::array();
-  for (std::size_t l = 0; l < initial.size(); ++l) {
-    const Layer& layer = problem.network.layers[l];
-    const Index fan_in = initial[l].weights.cols();
+  for (const auto& [layer, values] : std::views::zip(problem.network.layers, initial)) {
+    const Index fan_in = values.weights.cols();
     layers.push_back({{"weight_multiplier", layer.weights.multiplier.at(fan_in)},
                       {"bias_multiplier", layer.bias.multiplier.at(fan_in)},
                       {"weights_trained", layer.weights.trained},
@@ -150,7 +151,7 @@ Json write_records(const fs::path& folder, const Problem& problem, const Trainin
           {"layers", layers}};
 }
 
-Answer run(const Options& options) {
+Answer run_train(const Options& options) {
   if (!options.snapshots.empty() && options.out.empty())
     io::refuse("--snapshots needs --out FOLDER");
   TrainOptions settings = train_options(options);
@@ -169,12 +170,12 @@ Answer run(const Options& options) {
   if (result.last && result.peak_residual > 10 * std::max(1.0, result.last->fit.residual) &&
       problem.network.start == Start::zero) {
     answer.lines.push_back(
-        fmt::format("On the way, the residual climbed to {:.3g}.", result.peak_residual));
+        std::format("On the way, the residual climbed to {:.3g}.", result.peak_residual));
   }
   if (!result.curve.empty())
     answer.tables.push_back(reading_table(result, settings, options.frequencies));
   answer.notes.push_back(describe_method(result, settings));
-  answer.json.update(to_json(result));
+  answer.json.update(training_json(result));
   answer.charts = reading_charts(result, options.frequencies);
   answer.charts.insert(answer.charts.begin(), curve_chart(nullptr, &result));
   add_function_chart(problem, result.snapshots, answer);
@@ -182,7 +183,7 @@ Answer run(const Options& options) {
   if (!options.out.empty()) {
     const Json network = write_records(options.out, problem, result);
     io::write_file(fs::path(options.out) / "network.json", network.dump(2) + "\n");
-    answer.notes.push_back(fmt::format("The data and the weights are in {}.", options.out));
+    answer.notes.push_back(std::format("The data and the weights are in {}.", options.out));
     if (result.snapshots.size() < options.snapshots.size()) {
       answer.notes.emplace_back(
           "Snapshots after the last step were not taken (see --tolerance 0).");
@@ -200,8 +201,8 @@ Command train_command() {
           {"wine.csv --label quality --holdout 0.2 --steps 2000 --monitor all",
            "--sphere 2 --target 'sin(4*theta)' --net two-layer --out run --snapshots 10,100",
            "images.gz --labels labels.gz --loss cross-entropy --optimizer adam --batch-size 100"},
-          add_flags,
-          run};
+          declare_train,
+          run_train};
 }
 
 }  // namespace tangentia::cli

@@ -1,5 +1,8 @@
 #include "training.hpp"
 
+#include <format>
+#include <ranges>
+
 #include "tangentia/names.hpp"
 
 namespace tangentia::cli {
@@ -29,10 +32,8 @@ Json to_json(const Reading& reading) {
 // The test pixels in odd rows and columns make an image of half the size.
 void add_image_charts(const Problem& problem, std::span<const Snapshot> snapshots, Answer& answer) {
   std::vector<Index> odd;
-  for (std::size_t i = 0; i < problem.test_rows.size(); ++i) {
-    const Index pixel = problem.test_rows[i];
-    if (pixel / problem.grid_cols % 2 == 1 && pixel % problem.grid_cols % 2 == 1)
-      odd.push_back(static_cast<Index>(i));
+  for (const auto [i, pixel] : std::views::enumerate(problem.test_rows)) {
+    if (pixel / problem.grid_cols % 2 == 1 && pixel % problem.grid_cols % 2 == 1) odd.push_back(i);
   }
   if (odd.empty() || std::ssize(odd) != problem.grid_rows / 2 * (problem.grid_cols / 2)) return;
   for (const Snapshot& snapshot : snapshots) {
@@ -78,7 +79,7 @@ Training train_aloud(const Problem& problem, TrainOptions settings, const Termin
   settings.test_x = problem.test_x;
   settings.test_y = problem.test_y;
   settings.on_pace = [&](double seconds) {
-    terminal.say(fmt::format("Training for up to {}, which would take about {}.",
+    terminal.say(std::format("Training for up to {}, which would take about {}.",
                              counted(settings.steps, "step"),
                              duration(seconds * static_cast<double>(settings.steps))));
   };
@@ -88,30 +89,30 @@ Training train_aloud(const Problem& problem, TrainOptions settings, const Termin
 std::string describe_outcome(const Training& result, const TrainOptions& settings) {
   const std::string steps = counted(result.steps, "step");
   if (!result.last) {
-    return fmt::format("Training diverged after {}; lower the learning rate of {:.6g}.", steps,
+    return std::format("Training diverged after {}; lower the learning rate of {:.6g}.", steps,
                        result.learning_rate);
   }
   const double residual = result.last->fit.residual;
   if (result.steps_to_tolerance) {
-    return fmt::format("Training reached a residual of {:g} after {}.", settings.tolerance, steps);
+    return std::format("Training reached a residual of {:g} after {}.", settings.tolerance, steps);
   }
   if (result.stop == StopReason::converged) {
-    return fmt::format("Training reached a loss of {:g} after {}.", settings.target_loss, steps);
+    return std::format("Training reached a loss of {:g} after {}.", settings.target_loss, steps);
   }
   if (result.stop == StopReason::cancelled) {
-    return fmt::format("Training was interrupted after {}, at a residual of {:.3g}.", steps,
+    return std::format("Training was interrupted after {}, at a residual of {:.3g}.", steps,
                        residual);
   }
   const bool had_goal = settings.tolerance > 0 || settings.target_loss > 0;
-  return fmt::format("Training ended at a residual of {:.3g} after {}{}.", residual, steps,
+  return std::format("Training ended at a residual of {:.3g} after {}{}.", residual, steps,
                      had_goal ? ", its budget (--steps raises it)" : "");
 }
 
 std::string describe_method(const Training& result, const TrainOptions& settings) {
   std::string method = settings.optimizer == Optimizer::adam ? "Adam" : "gradient descent";
-  if (settings.momentum > 0) method += fmt::format(" with momentum {:g}", settings.momentum);
-  if (settings.batch_size > 0) method += fmt::format(" on batches of {}", settings.batch_size);
-  return fmt::format("Training: {}, learning rate {:.6g}, {} loss; {} engine in {}, {} a step.",
+  if (settings.momentum > 0) method += std::format(" with momentum {:g}", settings.momentum);
+  if (settings.batch_size > 0) method += std::format(" on batches of {}", settings.batch_size);
+  return std::format("Training: {}, learning rate {:.6g}, {} loss; {} engine in {}, {} a step.",
                      method, result.learning_rate, name_of(settings.loss), name_of(result.engine),
                      name_of(result.precision), duration(result.seconds_per_step));
 }
@@ -119,7 +120,7 @@ std::string describe_method(const Training& result, const TrainOptions& settings
 std::vector<std::string> describe_remedies(const Network& network, std::optional<double> distance) {
   std::vector<std::string> lines;
   if (distance) {
-    lines.push_back(fmt::format(
+    lines.push_back(std::format(
         "The weights moved by {} of their length; the forecast assumes that they barely move.",
         percent(*distance)));
   }
@@ -129,7 +130,7 @@ std::vector<std::string> describe_remedies(const Network& network, std::optional
         "larger --output-scale with --start zero.");
   } else {
     lines.push_back(
-        fmt::format("A larger --width{} or --output-scale brings the network back to "
+        std::format("A larger --width{} or --output-scale brings the network back to "
                     "the linear regime.",
                     network.paired ? ", --weight-std" : ""));
   }
@@ -156,7 +157,7 @@ void add_function_chart(const Problem& problem, std::span<const Snapshot> snapsh
                                          problem.x.cols() == 1 ? "input" : "angle"));
 }
 
-Json to_json(const Training& result) {
+Json training_json(const Training& result) {
   Json curve = Json::array();
   Json test_curve = Json::array();
   for (const Reading& reading : result.curve) {

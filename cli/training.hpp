@@ -24,6 +24,6 @@ std::vector<Index> charted_steps(const Problem& problem, const Options& options,
 void add_function_chart(const Problem& problem, std::span<const Snapshot> snapshots,
                         Answer& answer);
 
-Json to_json(const Training& result);
+Json training_json(const Training& result);
 
 }  // namespace tangentia::cli

@@ -1,7 +1,10 @@
 #include <cmath>
+#include <format>
+#include <ranges>
 
 #include "commands.hpp"
 #include "forecast_answer.hpp"
+#include "io/text.hpp"
 #include "tangentia/tune.hpp"
 #include "training.hpp"
 
@@ -14,7 +17,7 @@ constexpr std::array kTunable{
 constexpr std::size_t kMostCandidates = 10'000;
 constexpr double kDefaultHoldout = 0.2;
 
-void add_flags(FlagList& list, Options& options) {
+void declare_tune(FlagList& list, Options& options) {
   add_forecast_flags(list, options, "1e6");
   add_trust_flag(list, options);
   for (Flag& flag : list) {
@@ -85,9 +88,9 @@ Settings combinations(const Options& options) {
 
 std::string as_flags(const Settings& settings, const Setting& setting) {
   std::vector<std::string> parts;
-  for (std::size_t i = 0; i < settings.varied.size(); ++i)
-    parts.push_back(settings.varied[i] + " " + setting.words[i]);
-  return fmt::format("{}", fmt::join(parts, " "));
+  for (const auto& [flag, word] : std::views::zip(settings.varied, setting.words))
+    parts.push_back(std::format("{} {}", flag, word));
+  return io::joined(parts, " ");
 }
 
 // `mean_square` is the test target's, if that is an image.
@@ -100,21 +103,21 @@ void add_candidate(const Forecast& forecast, const Setting& setting,
             {"resolved_steps", forecast.tested_steps}};
   json.update(outlook_json(forecast));
   auto& row = answer.tables[0].rows.emplace_back(setting.words);
-  row.push_back(best ? fmt::format("{:#.4g}", best->residual) : "unstable");
+  row.push_back(best ? std::format("{:#.4g}", best->residual) : "unstable");
   if (best && mean_square) {
     const double decibels = -10 * std::log10(std::pow(best->residual, 2) * *mean_square);
     json["psnr"] = decibels;
-    row.push_back(fmt::format("{:.2f}", decibels));
+    row.push_back(std::format("{:.2f}", decibels));
   }
   if (best) {
     row.insert(row.end(), {io::with_commas(best->step),
                            forecast.trust ? io::with_commas(forecast.trust->steps) : "-",
-                           fmt::format("{:.4g}", forecast.learning_rate)});
+                           std::format("{:.4g}", forecast.learning_rate)});
   }
   answer.json["candidates"].push_back(json);
 }
 
-Answer run(const Options& given) {
+Answer run_tune(const Options& given) {
   if (given.kernel.kind == KernelKind::precomputed)
     io::refuse("a precomputed kernel has no settings to tune");
   const Settings settings = combinations(given);
@@ -122,9 +125,11 @@ Answer run(const Options& given) {
   options.network = settings.all[0].flags;
   options.data.default_holdout = kDefaultHoldout;
   ForecastOptions learning = forecast_options(options);
-  std::vector<Network> networks;
-  for (const Setting& setting : settings.all)
-    networks.push_back(make_network(setting.flags).network);
+  const auto network_of = [](const Setting& setting) {
+    return make_network(setting.flags).network;
+  };
+  const auto networks =
+      settings.all | std::views::transform(network_of) | std::ranges::to<std::vector>();
   Answer answer;
   const Problem problem = load_problem(options, true, answer);
   learning.test_x = problem.test_x;
@@ -139,14 +144,14 @@ Answer run(const Options& given) {
   const Setting& chosen = settings.all[ranked[0].network];
   answer.notes.back() = network_note(make_network(chosen.flags)) + " That is the best candidate.";
   answer.lines.push_back(
-      winner.best ? fmt::format("The best is {}, with a test residual of {:.4g} after {}.",
+      winner.best ? std::format("The best is {}, with a test residual of {:.4g} after {}.",
                                 as_flags(settings, chosen), winner.best->residual,
                                 io::counted(winner.best->step, "step"))
                   : "Every candidate is unstable at this learning rate; leave it out, to give each "
                     "its own.");
-  if (winner.best && ranked[1].forecast.best &&
-      ranked[1].forecast.best->residual - winner.best->residual <= learning.accuracy) {
-    answer.lines.push_back(fmt::format("{} is as good, to within the accuracy.",
+  if (const std::optional<TestPoint>& second = ranked[1].forecast.best;
+      winner.best && second && second->residual - winner.best->residual <= learning.accuracy) {
+    answer.lines.push_back(std::format("{} is as good, to within the accuracy.",
                                        as_flags(settings, settings.all[ranked[1].network])));
   }
   describe_trust(winner, learning, answer);
@@ -155,7 +160,7 @@ Answer run(const Options& given) {
   });
   if (cut > 0)
     answer.lines.push_back(
-        fmt::format("{} could not be resolved to the last step, and may do better.",
+        std::format("{} could not be resolved to the last step, and may do better.",
                     io::counted(cut, "candidate")));
 
   TextTable& table = answer.tables.emplace_back();
@@ -183,8 +188,8 @@ Command tune_command() {
           "Which setting learns best within my budget?",
           {"photo.png --fourier-scale 1,3,10,30 --steps 2000",
            "wine.csv --depth 1,2,4 --bias-std 0.1,1"},
-          add_flags,
-          run};
+          declare_tune,
+          run_tune};
 }
 
 }  // namespace tangentia::cli

@@ -1,2 +1,6 @@
+if(CMAKE_VERSION VERSION_LESS 4.4)
+  message(FATAL_ERROR " Tangentia needs CMake 4.4, but this is version ${CMAKE_VERSION}.")
+endif()
+include(${CMAKE_CURRENT_LIST_DIR}/compiler.cmake)
 include(${CMAKE_CURRENT_LIST_DIR}/dependencies.cmake)
 include(${CMAKE_CURRENT_LIST_DIR}/tangentia-targets.cmake)

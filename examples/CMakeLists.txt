@@ -1,4 +1,4 @@
-cmake_minimum_required(VERSION 3.22)
+cmake_minimum_required(VERSION 4.4)
 project(tangentia_examples LANGUAGES CXX)
 
 find_package(tangentia REQUIRED)

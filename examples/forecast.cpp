@@ -1,8 +1,8 @@
 // How long does a two-layer network without biases take to learn cos θ on the circle?
 
 #include <cmath>
-#include <iostream>
 #include <numbers>
+#include <print>
 #include <tangentia/forecast.hpp>
 
 int main() {
@@ -18,6 +18,6 @@ int main() {
 
   const Network network = two_layer_network({.bias = TwoLayerBias::none});
   const Forecast result = forecast(network, x, y, {.learning_rate = 0.1});
-  std::cout << result.steps_to_tolerance.value_or(-1) << " steps; rates below "
-            << result.max_learning_rate << " are stable\n";
+  std::println("{} steps; rates below {:g} are stable", result.steps_to_tolerance.value_or(-1),
+               result.max_learning_rate);
 }

@@ -8,6 +8,8 @@ nanobind_add_module(_core NB_SUPPRESS_WARNINGS ${sources})
 target_link_libraries(_core PRIVATE tangentia::tangentia)
 target_compile_options(nanobind-static PRIVATE -w)
 set_target_properties(_core PROPERTIES INSTALL_RPATH "$ORIGIN/lib")
+# A process may have loaded an older libstdc++ already, so the module hides a copy of its own.
+target_link_options(_core PRIVATE -static-libstdc++ LINKER:--exclude-libs,ALL)
 
 if(SKBUILD)
   install(TARGETS _core LIBRARY DESTINATION tangentia)

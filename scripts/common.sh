@@ -4,11 +4,10 @@
 root=$(cd "$(dirname "${BASH_SOURCE[0]}")/.." && pwd)
 
 build_packages=(
-  g++ cmake ninja-build pkg-config
+  ninja-build pkg-config
   libhwy-dev libopenblas-dev liblapacke-dev libkissfft-dev
-  libcli11-dev nlohmann-json3-dev libfmt-dev zlib1g-dev libcsv-dev libutf8proc-dev
-  libmuparser-dev
-  libstb-dev gnuplot-nox dataset-fashion-mnist
+  libcli11-dev nlohmann-json3-dev zlib1g-dev libcsv-dev libutf8proc-dev
+  libmuparser-dev libstb-dev gnuplot-nox dataset-fashion-mnist
 )
 
 test_packages=(libgtest-dev libgmock-dev libboost-math-dev libmpfr-dev libopenmpi-dev openmpi-bin time)
@@ -32,6 +31,27 @@ install_packages() {
     apt-get install -y -qq --no-install-recommends "${missing[@]}" >&2 </dev/null
 }
 
+# Debian 12 packages neither of these, so they are the user's to install.
+check_toolchain() {
+  local compiler=${CXX:-c++} found
+  found=$("$compiler" -dumpfullversion 2>/dev/null || true)
+  if ! sort -CV <<<$'16\n'"$found"; then
+    echo "Tangentia needs GCC 16, but $compiler is ${found:-missing or not GCC}; set CXX to a newer g++." >&2
+    exit 1
+  fi
+  found=$(cmake --version 2>/dev/null | sed -n '1s/.* //p' || true)
+  if ! sort -CV <<<$'4.4\n'"$found"; then
+    echo "Tangentia needs CMake 4.4, but cmake is ${found:-missing}; put a newer one on the PATH." >&2
+    exit 1
+  fi
+}
+check_toolchain
+
+# Clang would otherwise take the standard library of Debian's own GCC.
+gcc_library_flag() {
+  echo "--gcc-install-dir=$(dirname "$("${CXX:-c++}" -print-libgcc-file-name)")"
+}
+
 # Configures build/release, with any further CMake arguments.
 configure() {
   cmake -S "$root" --preset release --log-level=WARNING "$@" >/dev/null
@@ -44,18 +64,21 @@ configure_with_python() {
   configure -DTANGENTIA_BUILD_PYTHON=ON -DPython_EXECUTABLE="$root/build/venvs/tests/bin/python" "$@"
 }
 
-# Brings build/release/tangentia up to date, in silence if it already is.
+# Builds these targets of build/release, or all. It shows its progress, and is silent if there is
+# nothing to do. More jobs than cores would only take turns in the caches.
+build() {
+  NINJA_STATUS='[%f/%t, %e s] ' ninja -C "$root/build/release" -j "$(nproc)" "$@" |
+    sed -u '/^ninja: \(Entering\|no work\)/d; /Re-checking globbed/d' >&2
+}
+
+# Brings build/release/tangentia up to date.
 build_command() {
   install_packages "${build_packages[@]}"
   if [[ ! -f $root/build/release/build.ninja ]]; then
-    echo "Building Tangentia; this takes a minute or two, once." >&2
+    echo "Building Tangentia, once. That takes about two minutes on two cores." >&2
     configure
   fi
-  local log
-  log=$(ninja -C "$root/build/release" tangentia_command 2>&1) || {
-    echo "$log" >&2
-    return 1
-  }
+  build tangentia_command
 }
 
 # Makes the virtual environment build/venvs/NAME from a requirements file, unless it is current.

@@ -10,12 +10,18 @@ function(add_suite name)
   target_compile_options(${name}_tests PRIVATE $<$<CONFIG:Release>:-O1>)
 endfunction()
 
-# The library's tests run once for each instruction set; one that the processor lacks is skipped.
 pkg_check_modules(MPFR REQUIRED IMPORTED_TARGET mpfr)
 add_suite(library tangentia::tangentia PkgConfig::MPFR)
+set_source_files_properties(library/precise_spectrum.cpp PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
 target_compile_definitions(library_tests PRIVATE TANGENTIA_TEST_FOLDER="${CMAKE_CURRENT_SOURCE_DIR}")
-foreach(position RANGE 3)
-  add_test(NAME library_instruction_set_${position} COMMAND library_tests ${position})
+add_test(NAME library COMMAND library_tests)
+# The tests that check the vector loops run again on each slower instruction set that there is.
+set(vectorised Activations.* Engines.* FiniteKernel.* Forecast.*Float32* GramOperator.* Kernel.*
+               Monitors.* Optimizers.* SplitSamples.* UserKernel.* *Property.*)
+list(JOIN vectorised : vectorised)
+foreach(position RANGE 1 3)
+  add_test(NAME library_instruction_set_${position}
+           COMMAND library_tests ${position} --gtest_filter=${vectorised})
   set_tests_properties(library_instruction_set_${position} PROPERTIES SKIP_RETURN_CODE 77)
 endforeach()
 
@@ -27,7 +33,8 @@ target_compile_definitions(command_tests PRIVATE TANGENTIA_COMMAND="$<TARGET_FIL
 if(TANGENTIA_MPI)
   target_compile_definitions(command_tests PRIVATE TANGENTIA_MPIEXEC="${MPIEXEC_EXECUTABLE}")
 endif()
-add_test(NAME command COMMAND command_tests)
+add_test(NAME command COMMAND command_tests --gtest_filter=-Scale.*)
+add_test(NAME command_at_scale COMMAND command_tests --gtest_filter=Scale.*)
 
 if(TANGENTIA_BUILD_PYTHON)
   add_test(NAME python COMMAND ${Python_EXECUTABLE} -m pytest -q -p no:cacheprovider ${CMAKE_CURRENT_SOURCE_DIR}/python)

@@ -1,10 +1,11 @@
-#include "io/errors.hpp"
+#include <stdexcept>
+
 #include "world.hpp"
 
 namespace tangentia::cli {
 
 std::unique_ptr<World> join_world() {
-  io::refuse(
+  throw std::invalid_argument(
       "this build has no MPI, so each process would do all the work; install libopenmpi-dev, and "
       "configure with -DTANGENTIA_MPI=ON");
 }

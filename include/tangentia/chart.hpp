@@ -63,7 +63,7 @@ struct Chart {
 
 [[nodiscard]] bool is_drawn(const Chart& chart, double x, double y);
 /// The least and the greatest x or y that is drawn.
-[[nodiscard]] std::pair<double, double> extent(const Chart& chart, Vector Series::*values);
+[[nodiscard]] std::pair<double, double> extent(const Chart& chart, Vector Series::* values);
 
 /// The corner of the plot that the series leave emptiest, for the legend.
 struct Corner {

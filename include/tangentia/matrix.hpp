@@ -47,7 +47,8 @@ class View {
   View(T* data, Index rows, Index cols) : View(data, rows, cols, cols) {}
   View(T* data, Index rows, Index cols, Index stride)
       : data_(data), rows_(rows), cols_(cols), stride_(stride) {}
-  template <class U, std::enable_if_t<std::is_same_v<const U, T>, bool> = true>
+  template <class U>
+    requires std::is_same_v<const U, T>
   View(View<U> other) : View(other.data(), other.rows(), other.cols(), other.stride()) {}
 
   [[nodiscard]] T* data() const { return data_; }

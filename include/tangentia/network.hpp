@@ -114,7 +114,7 @@ struct StandardOptions {
   Index depth = 5;
   Index width = 256;
   std::optional<double> weight_std{};  ///< Default: 1 / √(3 fan_in).
-  std::optional<double> bias_std{};  ///< Default: 1 / √(3 fan_in), or uniform in ±1 / √fan_in.
+  std::optional<double> bias_std{};    ///< Default: 1 / √(3 fan_in), or uniform in ±1 / √fan_in.
   bool residual = false;
 };
 

@@ -63,7 +63,7 @@ struct DescribedNetwork {
 /// Sets `target` if there is a value.
 template <class T, class U>
 void take(T& target, const std::optional<U>& value) {
-  if (value) target = *value;
+  if (value) target = U(*value);
 }
 
 }  // namespace tangentia

@@ -1,5 +1,7 @@
 
 
+#include <ranges>
+
 #include "binding.hpp"
 #include "tangentia/leave_one_out.hpp"
 #include "tangentia/predict.hpp"
@@ -87,8 +89,7 @@ nb::dict forecast_fields(Forecast result, Frequencies frequencies = {},
   fields["_charts"] = lazy_charts([result = std::move(result), frequencies = std::move(frequencies),
                                    readings] {
     std::vector charts{curve_chart(&result, readings ? &*readings : nullptr), energy_chart(result)};
-    if (!frequencies.empty())
-      std::ranges::copy(frequency_charts(frequencies, result.trust), std::back_inserter(charts));
+    if (!frequencies.empty()) charts.append_range(frequency_charts(frequencies, result.trust));
     return charts;
   });
   return fields;
@@ -229,8 +230,8 @@ nb::dict tune_networks(const std::vector<Net>& nets, const std::vector<std::stri
   ForecastOptions options = forecast_options(nets.at(0), keywords);
   options.test_x = view(test_x);
   options.test_y = view(test_y);
-  std::vector<Network> networks(nets.size());
-  std::ranges::transform(nets, networks.begin(), &Net::network);
+  const auto networks =
+      nets | std::views::transform(&Net::network) | std::ranges::to<std::vector>();
   const auto ranked = Call(keywords)([&](const Execution& execution) {
     return tune(networks, view(x), view(y), options, execution);
   });

@@ -1,18 +1,26 @@
 #include "base/random.hpp"
 
 #include <cmath>
+#include <utility>
 
 namespace tangentia {
 
-Random::Random(std::uint64_t seed, Stream stream, std::uint32_t part) {
+namespace {
+
+std::mt19937_64 seeded(std::uint64_t seed, Stream stream, std::uint32_t part) {
   std::seed_seq sequence{static_cast<std::uint32_t>(seed), static_cast<std::uint32_t>(seed >> 32U),
                          static_cast<std::uint32_t>(stream), part};
-  engine_.seed(sequence);
+  return std::mt19937_64(sequence);
 }
+
+}  // namespace
+
+Random::Random(std::uint64_t seed, Stream stream, std::uint32_t part)
+    : engine_(seeded(seed, stream, part)) {}
 
 // Marsaglia's polar method, which yields two values at a time.
 double Random::normal() {
-  if (spare_normal_) return *std::exchange(spare_normal_, std::nullopt);
+  if (const std::optional<double> spare = std::exchange(spare_normal_, std::nullopt)) return *spare;
   for (;;) {
     const double u = 2 * uniform() - 1;
     const double v = 2 * uniform() - 1;

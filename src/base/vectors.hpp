@@ -1,5 +1,6 @@
 #pragma once
 
+#include <limits>
 #include <span>
 
 #include "simd/vector_loops.hpp"
@@ -9,6 +10,8 @@ namespace tangentia {
 
 using simd::add_scaled;
 using simd::dot;
+
+inline constexpr double kEpsilon = std::numeric_limits<double>::epsilon();
 
 constexpr double square(double value) { return value * value; }
 constexpr Index ceil_div(Index value, Index divisor) { return (value + divisor - 1) / divisor; }

@@ -9,7 +9,7 @@ namespace {
 // Takes values to [0, 1] along an axis.
 class Ruler {
  public:
-  Ruler(const Chart& chart, const Axis& axis, Vector Series::*values)
+  Ruler(const Chart& chart, const Axis& axis, Vector Series::* values)
       : log_(axis.log),
         low_(mapped(axis.min.value_or(extent(chart, values).first))),
         high_(mapped(axis.max.value_or(extent(chart, values).second))) {}
@@ -40,7 +40,7 @@ bool is_drawn(const Chart& chart, double x, double y) {
   return std::isfinite(x + y) && (!chart.x.log || x > 0) && (!chart.y.log || y > 0);
 }
 
-std::pair<double, double> extent(const Chart& chart, Vector Series::*values) {
+std::pair<double, double> extent(const Chart& chart, Vector Series::* values) {
   std::pair range{HUGE_VAL, -HUGE_VAL};
   for (const Series& series : chart.series) {
     for (std::size_t i = 0; i < series.x.size(); ++i) {

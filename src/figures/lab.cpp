@@ -54,7 +54,7 @@ Sweep Lab::sweep(const std::string& name, const Network& network, const SweepDat
   Vector saved = recall(name);
   settings.finished = unpack_runs(saved);
   settings.on_run = [&](const SweepRun& run) {
-    std::ranges::copy(pack_runs({&run, 1}), std::back_inserter(saved));
+    saved.append_range(pack_runs({&run, 1}));
     remember(name, saved);
   };
   Sweep result = tangentia::sweep(network, data, settings, shared_);

@@ -15,7 +15,7 @@ class Lab {
   }
 
   template <class T>
-  [[nodiscard]] T sized(T tiny, T standard, T full) const {
+  [[nodiscard]] T sized(const T& tiny, const T& standard, const T& full) const {
     return options.size == ExperimentSize::tiny ? tiny : is_full() ? full : standard;
   }
   [[nodiscard]] bool is_full() const { return options.size == ExperimentSize::full; }

@@ -55,7 +55,7 @@ void mark_trust(Chart& chart, const Forecast& forecast) {
 
 Series ordered(Series series, const Vector& positions, MatrixView values) {
   std::vector<Index> order(positions.size());
-  std::iota(order.begin(), order.end(), 0);
+  std::ranges::iota(order, 0);
   std::ranges::sort(order, {}, [&](Index i) { return positions[i]; });
   for (const Index i : order) series.add(positions[i], values(i, 0));
   return series;

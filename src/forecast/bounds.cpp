@@ -1,7 +1,6 @@
 #include "tangentia/bounds.hpp"
 
 #include <algorithm>
-#include <limits>
 #include <numeric>
 
 #include "base/require.hpp"
@@ -18,9 +17,7 @@ constexpr Index kCutsTried = 50;
 // Eigenvalues are out of order only between near frequencies.
 constexpr Index kSpareFrequencies = 64;
 
-double resolution(const Vector& values) {
-  return 64 * std::numeric_limits<double>::epsilon() * values[0];
-}
+double resolution(const Vector& values) { return 64 * kEpsilon * values[0]; }
 
 bool is_proven(const Network& network, MatrixView x) {
   const std::vector<SizedLayer> layers = size_layers(network, x.cols(), 1);

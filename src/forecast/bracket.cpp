@@ -43,7 +43,7 @@ struct Reach {
 
 Reach reach_of(const Bracket& bracket, const ForecastOptions& options) {
   std::vector<Index> steps = log_spaced_steps(horizon_of(options));
-  steps.insert(steps.end(), options.at.begin(), options.at.end());
+  steps.append_range(options.at);
   std::ranges::sort(steps);
   Reach reach;
   for (const Index step : steps) {

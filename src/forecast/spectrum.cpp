@@ -1,7 +1,6 @@
 #include "tangentia/spectrum.hpp"
 
 #include <algorithm>
-#include <limits>
 
 #include "base/require.hpp"
 #include "base/vectors.hpp"
@@ -58,8 +57,7 @@ Spectrum spectrum(const Network& network, MatrixView x, const SpectrumOptions& o
                                    {solver, solver}, execution)
                           .matrix;
     pairs = leading_eigenpairs(*gram, count, 1e-10, execution);
-    result.resolution = per_point * (gram->rounding_error() +
-                                     16 * std::numeric_limits<double>::epsilon() * pairs.values[0]);
+    result.resolution = per_point * (gram->rounding_error() + 16 * kEpsilon * pairs.values[0]);
   }
   scale(pairs.values, per_point);
   scale(pairs.residuals, per_point);

@@ -1,4 +1,3 @@
-find_package(fmt REQUIRED)
 find_package(ZLIB REQUIRED)
 find_library(CSV_LIBRARY csv REQUIRED)
 pkg_check_modules(UTF8PROC REQUIRED IMPORTED_TARGET libutf8proc)
@@ -8,7 +7,8 @@ pkg_check_modules(STB REQUIRED IMPORTED_TARGET stb)
 
 file(GLOB sources CONFIGURE_DEPENDS *.cpp)
 add_library(tangentia_io STATIC ${sources})
+target_compile_options(tangentia_io PRIVATE $<$<CONFIG:Release>:-O2>)
 target_include_directories(tangentia_io PUBLIC ${PROJECT_SOURCE_DIR}/src)
 target_link_libraries(tangentia_io
-  PUBLIC tangentia::tangentia fmt::fmt
+  PUBLIC tangentia::tangentia
   PRIVATE ZLIB::ZLIB ${CSV_LIBRARY} PkgConfig::UTF8PROC PkgConfig::MUPARSER PkgConfig::STB)

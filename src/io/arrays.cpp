@@ -5,6 +5,7 @@
 #include <bit>
 #include <cmath>
 #include <cstdint>
+#include <format>
 #include <limits>
 #include <map>
 
@@ -172,11 +173,11 @@ Array read_idx(InputFile& file, Index limit) {
 
 void write_npy(OutputFile& file, MatrixView matrix) {
   std::string header =
-      fmt::format("{{'descr': '{}f8', 'fortran_order': False, 'shape': ({}, {}), }}",
+      std::format("{{'descr': '{}f8', 'fortran_order': False, 'shape': ({}, {}), }}",
                   kLittleEndian ? '<' : '>', matrix.rows(), matrix.cols());
   // With the ten bytes before it, the header fills 128, so that the data is aligned.
   header.resize(117, ' ');
-  file.write(fmt::format("{}{:c}{:c}{:c}{:c}{}\n", kNpyMagic, 1, 0, 118, 0, header));
+  file.write(std::format("{}{:c}{:c}{:c}{:c}{}\n", kNpyMagic, 1, 0, 118, 0, header));
   for (Index i = 0; i < matrix.rows(); ++i) {
     file.write({reinterpret_cast<const char*>(matrix.row(i).data()), matrix.row(i).size_bytes()});
   }

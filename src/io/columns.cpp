@@ -173,7 +173,7 @@ std::vector<Index> find_columns(const std::vector<std::string>& names,
           titles.push_back(column_title(names, i));
         }
         refuse("{}: there is no column {}; give a name or a position from 1 to {}: {}", flag,
-               quote(name), names.size(), fmt::join(titles, ", "));
+               quote(name), names.size(), joined(titles, ", "));
       }
       if (std::ranges::find(cols, *col) == cols.end()) cols.push_back(*col);
     }

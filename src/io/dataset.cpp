@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <format>
 #include <numeric>
 
 #include "io/errors.hpp"
@@ -24,7 +25,7 @@ auto about_file(const std::string& path, const Action& action) {
 
 std::string listed(const std::vector<std::string>& items) {
   const std::span shown(items.data(), std::min(items.size(), kListed));
-  return fmt::format("{}{}", fmt::join(shown, ", "), shown.size() < items.size() ? ", ..." : "");
+  return std::format("{}{}", joined(shown, ", "), shown.size() < items.size() ? ", ..." : "");
 }
 
 std::vector<Index> first_indices(Index count) {
@@ -50,7 +51,7 @@ std::vector<Index> label_columns(const Source& source, const ReadOptions& option
   const Index last = source.cols() - 1;
   if (contains(taken, last)) refuse("the last column cannot be the label; choose one with --label");
   if (source.format() != Format::libsvm) {
-    notes.push_back(fmt::format(
+    notes.push_back(std::format(
         "The last column, {}, is the label ({}).", column_title(source.names(), last),
         options.needs_target ? "--label chooses another" : "--label none makes it a feature"));
   }
@@ -123,8 +124,8 @@ std::vector<Column> read_label_file(const ReadOptions& options, const Source& da
   const Source source(options.labels_file, {.decimal = options.format.decimal}, options.limit, 0,
                       options.threads, own);
   const bool comparable = source.rows_in_file() && data.rows_in_file();
-  const Index labels = comparable ? *source.rows_in_file() : source.rows();
-  const Index points = comparable ? *data.rows_in_file() : data.rows();
+  const Index labels = comparable ? source.rows_in_file().value() : source.rows();
+  const Index points = comparable ? data.rows_in_file().value() : data.rows();
   if (labels != points)
     refuse("it has {} but {} has {}", counted(labels, "row"), options.file, points);
   std::vector<Index> cols = find_columns(source.names(), options.label, "--label");
@@ -156,11 +157,11 @@ std::vector<Index> complete_rows(const Source& source, Index rows, std::span<con
       ++count;
     }
     if (count > 0)
-      gaps.push_back(fmt::format("{} ({}, from {})", column.title, count, source.place(first)));
+      gaps.push_back(std::format("{} ({}, from {})", column.title, count, source.place(first)));
   };
   for (const Column& column : features) {
     if (is_free_text(column)) {
-      free_text.push_back(fmt::format("{} ({} values, such as {})", column.title,
+      free_text.push_back(std::format("{} ({} values, such as {})", column.title,
                                       column.words.size(), quote(column.words[0])));
     } else {
       find_gaps(column);
@@ -170,7 +171,7 @@ std::vector<Index> complete_rows(const Source& source, Index rows, std::span<con
 
   std::string problems;
   if (!free_text.empty()) {
-    problems += fmt::format(
+    problems += std::format(
         "\n  Too many distinct texts to be categories, in column {}. Leave such "
         "columns out with --ignore.",
         listed(free_text));
@@ -178,13 +179,13 @@ std::vector<Index> complete_rows(const Source& source, Index rows, std::span<con
   std::vector<Index> kept = first_indices(rows);
   std::erase_if(kept, [&](Index row) { return incomplete[row]; });
   if (!gaps.empty() && (!options.drop_missing || kept.empty())) {
-    problems += fmt::format(
+    problems += std::format(
         "\n  Missing cells in column {}. Leave columns out with --ignore{}.", listed(gaps),
         kept.empty() ? "; no row is complete" : ", or drop the rows with --drop-missing");
   }
   if (!problems.empty()) refuse("some columns cannot be used as they are.{}", problems);
   if (!gaps.empty()) {
-    notes.push_back(fmt::format("Dropped {} of {} for missing cells in column {}.",
+    notes.push_back(std::format("Dropped {} of {} for missing cells in column {}.",
                                 rows - std::ssize(kept), counted(rows, "row"), listed(gaps)));
   }
   return kept;
@@ -200,7 +201,7 @@ std::vector<Coding> learn_codings(std::span<const Column> columns, std::span<con
     std::vector<std::string> values(coding.categories.size());
     std::ranges::transform(coding.categories, values.begin(), quote);
     notes.push_back(
-        fmt::format("Column {}, a {}, is coded one-hot: {}.", column.title, role, listed(values)));
+        std::format("Column {}, a {}, is coded one-hot: {}.", column.title, role, listed(values)));
   }
   return codings;
 }
@@ -306,7 +307,7 @@ void fill_grid(Source& source, const ReadOptions& options, Dataset& data) {
   data.grid_rows = image.rows;
   data.notes.push_back(
       source.format() == Format::image
-          ? fmt::format("An image of {} x {} pixels, as a function of coordinates in [0, 1).",
+          ? std::format("An image of {} x {} pixels, as a function of coordinates in [0, 1).",
                         image.cols, image.rows)
           : "One column of numbers is a signal, as a function of its position in [0, 1).");
 }
@@ -323,7 +324,7 @@ Dataset read_dataset(const ReadOptions& options, const Schema* training) {
   data.format = source.format();
   if (source.is_cut()) {
     data.notes.push_back(
-        fmt::format("Only the first {} read.",
+        std::format("Only the first {} read.",
                     counted(source.rows(), "row") + (source.rows() == 1 ? " is" : " are")));
   }
   if (source.format() == Format::image || (training == nullptr && is_signal(source, options))) {

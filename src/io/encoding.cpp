@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <format>
 #include <map>
 #include <numeric>
 
@@ -31,7 +32,7 @@ void to_classes(Column& column) {
   for (double& value : column.values) {
     if (std::isnan(value)) continue;
     const auto [entry, is_new] = positions.try_emplace(value, positions.size());
-    if (is_new) column.words.push_back(fmt::format("{}", value + 0.0));
+    if (is_new) column.words.push_back(number_text(value));
     value = entry->second;
   }
 }

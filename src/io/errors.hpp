@@ -1,16 +1,14 @@
 #pragma once
 
-#include <fmt/format.h>
-#include <fmt/ranges.h>
-
+#include <format>
 #include <stdexcept>
 
 namespace tangentia::io {
 
 /// Reports bad input or usage.
 template <class... Args>
-[[noreturn]] void refuse(fmt::format_string<Args...> format, Args&&... args) {
-  throw std::invalid_argument(fmt::format(format, std::forward<Args>(args)...));
+[[noreturn]] void refuse(std::format_string<Args...> format, Args&&... args) {
+  throw std::invalid_argument(std::format(format, std::forward<Args>(args)...));
 }
 
 }  // namespace tangentia::io

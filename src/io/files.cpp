@@ -6,6 +6,7 @@
 #include <algorithm>
 #include <cerrno>
 #include <cstring>
+#include <format>
 #include <system_error>
 #include <utility>
 
@@ -59,7 +60,7 @@ OutputFile::OutputFile(const std::filesystem::path& path) : path_(path) {
   namespace fs = std::filesystem;
   if (!fs::exists(path) || fs::is_regular_file(path)) {
     path_ = fs::weakly_canonical(path);
-    temporary_ = fmt::format("{}.{}.partial", path_.string(), getpid());
+    temporary_ = std::format("{}.{}.partial", path_.string(), getpid());
   }
   file_ = std::fopen((temporary_.empty() ? path_ : temporary_).c_str(), "wb");
   if (file_ == nullptr) refuse("cannot write {}: {}", path.string(), std::strerror(errno));

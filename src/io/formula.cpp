@@ -4,10 +4,11 @@
 
 #include <algorithm>
 #include <cmath>
+#include <format>
 #include <memory>
 #include <mutex>
 #include <numbers>
-#include <regex>
+#include <ranges>
 
 #include "base/vectors.hpp"
 #include "io/errors.hpp"
@@ -17,7 +18,7 @@
 namespace tangentia::io {
 namespace {
 
-// muparser's callbacks carry no data of their own, and its parsers and std::regex share a locale.
+// muparser's callbacks carry no data of their own, and its parsers share a locale.
 std::mutex parser_mutex;
 std::span<const double> current_point;
 
@@ -28,12 +29,28 @@ double zonal_here(double degree) {
   return zonal(std::ssize(current_point), static_cast<Index>(degree), current_point[0]);
 }
 
+bool assigns(const std::string& formula) {
+  for (const auto [before, letter, after] : std::views::adjacent<3>(" " + formula + " ")) {
+    if (letter == '=' && after != '=' && !std::string_view("<>=!").contains(before)) return true;
+  }
+  return false;
+}
+
+// Within parentheses, a comma parts a function's arguments, or is an error of its own.
+bool has_decimal_comma(const std::string& formula) {
+  int depth = 0;
+  for (const auto [before, letter, after] : std::views::adjacent<3>(" " + formula + " ")) {
+    depth += (letter == '(') - (letter == ')');
+    if (depth == 0 && letter == ',' && is_digit(before) && is_digit(after)) return true;
+  }
+  return false;
+}
+
 // Calls use(parser), and words its errors. `known` lists the variables.
 template <class Use>
 auto with_parser(const std::string& formula, std::string_view known, const Use& use) {
   const std::scoped_lock lock(parser_mutex);
-  static const std::regex kAssignment("(^|[^<>=!])=($|[^=])");
-  if (std::regex_search(formula, kAssignment)) {
+  if (assigns(formula)) {
     refuse("the formula {} has a single '='; give its right side alone, or compare with ==",
            quote(formula));
   }
@@ -41,7 +58,8 @@ auto with_parser(const std::string& formula, std::string_view known, const Use& 
     const auto parser = std::make_shared<mu::Parser>();
     parser->DefineConst("pi", std::numbers::pi);
     parser->DefineConst("e", std::numbers::e);
-    parser->SetExpr(std::regex_replace(formula, std::regex(R"(\*\*)"), "^"));
+    parser->SetExpr(formula | std::views::split(std::string_view("**")) |
+                    std::views::join_with('^') | std::ranges::to<std::string>());
     return use(parser);
   } catch (const mu::ParserError& error) {
     refuse("the formula {} cannot be read: {}\n  It may use {}; products need a *.", quote(formula),
@@ -80,16 +98,16 @@ std::function<double(double)> function_of_cosine(const std::string& formula) {
       refuse("the formula {} has a comma; write decimals with a point", quote(formula));
     return [parser, point, formula](double t) {
       *point = {t, std::acos(t)};
-      return results(*parser, formula, [t] { return fmt::format(" at t = {:.6g}", t); }).back();
+      return results(*parser, formula, [t] { return std::format(" at t = {:.6g}", t); }).back();
     };
   });
 }
 
 Matrix evaluate_on_sphere(const std::string& formula, MatrixView x, std::optional<Index> k) {
   const std::string known =
-      fmt::format("theta, x1 to x{}, zonal(degree){} and pi", x.cols(), k ? ", k" : "");
+      std::format("theta, x1 to x{}, zonal(degree){} and pi", x.cols(), k ? ", k" : "");
   return with_parser(formula, known, [&](const auto& shared) {
-    if (std::regex_search(formula, std::regex(R"(^[^(]*\d,\d)"))) {
+    if (has_decimal_comma(formula)) {
       refuse(
           "the formula {} has a comma between digits; write decimals with a point, and put a "
           "space after a comma that separates outputs",
@@ -100,7 +118,7 @@ Matrix evaluate_on_sphere(const std::string& formula, MatrixView x, std::optiona
     double theta = 0;
     current_point = point;
     parser.DefineVar("theta", &theta);
-    for (Index j = 0; j < x.cols(); ++j) parser.DefineVar(fmt::format("x{}", j + 1), &point[j]);
+    for (Index j = 0; j < x.cols(); ++j) parser.DefineVar(std::format("x{}", j + 1), &point[j]);
     if (k) parser.DefineConst("k", static_cast<double>(*k));
     parser.DefineFun("zonal", zonal_here, /*a_bAllowOpt=*/false);
 
@@ -109,7 +127,7 @@ Matrix evaluate_on_sphere(const std::string& formula, MatrixView x, std::optiona
       std::ranges::copy(x.row(i), point.begin());
       theta = std::atan2(x.cols() == 2 ? point[1] : norm(x.row(i).subspan(1)), point[0]);
       const auto values =
-          results(parser, formula, [&] { return fmt::format(" at theta = {:.6g}", theta); });
+          results(parser, formula, [&] { return std::format(" at theta = {:.6g}", theta); });
       if (i == 0) y = Matrix(x.rows(), std::ssize(values));
       std::ranges::copy(values, y.row(i).begin());
     }

@@ -15,7 +15,10 @@ constexpr Index kTaskCells = 100'000;
 bool parse_row(std::string_view line, char separator, std::span<double> values) {
   const char* next = line.begin();
   for (double& value : values) {
-    if (&value != values.data() && (next == line.end() || *next++ != separator)) return false;
+    if (&value != values.data()) {
+      if (next == line.end() || *next != separator) return false;
+      ++next;
+    }
     const auto [end, error] = std::from_chars(next, line.end(), value);
     if (error != std::errc() || !std::isfinite(value)) return false;
     next = end;

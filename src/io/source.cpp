@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <format>
 
 #include "io/arrays.hpp"
 #include "io/errors.hpp"
@@ -80,7 +81,7 @@ bool Source::read_plain_table(std::string_view text, const TableFormat& format, 
 }
 
 std::string Source::place(Index row) const {
-  return table_ ? fmt::format("line {}", table_->line(row)) : fmt::format("row {}", row + 1);
+  return table_ ? std::format("line {}", table_->line(row)) : std::format("row {}", row + 1);
 }
 
 std::vector<Column> Source::columns(std::span<const Index> chosen,

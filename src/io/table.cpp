@@ -1,6 +1,7 @@
 #include "io/table.hpp"
 
 #include <algorithm>
+#include <format>
 
 #include "io/errors.hpp"
 #include "io/text.hpp"
@@ -160,18 +161,18 @@ Table::Table(const Preamble& preamble, const TableFormat& format, Index limit, N
   const Index first_line = records_.line(first_row_);
   if (first_row_ > 0 || !preamble.comment.empty()) {
     notes.push_back(
-        fmt::format("The table starts on line {}; the lines above it are not data.", first_line));
+        std::format("The table starts on line {}; the lines above it are not data.", first_line));
   }
   if (format.header ? *format.header : opening.is_header(first_row_)) {
     take_names(records_, first_row_, opening.names_all_but_index(first_row_));
     notes.push_back(
-        fmt::format("Line {} is read as column names (--header no if it is data).", first_line));
+        std::format("Line {} is read as column names (--header no if it is data).", first_line));
     ++first_row_;
   } else {
     const Records comment(preamble.comment, preamble.separator, 1, 1);
     if (comment.size() == 1 && comment.width(0) == opening.width()) take_names(comment, 0, false);
     notes.push_back(
-        fmt::format("Line {} is read as data (--header yes if it names the columns).", first_line));
+        std::format("Line {} is read as data (--header yes if it names the columns).", first_line));
   }
   rows_ = std::min(limit, records_.size() - first_row_);
   if (rows_ == 0) refuse("the table has column names but no rows of data");

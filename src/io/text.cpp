@@ -1,11 +1,13 @@
 #include "io/text.hpp"
 
-#include <fmt/format.h>
 #include <utf8proc.h>
 
 #include <algorithm>
+#include <array>
 #include <charconv>
+#include <cmath>
 #include <cstdlib>
+#include <format>
 #include <memory>
 
 namespace tangentia::io {
@@ -90,19 +92,25 @@ std::string quote(std::string_view text) {
   while (length < text.size() && (static_cast<unsigned char>(text[length]) & 0xC0U) == 0x80)
     ++length;
   std::string shown(text.substr(0, length));
-  std::ranges::replace_if(
-      shown, [](unsigned char c) { return c < ' ' || c == 0x7F; }, '?');
-  return fmt::format("'{}{}'", shown, length < text.size() ? "..." : "");
+  std::ranges::replace_if(shown, [](unsigned char c) { return c < ' ' || c == 0x7F; }, '?');
+  return std::format("'{}{}'", shown, length < text.size() ? "..." : "");
 }
 
 std::string with_commas(Index value) {
   if (std::abs(value) < 1000) return std::to_string(value);
-  return fmt::format("{},{:03}", with_commas(value / 1000), std::abs(value % 1000));
+  return std::format("{},{:03}", with_commas(value / 1000), std::abs(value % 1000));
 }
 
 std::string counted(Index count, std::string_view noun) {
   const std::string_view ending = noun.ends_with('s') ? "es" : "s";
-  return fmt::format("{} {}{}", with_commas(count), noun, count == 1 ? "" : ending);
+  return std::format("{} {}{}", with_commas(count), noun, count == 1 ? "" : ending);
+}
+
+std::string number_text(double value) {
+  if (std::abs(value) < 1e-4 || std::abs(value) >= 1e16) return std::format("{}", value + 0.0);
+  std::array<char, 32> letters{};
+  return {letters.data(),
+          std::to_chars(letters.begin(), letters.end(), value, std::chars_format::fixed).ptr};
 }
 
 std::optional<Index> parse_whole_number(std::string_view text) {

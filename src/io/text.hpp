@@ -1,6 +1,8 @@
 #pragma once
 
+#include <format>
 #include <optional>
+#include <ranges>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -8,6 +10,8 @@
 #include "tangentia/matrix.hpp"
 
 namespace tangentia::io {
+
+constexpr bool is_digit(char letter) { return letter >= '0' && letter <= '9'; }
 
 std::string_view trim(std::string_view text);
 
@@ -29,6 +33,18 @@ std::string quote(std::string_view text);
 /// "1 row", "1,200 rows".
 std::string counted(Index count, std::string_view noun);
 std::string with_commas(Index value);
+
+/// The items as `std::format` writes them, with `separator` between.
+template <class Items>
+std::string joined(const Items& items, std::string_view separator) {
+  std::string text;
+  for (const auto& [i, item] : std::views::enumerate(items))
+    text += std::format("{}{}", i > 0 ? separator : "", item);
+  return text;
+}
+
+/// The shortest text that reads back as `value`, with an exponent only if it is huge or tiny.
+std::string number_text(double value);
 
 /// Digits alone.
 std::optional<Index> parse_whole_number(std::string_view text);

@@ -3,10 +3,10 @@
 #include <algorithm>
 #include <array>
 #include <cmath>
-#include <limits>
 #include <numbers>
 
 #include "base/parallel.hpp"
+#include "base/vectors.hpp"
 #include "model/encoding.hpp"
 #include "spectral/convolution.hpp"
 
@@ -14,7 +14,6 @@ namespace tangentia {
 namespace {
 
 using std::numbers::pi;
-constexpr double kEpsilon = std::numeric_limits<double>::epsilon();
 // Points count as on the circle, or at their even steps, to within this share of the radius.
 constexpr double kRounding = 32 * kEpsilon;
 

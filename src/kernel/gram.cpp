@@ -10,6 +10,7 @@
 #include "base/ranks.hpp"
 #include "base/require.hpp"
 #include "base/text.hpp"
+#include "base/vectors.hpp"
 #include "kernel/circle.hpp"
 #include "kernel/grid.hpp"
 #include "kernel/tiled_gram.hpp"
@@ -93,7 +94,7 @@ double tile_rounding(const SymmetricOperator& matrix, const KernelSource& source
   const double trace = std::reduce(diagonal.begin(), diagonal.end());
   const double entry_error = precision == Precision::float32
                                  ? measured_entry_error(matrix, source, trace, threads)
-                                 : 4 * std::numeric_limits<double>::epsilon();
+                                 : 4 * kEpsilon;
   return 2 * entry_error * std::sqrt(std::ranges::max(diagonal)) * std::sqrt(trace);
 }
 

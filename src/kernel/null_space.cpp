@@ -2,7 +2,7 @@
 
 #include <algorithm>
 #include <cmath>
-#include <numeric>
+#include <ranges>
 
 #include "base/random.hpp"
 #include "base/vectors.hpp"
@@ -164,11 +164,10 @@ std::optional<Matrix> null_space_part(const Network& network, MatrixView x, Matr
   std::vector<Group> groups = group_rows(x, std::move(others), freedom->grouping);
   std::erase_if(groups, [](const Group& group) { return group.size() == 1; });
   Index first = std::ssize(tied);
-  for (const Group& group : groups) tied.insert(tied.end(), group.begin(), group.end());
+  for (const Group& group : groups) tied.append_range(group);
   if (tied.empty()) return part;
 
-  std::vector<Index> rows(tied.size());
-  std::ranges::transform(tied, rows.begin(), &Member::row);
+  const auto rows = tied | std::views::transform(&Member::row) | std::ranges::to<std::vector>();
   Matrix remainder = transposed(select_rows(values, rows));
   Matrix shared =
       shared_functions(x, tied, factors, *freedom, std::ranges::any_of(groups, has_two_rays));

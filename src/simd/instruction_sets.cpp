@@ -1,7 +1,7 @@
 #include <hwy/highway.h>
 
-#include <algorithm>
 #include <cctype>
+#include <ranges>
 
 #include "base/require.hpp"
 #include "tangentia/execution.hpp"
@@ -25,9 +25,7 @@ std::string name_of(std::int64_t target) {
 }  // namespace
 
 std::vector<std::string> instruction_sets() {
-  std::vector<std::string> names(targets().size());
-  std::ranges::transform(targets(), names.begin(), name_of);
-  return names;
+  return targets() | std::views::transform(name_of) | std::ranges::to<std::vector>();
 }
 
 std::string active_instruction_set() { return name_of(hwy::SupportedAndGeneratedTargets()[0]); }

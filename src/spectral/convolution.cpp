@@ -1,9 +1,9 @@
 #include "spectral/convolution.hpp"
 
 #include <algorithm>
-#include <limits>
 
 #include "base/parallel.hpp"
+#include "base/vectors.hpp"
 
 // A transform holds the columns' frequencies up to the middle, each with all of the rows'. Two real
 // rows pass through one complex transform.
@@ -29,8 +29,7 @@ class ConvolutionOperator final : public SymmetricOperator {
   [[nodiscard]] double rounding_error() const override {
     const Complex largest =
         std::ranges::max(kernel_, {}, [](Complex value) { return std::norm(value); });
-    return 8 * std::numeric_limits<double>::epsilon() * std::abs(largest) * 2 *
-           static_cast<double>(kernel_.size());
+    return 8 * kEpsilon * std::abs(largest) * 2 * static_cast<double>(kernel_.size());
   }
 
  private:

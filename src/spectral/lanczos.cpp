@@ -2,7 +2,6 @@
 
 #include <algorithm>
 #include <cmath>
-#include <limits>
 
 #include "base/parallel.hpp"
 #include "base/random.hpp"
@@ -36,8 +35,8 @@ KrylovSpace random_space(Index size) {
 double vector_bytes(Index size) { return 8 * static_cast<double>(size); }
 
 void append(Rule& whole, const Rule& part) {
-  whole.nodes.insert(whole.nodes.end(), part.nodes.begin(), part.nodes.end());
-  whole.weights.insert(whole.weights.end(), part.weights.begin(), part.weights.end());
+  whole.nodes.append_range(part.nodes);
+  whole.weights.append_range(part.weights);
 }
 
 }  // namespace
@@ -100,9 +99,7 @@ Index Lanczos::products_between_rules() const {
   return 1 + std::min(static_cast<Index>(2 * rules / product), products_ / 3);
 }
 
-double Lanczos::noise() const {
-  return matrix_.rounding_error() + 4 * std::numeric_limits<double>::epsilon() * top_;
-}
+double Lanczos::noise() const { return matrix_.rounding_error() + 4 * kEpsilon * top_; }
 
 void Lanczos::step() {
   std::vector<KrylovSpace*> active;

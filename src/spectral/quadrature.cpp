@@ -3,7 +3,6 @@
 #include <algorithm>
 #include <cmath>
 #include <functional>
-#include <limits>
 #include <stdexcept>
 
 #include "base/padded.hpp"
@@ -83,7 +82,6 @@ Rule gauss_rule(Jacobi matrix) {
   scale(diagonal, 1 / unit);
   scale(off, 1 / unit);
   const auto negligible = [&](Index i) {
-    constexpr double kEpsilon = std::numeric_limits<double>::epsilon();
     const Vector& d = matrix.diagonal;
     return std::abs(matrix.off_diagonal[i]) <=
            kEpsilon * (std::abs(d[i]) + std::abs(d[i + 1]) + kEpsilon);

@@ -1,4 +1,3 @@
-#include <limits>
 #include <numbers>
 
 #include "base/vectors.hpp"
@@ -43,8 +42,7 @@ SphereSpectrum closed_form_spectrum(const Profile& profile, Index dimension, Ind
             first_layer +
         ramp[k] * profile.product(1, simd::kReach) + (k == 0 ? profile.layer(1).bias_gain : 0);
     spectrum[k].value = sum * profile.product(1, simd::kSlope);
-    spectrum[k].error =
-        spectrum[k].value * (std::numeric_limits<double>::epsilon() * (16 + 4 * std::sqrt(degree)));
+    spectrum[k].error = spectrum[k].value * (kEpsilon * (16 + 4 * std::sqrt(degree)));
   }
   return spectrum;
 }

@@ -1,5 +1,4 @@
 #include <algorithm>
-#include <limits>
 #include <numbers>
 
 #include "base/vectors.hpp"
@@ -17,7 +16,6 @@ constexpr Index kMostFrequency = 30'000;
 constexpr Index kNodes = 17;
 constexpr int kMostHalvings = 45;
 constexpr std::size_t kMostPanels = 20'000;
-constexpr double kEpsilon = std::numeric_limits<double>::epsilon();
 
 struct Interval {
   double centre;
@@ -34,7 +32,7 @@ struct Nodes {
                std::span(values).subspan(first_panel * kNodes, panels * kNodes));
   }
   void append(const Nodes& other, Index first_panel, Index panels) {
-    for (Vector Nodes::*part : {&Nodes::cosines, &Nodes::masses, &Nodes::values}) {
+    for (Vector Nodes::* part : {&Nodes::cosines, &Nodes::masses, &Nodes::values}) {
       const auto first = (other.*part).begin() + first_panel * kNodes;
       (this->*part).insert((this->*part).end(), first, first + panels * kNodes);
     }
@@ -82,6 +80,7 @@ std::pair<Nodes, Nodes> adapt(const LatitudeFunction& kernel, double dimension,
   const Index count = 25 + max_frequency / 8 * 2;
   const double radius = reach / static_cast<double>(count);
   std::vector<Interval> panels;
+  panels.reserve(count);
   for (Index i = 0; i < count; ++i)
     panels.push_back({static_cast<double>(2 * i + 1 - count) * radius, radius});
 

@@ -1,7 +1,7 @@
 #include <algorithm>
-#include <limits>
 #include <numbers>
 
+#include "base/vectors.hpp"
 #include "sphere/constants.hpp"
 #include "sphere/expansion.hpp"
 #include "sphere/singularities.hpp"
@@ -16,7 +16,6 @@ namespace {
 constexpr Index kLeastThreshold = 128;
 // The work grows as its square; this one serves some 40 layers.
 constexpr Index kMostThreshold = 2048;
-constexpr double kEpsilon = std::numeric_limits<double>::epsilon();
 // The error of the asymptotic series was measured at up to this many times its last term.
 constexpr double kTailFactor = 600;
 

@@ -1,6 +1,6 @@
-#include <limits>
 #include <numbers>
 
+#include "base/vectors.hpp"
 #include "sphere/constants.hpp"
 #include "sphere/profile.hpp"
 #include "tangentia/power_law.hpp"
@@ -26,8 +26,7 @@ SphereSpectrum eigenvalues_of(const Profile& profile, Index dimension, Index max
       if (auto spectrum = series_spectrum(profile, dimension, max_frequency)) return *spectrum;
     }
   }
-  const double roundings =
-      4 + expansion_error(dual.activation) / std::numeric_limits<double>::epsilon();
+  const double roundings = 4 + expansion_error(dual.activation) / kEpsilon;
   SphereSpectrum spectrum = quadrature_spectrum(
       [&](auto latitudes) { return profile.at_latitudes(latitudes); }, dimension, max_frequency,
       roundings * static_cast<double>(profile.depth()));

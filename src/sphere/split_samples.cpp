@@ -14,7 +14,7 @@ namespace {
 // Least squares takes at most this many harmonics unasked, and four points for each.
 constexpr Index kFittedHarmonics = 256;
 constexpr Index kMostFitted = 4000;
-constexpr Index kMostFrequency = 512;
+constexpr Index kMostSampledFrequency = 512;
 
 // Where each frequency's harmonics begin, and the last one's end, within `most` harmonics.
 std::vector<Index> harmonic_offsets(Index dimension, Index most) {
@@ -102,11 +102,11 @@ void add_paired(const Matrix& cosines, Index dimension, MatrixView residual, Ene
   constexpr double kMostNoise = 0.03;
   constexpr double kMostWork = 3e8;
   const auto points = static_cast<double>(residual.rows());
-  const std::vector<Wide> counts = multiplicities(dimension, kMostFrequency);
+  const std::vector<Wide> counts = multiplicities(dimension, kMostSampledFrequency);
   // Beyond as many harmonics as points, a regular grid would count each frequency twice.
   const Index count = std::min<Index>(
       {std::ranges::upper_bound(counts, Wide(square(kMostNoise * points) / 2)) - counts.begin(),
-       dimension == 2 ? residual.rows() / 2 : kMostFrequency,
+       dimension == 2 ? residual.rows() / 2 : kMostSampledFrequency,
        static_cast<Index>(kMostWork / square(points))});
   if (count <= std::ssize(energies.values)) return;
   Matrix means = transposed(pair_means(cosines, dimension, residual, count));

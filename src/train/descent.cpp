@@ -34,7 +34,7 @@ Descent<T>::Descent(Model<T>& model, const TrainOptions& options, double rate, i
 }
 
 template <class T>
-void Descent<T>::add_pieces(Index layer, Padded<T> LayerArrays<T>::*array,
+void Descent<T>::add_pieces(Index layer, Padded<T> LayerArrays<T>::* array,
                             const SizedParameters& parameters, Index units_per_task) {
   if (!parameters.trained) return;
   const Padded<T>& values = initial_[layer].*array;

@@ -21,13 +21,13 @@ class Descent {
   /// A stretch of one array's memory.
   struct Piece {
     Index layer;
-    Padded<T> LayerArrays<T>::*array;
+    Padded<T> LayerArrays<T>::* array;
     Index first;
     Index size;
     double multiplier;
   };
 
-  void add_pieces(Index layer, Padded<T> LayerArrays<T>::*array, const SizedParameters& parameters,
+  void add_pieces(Index layer, Padded<T> LayerArrays<T>::* array, const SizedParameters& parameters,
                   Index units_per_task);
   void update(const Piece& piece, const Arrays<T>& gradient, double rate, double epsilon);
 

@@ -17,7 +17,7 @@ constexpr int kMaxWalk = 16;
 Ring::Ring(MatrixView x) : is_line_(x.cols() == 1), rows_(x.rows()) {
   Vector keys(x.rows());
   for (Index i = 0; i < x.rows(); ++i) keys[i] = is_line_ ? x(i, 0) : std::atan2(x(i, 1), x(i, 0));
-  std::iota(rows_.begin(), rows_.end(), 0);
+  std::ranges::iota(rows_, 0);
   std::ranges::stable_sort(rows_, {}, [&](Index row) { return keys[row]; });
   for (const Index row : rows_) {
     points_.push_back({x(row, 0), is_line_ ? 0 : x(row, 1)});

@@ -29,7 +29,7 @@ class TypedTrainee final : public Trainee {
         random_(network.seed, Stream::batches),
         order_(x.rows()),
         next_(x.rows()) {
-    std::iota(order_.begin(), order_.end(), 0);
+    std::ranges::iota(order_, 0);
     if (!is_full_batch()) batch_x_ = {plan.batch_size, x.cols()};
   }
 

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <ranges>
 
 #include "base/parallel.hpp"
 #include "base/random.hpp"
@@ -88,10 +89,8 @@ Vector merged_residual(MatrixView residual, Network& network) {
 // The length of the linear model's change of weights.
 double distance_moved(const Rule& measure, const Dynamics& dynamics, Index step) {
   double squares = 0;
-  for (std::size_t i = 0; i < measure.nodes.size(); ++i) {
-    squares += measure.weights[i] * std::max(measure.nodes[i], 0.0) *
-               square(dynamics.response(measure.nodes[i], step));
-  }
+  for (const auto [node, weight] : std::views::zip(measure.nodes, measure.weights))
+    squares += weight * std::max(node, 0.0) * square(dynamics.response(node, step));
   return std::sqrt(squares);
 }
 

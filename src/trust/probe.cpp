@@ -22,7 +22,7 @@ Probe::Probe(const Network& network, MatrixView x, Vector residual, int threads)
       residual_(std::move(residual)) {
   linearize();
   target_ = residual_;
-  add_scaled(target_, 1, points_->outputs());
+  add_scaled(target_, 1, points_.value().outputs());
 }
 
 void Probe::linearize() {
@@ -47,12 +47,12 @@ std::pair<double, double> Probe::leap(double rate, Index steps) {
     add_scaled(coefficients,
                Dynamics{rate}.response(kernel_.values[j], steps) * dot(vector, residual_), vector);
   }
-  points_->add_gradients(coefficients, model_, threads_);
+  points_.value().add_gradients(coefficients, model_, threads_);
   passes_->refresh(threads_);
   linearize();
   const double after = left();
   residual_ = target_;
-  add_scaled(residual_, -1, points_->outputs());
+  add_scaled(residual_, -1, points_.value().outputs());
   return {before, after};
 }
 

@@ -1,6 +1,5 @@
-#include <fmt/format.h>
-
 #include <cmath>
+#include <format>
 #include <nlohmann/json.hpp>
 #include <numbers>
 
@@ -19,7 +18,7 @@ class Command : public Scratch {
     std::string text = "x1,x2,y\n";
     for (int i = 0; i < 100; ++i) {
       const double angle = 2 * std::numbers::pi * i / 100;
-      text += fmt::format("{0},{1},{0}\n", std::cos(angle), std::sin(angle));
+      text += std::format("{0},{1},{0}\n", std::cos(angle), std::sin(angle));
     }
     return write("circle.csv", text) + " --scale none --net two-layer --bias none";
   }

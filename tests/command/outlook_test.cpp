@@ -1,9 +1,9 @@
-#include <fmt/format.h>
-
 #include <cmath>
+#include <format>
 #include <nlohmann/json.hpp>
 
 #include "scratch.hpp"
+#include "tangentia/execution.hpp"
 
 namespace tangentia::test {
 namespace {
@@ -15,7 +15,7 @@ class Outlook : public Scratch {
  protected:
   static std::string line() {
     std::string text = "size,price\n";
-    for (int i = 0; i < 30; ++i) text += fmt::format("{},{}\n", i, 1000 + 50 * i);
+    for (int i = 0; i < 30; ++i) text += std::format("{},{}\n", i, 1000 + 50 * i);
     return write("line.csv", text);
   }
 };
@@ -28,7 +28,7 @@ TEST_F(Outlook, TrustSeparatesTheTwoRegimes) {
   const auto wide = answer(wave + " --width 16000 --weight-std 30");
   EXPECT_GE(wide["trusted_steps"], wide["steps_to_tolerance"]);
   EXPECT_TRUE(answer(wave + " --trust off")["trusted_steps"].is_null());
-  EXPECT_EQ(answer(fmt::format("{} --verify --width {}", wave,
+  EXPECT_EQ(answer(std::format("{} --verify --width {}", wave,
                                narrow["trust"]["width"].get<long>()))["follows"],
             true);
 }
@@ -42,7 +42,7 @@ TEST_F(Outlook, TrainingFollowsUpToTheTrustedStep) {
         "--net two-layer --momentum 0.9", "--depth 1 --activation gelu --width 300"}) {
     for (int seed = 0; seed < 3; ++seed) {
       const auto result =
-          answer(fmt::format("forecast --sphere 3 --samples 300 --target 'zonal(3)' --steps 2000 "
+          answer(std::format("forecast --sphere 3 --samples 300 --target 'zonal(3)' --steps 2000 "
                              "--verify --seed {} {}",
                              seed, flags));
       const auto& parted = result["parted_at"];
@@ -57,7 +57,7 @@ TEST_F(Outlook, TrainingFollowsUpToTheTrustedStep) {
 
 TEST_F(Outlook, OtherKindsOfTrainingAreSentToTrain) {
   for (const char* flags : {"--optimizer adam", "--batch-size 5", "--loss cross-entropy"}) {
-    expect_refusal(fmt::format("forecast {} {}", line(), flags), "tangentia train");
+    expect_refusal(std::format("forecast {} {}", line(), flags), "tangentia train");
   }
 }
 
@@ -109,7 +109,7 @@ TEST_F(Outlook, TakesAGramMatrixFromAFile) {
 
 TEST_F(Outlook, TunesASignalAndAnImage) {
   std::string signal = "volts\n";
-  for (int i = 0; i < 2000; ++i) signal += fmt::format("{}\n", std::sin(0.2 * i));
+  for (int i = 0; i < 2000; ++i) signal += std::format("{}\n", std::sin(0.2 * i));
   const auto result = answer("tune --fourier-scale 1,50,5000 --steps 2000 --width 64 " +
                              write("signal.csv", signal));
   EXPECT_EQ(result["candidates"][0]["settings"]["fourier_scale"], 50);
@@ -168,7 +168,7 @@ TEST_F(Reports, EveryExperimentRunsAndIsDrawn) {
 
 TEST_F(Reports, TheQuickExperimentsAgreeWithThePapers) {
   for (const char* id : {"basri-3", "basri-4", "basri-5", "basri-7d", "su-yang-1b", "su-yang-2a"}) {
-    const auto figure = answer(fmt::format("reproduce {}", id));
+    const auto figure = answer(std::format("reproduce {}", id));
     for (const auto& finding : figure["findings"]) EXPECT_EQ(finding["holds"], true) << finding;
   }
 }
@@ -176,7 +176,8 @@ TEST_F(Reports, TheQuickExperimentsAgreeWithThePapers) {
 TEST_F(Reports, AFullRunResumes) {
   const std::string prefix = "XDG_CACHE_HOME=." + kInterrupted;
   EXPECT_THAT(run("reproduce basri-6b --full", prefix).out, HasSubstr("resumes"));
-  const std::string saved = "tangentia/reproduce-0.1.0-basri-6b-full-0/basri-6b-paper.npy";
+  const std::string saved =
+      std::format("tangentia/reproduce-{}-basri-6b-full-0/basri-6b-paper.npy", version());
   const std::string first = read(saved).substr(128);
   run("reproduce basri-6b --full", prefix);
   EXPECT_THAT(read(saved).substr(128), testing::StartsWith(first));

@@ -1,7 +1,8 @@
-#include <fmt/format.h>
+#include <format>
 
 #include "io/arrays.hpp"
 #include "io/dataset.hpp"
+#include "io/text.hpp"
 #include "scratch.hpp"
 
 namespace tangentia::test {
@@ -30,9 +31,9 @@ class Reading : public Scratch {
   static std::string npy(std::string_view type, bool fortran, std::string_view shape,
                          std::string_view data) {
     const std::string header =
-        fmt::format("{{'descr': '{}', 'fortran_order': {}, 'shape': ({}), }}\n", type,
+        std::format("{{'descr': '{}', 'fortran_order': {}, 'shape': ({}), }}\n", type,
                     fortran ? "True" : "False", shape);
-    return fmt::format("\x93NUMPY{:c}{:c}{:c}{:c}{}{}", 1, 0, header.size(), 0, header, data);
+    return std::format("\x93NUMPY{:c}{:c}{:c}{:c}{}{}", 1, 0, header.size(), 0, header, data);
   }
 };
 
@@ -74,7 +75,7 @@ TEST_F(Reading, EveryWayOfSavingATableGivesTheSameData) {
 TEST_F(Reading, ALongPlainTableGivesTheSameAsOneWithAQuote) {
   std::string text = "Title\n\n,a,y,b\r\n";
   for (int i = 0; i < 50'000; ++i)
-    text += fmt::format("{},{},{},{}\r\n", i, 1e-3 * i, i % 3, -1e7 / (i + 1));
+    text += std::format("{},{},{},{}\r\n", i, 1e-3 * i, i % 3, -1e7 / (i + 1));
   const io::ReadOptions options{.label = {"y"}, .classes = true};
   const io::Dataset plain = load(text + "\n7,1,2,3\n", options);
   const io::Dataset quoted = load(text + "\n7,1,2,\"3\"\n", options);
@@ -112,8 +113,7 @@ TEST_F(Reading, AmbiguousOrBrokenTablesNameTheCause) {
            {"", "no rows"},
            {"1 1:2 1:3\n", "must rise"},
            {"1 1:2\n2 1:x\n", "line 2"},
-           {"1 1:2 999999999:1\n" +
-                fmt::format("{}", fmt::join(std::vector<std::string>(5000, "1 1:1\n"), "")),
+           {"1 1:2 999999999:1\n" + io::joined(std::vector<std::string>(5000, "1 1:1\n"), ""),
             "GB"},
        }) {
     EXPECT_THAT(error_of(text), HasSubstr(words)) << text.substr(0, 80);

@@ -1,5 +1,4 @@
-#include <fmt/format.h>
-
+#include <format>
 #include <nlohmann/json.hpp>
 #include <sstream>
 
@@ -76,7 +75,7 @@ TEST_F(Scale, AnIterationThatFailsIsNoPrediction) {
 #ifdef TANGENTIA_MPIEXEC
 
 std::string on_ranks(int count) {
-  return fmt::format(
+  return std::format(
       "OMPI_ALLOW_RUN_AS_ROOT=1 OMPI_ALLOW_RUN_AS_ROOT_CONFIRM=1 timeout 120 '{}' --oversubscribe "
       "-n {}",
       TANGENTIA_MPIEXEC, count);

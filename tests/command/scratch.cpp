@@ -39,6 +39,7 @@ std::string Scratch::read(const std::string& name) {
 
 Outcome Scratch::run(const std::string& arguments, const std::string& prefix) {
   const std::string line = prefix + " '" TANGENTIA_COMMAND "' " + arguments + " >.out 2>.err";
+  // NOLINTNEXTLINE(bugprone-command-processor): the tests type what a user would.
   const int status = std::system(line.c_str());
   return {WEXITSTATUS(status), read(".out"), read(".err")};
 }

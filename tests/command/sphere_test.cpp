@@ -1,6 +1,5 @@
-#include <fmt/format.h>
-
 #include <cmath>
+#include <format>
 #include <nlohmann/json.hpp>
 #include <numbers>
 
@@ -89,7 +88,7 @@ TEST_F(Spheres, AFileOnASphereGetsTheTable) {
   std::string cap;
   for (Index i = 0; i < x.rows(); ++i) {
     const std::string row =
-        fmt::format("{:.5f},{:.5f},{:.5f},{:.5f}\n", x(i, 0), x(i, 1), x(i, 2), x(i, 0) * x(i, 1));
+        std::format("{:.5f},{:.5f},{:.5f},{:.5f}\n", x(i, 0), x(i, 1), x(i, 2), x(i, 0) * x(i, 1));
     all += row;
     if (x(i, 2) > 0) cap += row;
   }

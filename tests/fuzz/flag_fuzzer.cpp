@@ -11,6 +11,7 @@ extern "C" int LLVMFuzzerTestOneInput(const std::uint8_t* data, std::size_t size
     if (data[0] % 4 == 2) parse_layers(text);
     if (data[0] % 4 == 3) parse_arcs(text);
   } catch (const std::invalid_argument&) {
+    // A refusal is a right answer.
   }
   return 0;
 }

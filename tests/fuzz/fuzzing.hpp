@@ -44,6 +44,7 @@ inline void read_as_file(const std::string& bytes, unsigned choices) {
     if (data.grid_rows == 0 && io::read_dataset(options, &data.schema).x.cols() != data.x.cols())
       std::abort();
   } catch (const std::invalid_argument&) {
+    // A refusal is a right answer.
   }
 }
 

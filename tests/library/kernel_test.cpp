@@ -125,11 +125,8 @@ TEST(Kernel, ScalesWithHugeAndTinyInputs) {
 }
 
 TEST(Kernel, BadInputIsNamed) {
-  EXPECT_THAT(
-      [] {
-        return gram_matrix(ntk_network(), Matrix{{1, NAN}});
-      },
-      RefusesWith("row 1, column 2"));
+  EXPECT_THAT([] { return gram_matrix(ntk_network(), Matrix{{1, NAN}}); },
+              RefusesWith("row 1, column 2"));
   EXPECT_THAT([] { return gram_matrix(ntk_network(), Matrix(0, 3)); },
               RefusesWith("at least one row"));
   EXPECT_THAT([] { return cross_kernel(ntk_network(), Matrix(1, 3), Matrix(1, 2)); },

@@ -71,11 +71,8 @@ TEST(Sweep, ResumesToTheSameResult) {
 }
 
 TEST(Sweep, PassesOnAnErrorOfOneRun) {
-  EXPECT_THAT(
-      [] {
-        return sweep(kLazy, waves, {.frequencies = {0, 1, 2, 3}});
-      },
-      RefusesWith("zero everywhere"));
+  EXPECT_THAT([] { return sweep(kLazy, waves, {.frequencies = {0, 1, 2, 3}}); },
+              RefusesWith("zero everywhere"));
 }
 
 }  // namespace

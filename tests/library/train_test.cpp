@@ -233,9 +233,7 @@ TEST(Train, CrossEntropyStartsAtTheLogOfTheClasses) {
 
 TEST(Train, RefusesANetworkThatCannotFit) {
   EXPECT_THAT(
-      [] {
-        return train(ntk_network({.width = 900'000'000}), circle_grid(2), Matrix{{1}, {2}});
-      },
+      [] { return train(ntk_network({.width = 900'000'000}), circle_grid(2), Matrix{{1}, {2}}); },
       RefusesWith("GB"));
 }
 
