@@ -70,7 +70,7 @@ def growth(_folder: Path) -> None:
         print(f"n = {count}: {describe(run)}; {each * 1e9:.2f} ns for each n² and product")
     os.environ |= {"OMPI_ALLOW_RUN_AS_ROOT": "1", "OMPI_ALLOW_RUN_AS_ROOT_CONFIRM": "1"}
     for ranks in (2, 4):
-        launcher = ("mpirun", "--oversubscribe", "-n", str(ranks))
+        launcher = ("mpirun", "--oversubscribe", "--bind-to", "none", "-n", str(ranks))
         (shared,) = tangentia(*FORECAST, "--limit=40000", "--trust=off", repeats=1, under=launcher)
         print(f"{ranks} ranks: {describe(shared)} each; {gap(shared, residuals(run))}")
     for target in ("sin(4*theta)", "sin(40*theta)", "sign(x1*x2)"):

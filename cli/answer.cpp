@@ -3,20 +3,24 @@
 #include <algorithm>
 #include <cstdio>
 #include <format>
+#include <print>
 #include <ranges>
 #include <system_error>
+#include <utility>
 
 #include "io/text.hpp"
 
 namespace tangentia::cli {
 namespace {
 
+constexpr std::size_t kPrintedAtOnce = 1U << 16U;
+
 // UTF-8's continuation bytes take no room.
 std::size_t letters(const std::string& text) {
   return std::ranges::count_if(text, [](unsigned char byte) { return byte >> 6U != 2; });
 }
 
-std::string laid_out(const TextTable& table) {
+void print_table(const TextTable& table) {
   auto widths = table.headings | std::views::transform(letters) | std::ranges::to<std::vector>();
   for (const auto& row : table.rows) {
     for (auto&& [width, cell] : std::views::zip(widths, row))
@@ -28,10 +32,11 @@ std::string laid_out(const TextTable& table) {
     for (const auto& [cell, width] : std::views::zip(row, widths))
       line += std::format("  {:>{}}", cell, width);
     text += line.substr(0, line.find_last_not_of(' ') + 1) + '\n';
+    if (text.size() > kPrintedAtOnce) print_text(std::exchange(text, {}));
   };
   add_row(table.headings);
   std::ranges::for_each(table.rows, add_row);
-  return text;
+  print_text(text);
 }
 
 }  // namespace
@@ -42,16 +47,22 @@ void print_text(std::string_view text) {
   }
 }
 
-void print_answer(const Answer& answer, bool as_json) {
+void print_answer(Answer& answer, bool as_json) {
   if (as_json) {
-    Json json = answer.json;
+    Json json = std::move(answer.json);
     json["notes"] = answer.notes;
-    return print_text(json.dump(2, ' ', false, Json::error_handler_t::replace) + '\n');
+    print_text(json.dump(2, ' ', false, Json::error_handler_t::replace));
+    return print_text("\n");
   }
-  std::string text = std::format("{}\n", io::joined(answer.lines, "\n"));
-  for (const TextTable& table : answer.tables) text += laid_out(table);
-  if (!answer.notes.empty()) text += std::format("\n{}\n", io::joined(answer.notes, "\n"));
-  print_text(text);
+  print_text(io::joined(answer.lines, "\n") + '\n');
+  std::ranges::for_each(answer.tables, print_table);
+  if (!answer.notes.empty()) print_text(std::format("\n{}\n", io::joined(answer.notes, "\n")));
+}
+
+void print_aside(const Answer& answer) {
+  for (const auto* lines : {&answer.lines, &answer.notes}) {
+    for (const std::string& line : *lines) std::println(stderr, "{}", line);
+  }
 }
 
 bool is_decade(Index step) {

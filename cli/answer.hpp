@@ -35,7 +35,11 @@ struct Answer {
 
 /// Throws if standard output cannot take it.
 void print_text(std::string_view text);
-void print_answer(const Answer& answer, bool as_json);
+/// As JSON, this takes the answer's own.
+void print_answer(Answer& answer, bool as_json);
+
+/// The lines and the notes on standard error, where standard output has the numbers.
+void print_aside(const Answer& answer);
 
 template <class T>
 Json or_null(const std::optional<T>& value) {

@@ -1,5 +1,9 @@
 #include "checkpoint.hpp"
 
+#include <fcntl.h>
+#include <sys/file.h>
+#include <unistd.h>
+
 #include <cstdlib>
 #include <format>
 #include <fstream>
@@ -14,6 +18,22 @@ namespace fs = std::filesystem;
 
 constexpr int kFormatVersion = 1;
 constexpr double kSaveInterval = 0.5;
+
+// The file itself is replaced by each save, so sweeps that share it take turns by its folder.
+class FolderLock {
+ public:
+  explicit FolderLock(const fs::path& file)
+      : folder_(open(fs::weakly_canonical(fs::absolute(file)).parent_path().c_str(),
+                     O_RDONLY | O_CLOEXEC)) {
+    flock(folder_, LOCK_EX);
+  }
+  FolderLock(const FolderLock&) = delete;
+  FolderLock& operator=(const FolderLock&) = delete;
+  ~FolderLock() { close(folder_); }
+
+ private:
+  int folder_;
+};
 
 fs::path cache_path(const Json& settings) {
   const std::size_t key = std::hash<std::string>{}(settings.dump() + std::string(version()));
@@ -55,12 +75,12 @@ Checkpoint::Checkpoint(const std::string& path, Json settings)
     : temporary_(path.empty()),
       settings_(std::move(settings)),
       path_(temporary_ ? cache_path(settings_) : fs::path(path)) {
-  std::error_code unreadable;
-  if (fs::exists(path_, unreadable)) load();
+  load();
   if (!temporary_) save();
 }
 
 void Checkpoint::load() {
+  if (std::error_code unreadable; !fs::exists(path_, unreadable)) return;
   try {
     const Json saved = Json::parse(std::ifstream(path_));
     if (saved.at("format_version") != kFormatVersion) {
@@ -70,18 +90,23 @@ void Checkpoint::load() {
       io::refuse("{} holds a sweep with other settings, {}; name another --checkpoint",
                  path_.string(), saved.at("settings").dump());
     }
-    for (const Json& run : saved.at("runs")) runs_.push_back(run_from(run));
+    for (const Json& entry : saved.at("runs")) {
+      const SweepRun run = run_from(entry);
+      runs_.try_emplace({run.frequency, run.repeat}, run);
+    }
   } catch (const Json::exception&) {
     io::refuse("{} is not a sweep's checkpoint; remove it, or name another", path_.string());
   }
 }
 
 void Checkpoint::save() {
-  Json runs = Json::array();
-  for (const SweepRun& run : runs_) runs.push_back(to_json(run));
-  const Json saved{{"format_version", kFormatVersion}, {"settings", settings_}, {"runs", runs}};
   try {
     if (temporary_) fs::create_directories(path_.parent_path());
+    const FolderLock lock(path_);
+    load();
+    Json runs = Json::array();
+    for (const SweepRun& run : std::views::values(runs_)) runs.push_back(to_json(run));
+    const Json saved{{"format_version", kFormatVersion}, {"settings", settings_}, {"runs", runs}};
     io::write_file(path_, saved.dump() + "\n");
   } catch (const std::exception& error) {
     // A cache that cannot be written is no reason to lose the sweep itself.
@@ -92,7 +117,7 @@ void Checkpoint::save() {
 }
 
 void Checkpoint::add(const SweepRun& run) {
-  runs_.push_back(run);
+  runs_[{run.frequency, run.repeat}] = run;
   if (since_saved_.seconds() >= kSaveInterval) save();
 }
 

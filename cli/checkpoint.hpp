@@ -1,6 +1,8 @@
 #pragma once
 
 #include <filesystem>
+#include <map>
+#include <ranges>
 
 #include "answer.hpp"
 #include "options.hpp"
@@ -19,19 +21,22 @@ class Checkpoint {
   /// cache folder and lasts until the sweep is complete.
   Checkpoint(const std::string& path, Json settings);
 
-  [[nodiscard]] const std::vector<SweepRun>& runs() const { return runs_; }
+  [[nodiscard]] std::vector<SweepRun> runs() const {
+    return std::ranges::to<std::vector>(std::views::values(runs_));
+  }
   void add(const SweepRun& run);
   /// Returns a note for the user, or nothing.
   std::string close(bool complete);
 
  private:
+  /// Adds the runs that the file has, which another sweep may have written since.
   void load();
   void save();
 
   bool temporary_;
   Json settings_;
   std::filesystem::path path_;
-  std::vector<SweepRun> runs_;
+  std::map<std::pair<Index, Index>, SweepRun> runs_;  ///< By frequency and repeat.
   Stopwatch since_saved_;
   std::string failure_;
 };

@@ -6,6 +6,7 @@
 
 #include "gnuplot.hpp"
 #include "io/files.hpp"
+#include "io/foreign.hpp"
 #include "problem.hpp"
 #include "report.hpp"
 #include "tangentia/names.hpp"
@@ -76,6 +77,9 @@ void check_exports(const Options& options) {
   if (!options.plot.empty()) format_of(options.plot);
   if (options.csv == kStandardOutput && options.json)
     io::refuse("--csv needs a file name beside --json");
+  io::check_extension(options.csv, ".csv");
+  io::check_extension(options.report, ".html");
+  io::check_extension(options.checkpoint, ".json");
   std::set<fs::path> paths;
   for (const std::string& path :
        {options.report, options.plot, options.csv, options.out, options.checkpoint}) {

@@ -5,7 +5,7 @@ namespace tangentia::cli {
 void add_file_flags(FlagList& list, DataFlags& data) {
   io::ReadOptions& read = data.read;
   Flags flags(list, "Data");
-  flags.text("FILE", "", read.file, "A table (CSV, TSV), npy, IDX, libsvm, PNG or JPEG file");
+  flags.text("FILE", "", read.file, "A table (CSV, TSV), npy, npz, IDX, libsvm, PNG or JPEG file");
   flags.text("--labels", "FILE", read.labels_file, "Targets in a file of their own");
   flags.list("--label", "COLUMNS", read.label, "Target columns, by name or position [the last]");
   flags.list("--features", "COLUMNS", read.features, "Input columns [all the others]");
@@ -91,7 +91,8 @@ void add_kernel_flags(FlagList& list, KernelOptions& kernel, const std::string& 
 void add_learning_flags(FlagList& list, LearningFlags& learning, const std::string& steps,
                         const std::string& precision) {
   Flags flags(list, "Gradient descent");
-  flags.real("--learning-rate", learning.learning_rate, "[half the stable limit]");
+  flags.real("--learning-rate", learning.learning_rate,
+             "[half the stable limit; less for deep plain layers]");
   flags.count("--steps", learning.steps, "The budget [" + steps + "]");
   flags.real("--tolerance", learning.tolerance, "The residual |y - f| / |y| to reach [0.05]");
 
@@ -146,9 +147,11 @@ void add_general_flags(FlagList& list, Options& options) {
       "--csv", "FILE", options.csv, "Write the numbers there, or print them in place of the answer",
       [](const std::string& text) { return text.empty() ? std::string(kStandardOutput) : text; });
   list.back().takes = Flag::Takes::optional_value;
-  flags.parsed("--threads", "N", options.threads, "[all cores]", [](const std::string& text) {
-    return static_cast<int>(std::min<Index>(parse_count(text), std::numeric_limits<int>::max()));
-  });
+  flags.parsed("--threads", "N", options.threads, "[the cores that it may use, or OMP_NUM_THREADS]",
+               [](const std::string& text) {
+                 return static_cast<int>(
+                     std::min<Index>(parse_count(text), std::numeric_limits<int>::max()));
+               });
   flags.parsed("--memory", "SIZE", options.memory,
                "For the whole process, such as 8G [80% of what it may use]", parse_size);
   flags.text("--simd", "NAME", options.instruction_set,

@@ -100,14 +100,15 @@ TextTable curve_table(const Forecast& result, const ForecastOptions& settings) {
   const std::size_t before_energy = table.headings.size();
   if (!chosen)
     table.headings.insert(table.headings.end(), {"energy learned", "at eigenvalues near"});
+  auto test = result.test_curve.begin();
   for (const CurvePoint& point : result.curve) {
+    const bool tested = test != result.test_curve.end() && test->step == point.step;
+    const double test_residual = tested ? test++->residual : 0;
     const auto band = std::ranges::find(result.energy, point.step, &EnergyBand::last_step);
     if (!chosen && band == result.energy.end()) continue;
     auto& row =
         table.rows.emplace_back(std::vector{with_commas(point.step), shown_residual(point)});
-    const auto test = std::ranges::find(result.test_curve, point.step, &TestPoint::step);
-    if (result.best)
-      row.push_back(test == result.test_curve.end() ? "-" : std::format("{:#.3g}", test->residual));
+    if (result.best) row.push_back(tested ? std::format("{:#.3g}", test_residual) : "-");
     if (!chosen)
       row.insert(row.end(), {percent(band->share), std::format("{:.2g}", band->eigenvalue)});
   }
@@ -152,7 +153,7 @@ Json to_json(const Forecast& result, const ForecastOptions& settings) {
           {"steps_lower_bound", or_null(result.steps_lower_bound)},
           {"floor", or_null(result.floor)},
           {"resolved_steps", result.resolved_steps},
-          {"curve", curve},
+          {"curve", std::move(curve)},
           {"frequencies", Json()},
           {"energy", energy},
           {"slower_share", result.slower_share},
@@ -187,7 +188,8 @@ ForecastOptions forecast_options(const Options& options) {
 
 void describe_trust(const Forecast& result, const ForecastOptions& settings, Answer& answer) {
   if (!result.trust) {
-    if (settings.trust && result.status != ForecastStatus::unstable) {
+    if (settings.trust && result.status != ForecastStatus::unstable &&
+        result.limit != ForecastLimit::cancelled) {
       answer.notes.emplace_back(
           "No trusted steps: they need points, a kernel that a network trains with, and a network "
           "small enough to probe within --memory.");
@@ -249,7 +251,8 @@ std::string shown_residual(const CurvePoint& point) {
   return std::format("<{:.1g}", 1.5 * (point.residual + point.error));
 }
 
-void describe_forecast(const Forecast& result, const ForecastOptions& settings, Answer& answer) {
+void describe_forecast(const Forecast& result, const ForecastOptions& settings,
+                       const Options& options, Answer& answer) {
   answer.lines.push_back(headline(result, settings));
   if (result.steps_to_stay > result.steps_to_tolerance) {
     answer.lines.push_back(
@@ -271,13 +274,15 @@ void describe_forecast(const Forecast& result, const ForecastOptions& settings, 
                       explain(result, settings)));
     }
     answer.tables.push_back(curve_table(result, settings));
-    answer.charts = {curve_chart(&result, nullptr), energy_chart(result)};
+    if (options.wants_charts())
+      answer.charts = {curve_chart(&result, nullptr), energy_chart(result)};
   }
+  answer.cancelled = result.limit == ForecastLimit::cancelled;
+  if (!options.json) return;
   answer.json.update(to_json(result, settings));
   answer.json.update(outlook_json(result));
   Json& test_curve = answer.json["test_curve"];
   for (const TestPoint& point : result.test_curve) test_curve.push_back(to_json(point));
-  answer.cancelled = result.limit == ForecastLimit::cancelled;
 }
 
 }  // namespace tangentia::cli

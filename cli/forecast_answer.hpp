@@ -13,8 +13,9 @@ void describe_trust(const Forecast& result, const ForecastOptions& settings, Ans
 /// The keys for the best step and the trust.
 Json outlook_json(const Forecast& result);
 
-/// Adds the lines, the table and the JSON.
-void describe_forecast(const Forecast& result, const ForecastOptions& settings, Answer& answer);
+/// Adds the lines and the table, and the JSON and the charts if the options ask for them.
+void describe_forecast(const Forecast& result, const ForecastOptions& settings,
+                       const Options& options, Answer& answer);
 
 /// With as many digits as its error allows.
 std::string shown_residual(const CurvePoint& point);

@@ -22,12 +22,14 @@ void declare_forecast(FlagList& list, Options& options) {
 
 TextTable comparison_table(const Forecast& expected, const Training& trained, bool every_step) {
   TextTable table{{"step", "forecast", "trained"}};
+  Curve curve = expected.curve;
+  std::ranges::sort(curve, {}, &CurvePoint::step);
   for (const Reading& reading : trained.curve) {
-    const auto point = std::ranges::find(expected.curve, reading.step, &CurvePoint::step);
+    const auto found = std::ranges::equal_range(curve, reading.step, {}, &CurvePoint::step);
     const bool is_end = reading.step + reading.step / 4 >= trained.steps;
     if (!every_step && !is_decade(reading.step) && !is_end) continue;
     table.rows.push_back({io::with_commas(reading.step),
-                          point == expected.curve.end() ? "" : shown_residual(*point),
+                          found.empty() ? "" : shown_residual(found[0]),
                           std::format("{:#.3g}", reading.fit.residual)});
   }
   return table;
@@ -82,6 +84,8 @@ Answer run_without_points(const Options& options) {
   refuse_point_flags(options, "needs a number of --samples");
   refuse_flags(options, {"--verify"}, "needs a number of --samples");
   const SphereFlags& flags = options.data.sphere;
+  refuse_flags(options, {"--precision", "--max-products"}, "needs a number of --samples");
+  check_curve_memory(options, 3);
   const DescribedNetwork described = make_network(options.network);
   const Network& network = described.network;
   const ForecastOptions settings = forecast_options(options);
@@ -89,7 +93,7 @@ Answer run_without_points(const Options& options) {
   data.target = split_function(target_function(flags, network.seed), data.sphere.dimension);
   const Forecast result = forecast(network, data.sphere, data.target, settings);
   Answer answer{.notes = {"Data: " + describe_samples(flags), network_note(described)}};
-  describe_forecast(result, settings, answer);
+  describe_forecast(result, settings, options, answer);
   if (result.status != ForecastStatus::unstable) {
     describe_frequencies(network, data, std::nullopt, result, settings, options.max_frequency,
                          answer);
@@ -103,6 +107,7 @@ Answer run_forecast(const Options& options) {
   TrainOptions training = options.verify ? train_options(options) : TrainOptions{};
   Answer answer;
   const Problem problem = load_problem(options, true, answer);
+  check_curve_memory(options, 3 + (problem.test_y.rows() > 0 ? 6 : 0) + (options.verify ? 22 : 0));
   settings.test_x = problem.test_x;
   settings.test_y = problem.test_y;
   if (!options.verify)
@@ -121,7 +126,7 @@ Answer run_forecast(const Options& options) {
   const double seconds = stopwatch.seconds();
 
   if (!options.is_first_rank()) return answer;
-  describe_forecast(result, settings, answer);
+  describe_forecast(result, settings, options, answer);
   answer.notes.push_back(std::format("Method: {} kernel, {} loss, accuracy {:g}; {} in {}, {}.",
                                      name_of(settings.kernel.kind), name_of(settings.loss),
                                      settings.accuracy, io::counted(result.products, "product"),

@@ -38,7 +38,10 @@ void declare_kernel(FlagList& list, Options& options) {
 
 Answer run_kernel(const Options& options) {
   refuse_flags(options, {"--csv"}, "would be slow and large for a matrix; --out writes it as npy");
-  check_output(options.out, options);
+  if (options.kernel.kind != KernelKind::finite)
+    refuse_flags(options, {"--outputs"},
+                 "is for --kernel finite; the others serve every output alike");
+  check_npy_output(options);
   Answer answer;
   const Problem problem = load_problem(options, false, answer);
   const bool cross = !options.data.test_file.empty();

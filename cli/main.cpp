@@ -1,8 +1,7 @@
-#include <algorithm>
 #include <iostream>
 #include <new>
-#include <thread>
 
+#include "address_space.hpp"
 #include "exports.hpp"
 #include "mpi/world.hpp"
 #include "parser.hpp"
@@ -23,8 +22,7 @@ void share_machine(const World& world, const Command& command, Options& options)
   if (total != own_set * world.count())
     io::refuse("the ranks have different instruction sets; choose one that all have, with --simd");
   options.ranks = &world;
-  const int share = static_cast<int>(std::thread::hardware_concurrency()) / world.neighbours();
-  if (options.threads == 0) options.threads = std::clamp(share, 1, worker_count(0));
+  if (options.threads == 0) options.threads = default_threads(world.neighbours());
 }
 
 // Returns nothing for the help or the version.
@@ -62,6 +60,7 @@ std::optional<Failure> failure_of(const Work& work) {
 }
 
 int run(int count, char** arguments) {
+  restart_without_idle_threads(arguments);
   std::unique_ptr<World> world;
   Options options;
   std::optional<Answer> answer;
@@ -74,7 +73,11 @@ int run(int count, char** arguments) {
   if (world && world->own() > 0) return 0;
   if (answer && !failure) {
     failure = failure_of([&] {
-      if (options.csv != kStandardOutput) print_answer(*answer, options.json);
+      if (options.csv == kStandardOutput) {
+        print_aside(*answer);
+      } else {
+        print_answer(*answer, options.json);
+      }
       write_exports(*answer, options);
     });
   }

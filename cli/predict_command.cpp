@@ -11,12 +11,13 @@ namespace tangentia::cli {
 namespace {
 
 constexpr Index kShownRows = 10;
+constexpr std::initializer_list<const char*> kForecastOnly{"--tolerance", "--precision",
+                                                           "--max-products"};
 
 void declare_predict(FlagList& list, Options& options) {
   add_forecast_flags(list, options, "until convergence");
   for (Flag& flag : list) {
-    if (flag.name == "--tolerance" || flag.name == "--precision" || flag.name == "--max-products")
-      flag.heading.clear();
+    if (std::ranges::contains(kForecastOnly, flag.name)) flag.heading.clear();
   }
   Flags flags(list, "Prediction");
   flags.text("--out", "FILE", options.out, "Write the predictions as npy");
@@ -34,7 +35,7 @@ struct Predicted {
   Matrix truth;
   Vector variances;
   std::vector<std::string> classes;
-  std::vector<Index> origins;  // Among the rows that were read, if these were held out of them.
+  std::vector<Index> origins;  // Among the rows of their file.
 
   [[nodiscard]] std::vector<Json> rows(Index most) const {
     const Index spreads = std::ssize(variances) / outputs.rows();
@@ -50,7 +51,7 @@ struct Predicted {
     if (has_truth) headings.push_back("target");
     std::vector<Json> table{headings};
     for (Index i = 0; i < std::min(most, outputs.rows()); ++i) {
-      Json& row = table.emplace_back(Json::array({(origins.empty() ? i : origins[i]) + 1}));
+      Json& row = table.emplace_back(Json::array({origins[i] + 1}));
       if (!classes.empty()) row.push_back(classes[largest_of(outputs.row(i))]);
       for (const double value : outputs.row(i)) row.push_back(value);
       for (Index c = 0; c < spreads; ++c) row.push_back(variances[i * spreads + c]);
@@ -100,19 +101,21 @@ void add_json(const Predicted& predicted, Json& json) {
   for (Index i = 0; i < predicted.outputs.rows() && !predicted.classes.empty(); ++i) {
     json["classes"].push_back(predicted.classes[largest_of(predicted.outputs.row(i))]);
   }
+  for (const Index origin : predicted.origins) json["rows"].push_back(origin + 1);
   if (!predicted.variances.empty()) json["variances"] = predicted.variances;
 }
 
 Answer run_predict(const Options& given) {
-  check_output(given.out, given);
-  refuse_flags(given, {"--tolerance", "--precision", "--max-products"},
-               "is for forecast; predict takes --steps and --accuracy");
+  check_npy_output(given);
+  refuse_flags(given, kForecastOnly, "is for forecast; predict takes --steps and --accuracy");
   Options options = given;
   options.data.read.test_may_lack_labels = true;
   const ForecastOptions learning = forecast_options(options);
   if (!options.learning.steps)
     refuse_flags(options, {"--learning-rate", "--momentum"},
                  "does not change where training converges; give --steps too");
+  if (options.learning.steps)
+    refuse_flags(options, {"--dense-limit"}, "is for convergence, not --steps");
   Answer answer;
   const Problem problem = load_problem(options, true, answer);
   const bool on_test = problem.test_x.rows() > 0;
@@ -147,7 +150,8 @@ Answer run_predict(const Options& given) {
   }
 
   Predicted predicted{std::move(result.outputs), on_test ? problem.test_y : problem.y,
-                      std::move(result.variances), problem.class_names, problem.test_rows};
+                      std::move(result.variances), problem.class_names,
+                      on_test ? problem.test_rows : problem.rows};
   if (const std::optional<Scaler>& scaler = problem.target_scaler) {
     scaler->restore(predicted.outputs.view());
     if (predicted.truth.cols() > 0) scaler->restore(predicted.truth.view());

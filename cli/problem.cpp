@@ -5,8 +5,11 @@
 
 #include "flags.hpp"
 #include "io/errors.hpp"
+#include "io/foreign.hpp"
+#include "io/schema.hpp"
 #include "io/text.hpp"
 #include "samples.hpp"
+#include "tangentia/columns.hpp"
 #include "tangentia/names.hpp"
 
 namespace tangentia::cli {
@@ -23,6 +26,21 @@ Scaler scale_both(Matrix& training, Matrix& test, Scaling scaling) {
   scaler.apply(training.view());
   if (test.size() > 0) scaler.apply(test.view());
   return scaler;
+}
+
+// Standardised, a constant column is all zeros, and would still count towards the first layer's
+// fan-in. What the test points have there, training cannot weigh.
+void drop_constant_features(Problem& problem, io::Notes& notes) {
+  const std::vector<Index> kept = varying_columns(problem.x);
+  const Index dropped = problem.x.cols() - std::ssize(kept);
+  if (dropped == 0 || kept.empty()) return;
+  const bool unturned =
+      problem.on_sphere.rows() == 0 || problem.on_sphere.cols() == problem.x.cols();
+  problem.x = select_columns(problem.x, kept);
+  if (unturned) problem.on_sphere = lies_on_sphere(problem.x) ? problem.x : Matrix();
+  if (problem.test_x.rows() > 0) problem.test_x = select_columns(problem.test_x, kept);
+  notes.push_back(std::format("{} left out, for being constant on the training points.",
+                              io::counted(dropped, "feature") + (dropped == 1 ? " is" : " are")));
 }
 
 std::string scale_problem(Problem& problem, Scaling scaling) {
@@ -53,6 +71,7 @@ void read_test_file(const DataFlags& flags, io::ReadOptions read, const io::Data
   read.limit = io::kNoLimit;
   io::Dataset test = io::read_dataset(read, &training.schema);
   problem.test_x = std::move(test.x);
+  problem.test_rows = std::move(test.origins);
   if (test.y.cols() > 0) problem.test_y = std::move(test.y);
   for (const std::string& note : test.notes) notes.push_back("Test file: " + note);
 }
@@ -75,17 +94,20 @@ Scaling read_files(const DataFlags& flags, bool needs_target, Problem& problem, 
   if (!flags.test_file.empty()) read_test_file(flags, read, data, problem, notes);
   problem.x = std::move(data.x);
   problem.y = std::move(data.y);
+  problem.rows = std::move(data.origins);
   problem.classes = data.classes;
   if (data.classes) problem.class_names = data.schema.labels.at(0).categories;
   if (lies_on_sphere(problem.x)) problem.on_sphere = problem.x;
-  if (data.grid_rows == 0) return default_scaling(data.format);
+  if (data.grid_rows == 0) return default_scaling(data.schema.style.format);
   problem.grid_rows = data.grid_rows;
   problem.grid_cols = problem.x.rows() / data.grid_rows;
   return Scaling::none;
 }
 
 void split_rows(const Split& split, Problem& problem) {
-  problem.test_rows = split.test;
+  const auto origin = std::views::transform([&](Index row) { return problem.rows[row]; });
+  problem.test_rows = split.test | origin | std::ranges::to<std::vector>();
+  problem.rows = split.training | origin | std::ranges::to<std::vector>();
   problem.test_x = select_rows(problem.x, split.test);
   problem.test_y = select_rows(problem.y, split.test);
   problem.x = select_rows(problem.x, split.training);
@@ -136,6 +158,8 @@ Scaling load_points(const Options& options, bool needs_target, Problem& problem,
   }
   refuse_file_flags(options);
   draw_samples(data, needs_target, std::nullopt, problem);
+  problem.rows = io::first_indices(problem.x.rows());
+  problem.test_rows = io::first_indices(problem.test_x.rows());
   notes.push_back(describe_samples(data.sphere));
   return Scaling::none;
 }
@@ -236,6 +260,7 @@ Problem load_problem(const Options& options, bool needs_target, Answer& answer) 
   }
   choose_test_points(options.data, problem, details);
   take(scaling, options.data.scale);
+  if (scaling == Scaling::standard) drop_constant_features(problem, details);
   const std::string scaled = scale_problem(problem, scaling);
   add_label_noise(options.data, problem);
   if (const std::optional<double> noise = options.data.label_noise) {
@@ -273,6 +298,19 @@ void check_output(const std::string& path, const Options& options) {
   if (!fs::is_directory(fs::absolute(path).parent_path())) {
     io::refuse("cannot write {}: its folder does not exist", path);
   }
+}
+
+void check_npy_output(const Options& options) {
+  check_output(options.out, options);
+  io::check_extension(options.out, ".npy");
+}
+
+void check_curve_memory(const Options& options, Index numbers) {
+  // Measured bytes for each number: as the result and a cell of text, in JSON, and in a chart.
+  const double each = 48 + (options.json ? 230 : 0) + (options.wants_charts() ? 150 : 0);
+  const Index steps = std::ssize(options.learning.at);
+  require_memory(each * static_cast<double>(numbers * steps),
+                 std::format("a curve of {} (--at)", io::counted(steps, "step")));
 }
 
 }  // namespace tangentia::cli

@@ -18,7 +18,9 @@ struct Problem {
   std::optional<Scaler> target_scaler;
   Index grid_rows = 0;  ///< Of an image, or 1 for a signal.
   Index grid_cols = 0;
-  std::vector<Index> test_rows;  ///< Where the test points were among the rows that were read.
+  /// Where the points were among their file's rows of data or pixels, or among those drawn.
+  std::vector<Index> rows;
+  std::vector<Index> test_rows;
   Matrix on_sphere;  ///< The points before scaling or turning, if they lay on a sphere then.
 
   /// Where frequencies are measured. Without rows if the points lie on no sphere.
@@ -43,5 +45,12 @@ Problem load_problem(const Options& options, bool needs_target, Answer& answer);
 
 /// Refuses an output path that is one of the input files, or whose folder does not exist.
 void check_output(const std::string& path, const Options& options);
+
+/// The same for an `--out` that takes a matrix.
+void check_npy_output(const Options& options);
+
+/// Refuses a list of steps whose curve would not fit in memory, in the forms that it is wanted in.
+/// Each step takes as much as `numbers` of them.
+void check_curve_memory(const Options& options, Index numbers);
 
 }  // namespace tangentia::cli

@@ -55,7 +55,7 @@ Answer run_spectrum(const Options& options) {
   refuse_flags(
       options, {"--max-frequency", "--formula", "--convention", "--learning-rate", "--tolerance"},
       "is for the exact spectrum: give --sphere, without --samples, --grid, --top or --out");
-  check_output(options.out, options);
+  check_npy_output(options);
   Answer answer;
   const Problem problem = load_problem(options, false, answer);
   SpectrumOptions settings{.kernel = options.kernel};
@@ -69,6 +69,11 @@ Answer run_spectrum(const Options& options) {
 
   answer.lines = {std::format("The largest eigenvalue of G/n is {:.7g}.", pairs.values[0]),
                   describe_smallest(result, settings)};
+  if (result.cuts_multiplicity()) {
+    answer.lines.emplace_back(
+        "The last eigenvalue repeats beyond those listed, so its eigenvectors are an arbitrary "
+        "part of their space; raise --top for all.");
+  }
   if (!pairs.converged) answer.lines.emplace_back("The iteration stopped early; see the errors.");
   TextTable table{{"rank", "eigenvalue", "multiplicity", "error"}};
   Json values = Json::array();

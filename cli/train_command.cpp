@@ -1,3 +1,4 @@
+#include <cmath>
 #include <filesystem>
 #include <format>
 #include <ranges>
@@ -159,6 +160,9 @@ Answer run_train(const Options& options) {
   const Problem problem = load_problem(options, true, answer);
   if (problem.sphere_points().rows() == 0)
     refuse_flags(options, {"--frequencies"}, "needs points that lie on a sphere");
+  check_curve_memory(options, 9 + (problem.test_y.rows() > 0 ? 4 : 0) +
+                                  (options.given.contains("--monitor") ? 5 : 0) +
+                                  2 * std::ssize(options.frequencies));
   settings.components = frequency_meters(problem.sphere_points(), options.frequencies);
   if (!options.out.empty()) prepare_folder(options.out);
   if (settings.snapshots.empty())
@@ -167,6 +171,11 @@ Answer run_train(const Options& options) {
   const Training result = train_aloud(problem, settings, terminal);
 
   answer.lines.push_back(describe_outcome(result, settings));
+  if (result.restarts > 0) {
+    answer.lines.push_back(std::format(
+        "The default learning rate diverged, so this run divides it by {1:g}, to {0:.6g}.",
+        result.learning_rate, std::pow(4, result.restarts)));
+  }
   if (result.last && result.peak_residual > 10 * std::max(1.0, result.last->fit.residual) &&
       problem.network.start == Start::zero) {
     answer.lines.push_back(
@@ -175,7 +184,7 @@ Answer run_train(const Options& options) {
   if (!result.curve.empty())
     answer.tables.push_back(reading_table(result, settings, options.frequencies));
   answer.notes.push_back(describe_method(result, settings));
-  answer.json.update(training_json(result));
+  if (options.json) answer.json.update(training_json(result));
   answer.charts = reading_charts(result, options.frequencies);
   answer.charts.insert(answer.charts.begin(), curve_chart(nullptr, &result));
   add_function_chart(problem, result.snapshots, answer);

@@ -61,9 +61,9 @@ TrainOptions train_options(const Options& options) {
                         .precision = learning.precision,
                         .engine = learning.engine,
                         .monitors = options.monitors,
-                        .snapshots = options.snapshots};
-  for (const Index step : learning.at) settings.steps = std::max(settings.steps, step);
-  for (const Index step : options.snapshots) settings.steps = std::max(settings.steps, step);
+                        .snapshots = options.snapshots,
+                        .kernel = options.kernel.kind};
+  settings.steps = steps_to_cover(settings);
   take(settings.steps, learning.steps);
   if (learning.target_loss) settings.tolerance = 0;
   take(settings.tolerance, learning.tolerance);
@@ -170,6 +170,7 @@ Json training_json(const Training& result) {
           {"steps", result.steps},
           {"steps_to_tolerance", or_null(result.steps_to_tolerance)},
           {"learning_rate", result.learning_rate},
+          {"restarts", result.restarts},
           {"final", last},
           {"peak_residual", result.peak_residual},
           {"curve", curve},

@@ -21,6 +21,7 @@ void declare_tune(FlagList& list, Options& options) {
   add_forecast_flags(list, options, "1e6");
   add_trust_flag(list, options);
   for (Flag& flag : list) {
+    if (flag.name == "--tolerance") flag.heading.clear();
     if (std::ranges::count(kTunable, flag.name) == 0) continue;
     flag.kind += ",...";
     flag.store = [](const std::string& /*kept in `given`*/) {};
@@ -120,6 +121,8 @@ void add_candidate(const Forecast& forecast, const Setting& setting,
 Answer run_tune(const Options& given) {
   if (given.kernel.kind == KernelKind::precomputed)
     io::refuse("a precomputed kernel has no settings to tune");
+  refuse_flags(given, {"--tolerance"},
+               "plays no part in the ranking, which is by the test residual");
   const Settings settings = combinations(given);
   Options options = given;
   options.network = settings.all[0].flags;

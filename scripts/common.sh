@@ -7,7 +7,8 @@ build_packages=(
   ninja-build pkg-config
   libhwy-dev libopenblas-dev liblapacke-dev libkissfft-dev
   libcli11-dev nlohmann-json3-dev zlib1g-dev libcsv-dev libutf8proc-dev
-  libmuparser-dev libstb-dev gnuplot-nox dataset-fashion-mnist
+  libmuparser-dev libpng-dev libturbojpeg0-dev libzip-dev
+  gnuplot-nox dataset-fashion-mnist
 )
 
 test_packages=(libgtest-dev libgmock-dev libboost-math-dev libmpfr-dev libopenmpi-dev openmpi-bin time)

@@ -37,9 +37,14 @@ add_test(NAME command COMMAND command_tests --gtest_filter=-Scale.*)
 add_test(NAME command_at_scale COMMAND command_tests --gtest_filter=Scale.*)
 
 if(TANGENTIA_BUILD_PYTHON)
-  add_test(NAME python COMMAND ${Python_EXECUTABLE} -m pytest -q -p no:cacheprovider ${CMAKE_CURRENT_SOURCE_DIR}/python)
-  set_tests_properties(python PROPERTIES ENVIRONMENT
-    "PYTHONPATH=${PROJECT_BINARY_DIR}/python;TANGENTIA_COMMAND=$<TARGET_FILE:tangentia_command>")
+  file(GLOB modules CONFIGURE_DEPENDS python/test_*.py)
+  foreach(module ${modules})
+    cmake_path(GET module STEM name)
+    string(REPLACE test_ python_ name ${name})
+    add_test(NAME ${name} COMMAND ${Python_EXECUTABLE} -m pytest -q -p no:cacheprovider ${module})
+    set_tests_properties(${name} PROPERTIES ENVIRONMENT
+      "PYTHONPATH=${PROJECT_BINARY_DIR}/python;TANGENTIA_COMMAND=$<TARGET_FILE:tangentia_command>")
+  endforeach()
 endif()
 
 add_test(NAME installed_package

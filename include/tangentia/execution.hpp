@@ -29,7 +29,7 @@ class Ranks {
 /// The resources that one call may use. Results do not depend on the number of threads, and on the
 /// rest only within their accuracy.
 struct Execution {
-  int threads = 0;  ///< 0 uses every core this process may run on.
+  int threads = 0;  ///< 0 takes `default_threads()`.
   /// Bytes for the Gram matrix and its solver, beside the arguments. 0 takes `available_memory()`.
   double memory = 0;
   /// Called often, on the calling thread. Return false to cancel, unless there are `ranks`.
@@ -43,12 +43,16 @@ class Cancelled : public std::runtime_error {
   Cancelled() : std::runtime_error("cancelled") {}
 };
 
-/// The number of workers for a requested thread count, where 0 means every core.
+/// The cores that this process may run on, within its container's CPU quota and OMP_NUM_THREADS.
+/// The machine's cores and the quota are split between `sharers` processes.
+[[nodiscard]] int default_threads(int sharers = 1);
+
+/// The number of workers for a requested thread count, where 0 means the default.
 [[nodiscard]] int worker_count(int threads);
 
 /// Bytes that this process may still allocate: its limit, less what it holds. By default the limit
 /// is 80% of the machine's memory, or of a lower container or address-space limit, and leaves other
-/// processes what they hold.
+/// processes, of the machine and of the container, what they hold.
 [[nodiscard]] double available_memory();
 
 /// Sets that limit for the whole process. 0 gives it the default, split between `sharers`

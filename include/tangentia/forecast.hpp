@@ -11,10 +11,11 @@
 namespace tangentia {
 
 struct ForecastOptions {
-  std::optional<double> learning_rate{};  ///< Default: half the stable limit.
-  Index steps = 1'000'000;                ///< The curve is resolved up to this step.
-  double tolerance = 0.05;                ///< The residual to reach; 0 asks for the curve alone.
-  std::vector<Index> at{};                ///< The steps of the curve. Default: log-spaced.
+  /// Default: half the stable limit, or less for plain layers whose kernel must grow to fit y.
+  std::optional<double> learning_rate{};
+  Index steps = 1'000'000;  ///< The curve is resolved up to this step.
+  double tolerance = 0.05;  ///< The residual to reach; 0 asks for the curve alone.
+  std::vector<Index> at{};  ///< The steps of the curve. Default: log-spaced.
   Loss loss = Loss::half_mse;
   double momentum = 0;  ///< Heavy-ball, as in torch.optim.SGD. Errors are then estimates.
   /// The absolute error allowed on a residual, and the relative error on `steps_to_tolerance`.

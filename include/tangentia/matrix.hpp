@@ -119,5 +119,6 @@ class Matrix {
 /// Both have the same columns.
 [[nodiscard]] Matrix stacked(const Matrix& top, const Matrix& bottom);
 [[nodiscard]] Matrix select_rows(MatrixView matrix, std::span<const Index> rows);
+[[nodiscard]] Matrix select_columns(MatrixView matrix, std::span<const Index> cols);
 
 }  // namespace tangentia

@@ -27,6 +27,10 @@ class SymmetricOperator {
   /// one. Solvers add the rounding of their own double-precision arithmetic.
   [[nodiscard]] virtual double rounding_error() const { return 0; }
 
+  /// Whether that distance comes from independent errors in the entries. Far less of it then
+  /// reaches any given vector.
+  [[nodiscard]] virtual bool has_independent_errors() const { return false; }
+
   /// If products are slow, solvers spend more vectors to need fewer of them.
   [[nodiscard]] virtual ProductCost cost() const { return {}; }
 };

@@ -14,8 +14,9 @@ struct PredictOptions {
   double momentum = 0;
   double accuracy = 1e-3;
   KernelOptions kernel{};
-  /// At convergence, also find K(x,x) - kᵀ G⁻¹ k: for the NNGP kernel, the posterior variance.
-  /// It needs a dense factor; see `fits_densely`.
+  /// At convergence, also find K(x,x) - kᵀ G⁻¹ k: the posterior variance of a Gaussian process
+  /// with this kernel, without the ridge's noise. It is not the spread of trained networks. It
+  /// needs a dense factor; see `fits_densely`.
   bool variance = false;
   /// At convergence, up to this many rows are solved exactly if they fit, and more by iteration.
   Index dense_limit = 10'000;
@@ -27,11 +28,12 @@ struct PredictOptions {
 struct Prediction {
   Matrix outputs;    ///< One row for each test point.
   Vector variances;  ///< One for each test point, and for each output of a finite kernel.
-  /// Of an exact solve: the Gram matrix's numerical rank. Below its size, the fit is least squares.
+  /// Of an exact solve: the directions of the Gram matrix that stand clear of its rounding. The fit
+  /// is by least squares on these.
   std::optional<Index> rank;
   std::optional<double> learning_rate;
-  /// After `steps`: the estimated root mean square error, relative to that of the target. Of an
-  /// iterative solve: the same on the training points.
+  /// The estimated error, relative to the root mean square of the target's rows. After `steps` it
+  /// is a root mean square, and at convergence the largest at any test point.
   double error = 0;
   Index products = 0;  ///< Passes over the Gram matrix.
 };

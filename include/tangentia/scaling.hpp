@@ -6,7 +6,8 @@ namespace tangentia {
 
 enum class Scaling {
   none,
-  standard,  ///< Each column to mean 0 and population variance 1. Constant columns become 0.
+  /// Each column to mean 0 and population variance 1, or to 0 if it is constant up to rounding.
+  standard,
   centered,  ///< Subtract the mean row, then divide by one overall standard deviation.
   unit,      ///< Each row to length 1. Zero rows stay zero.
 };
@@ -24,6 +25,7 @@ class Scaler {
   Scaling scaling_;
   Vector means_;
   Vector divisors_;
+  Vector slack_;  ///< Of a column that is constant up to rounding: how far its values stray.
 };
 
 }  // namespace tangentia

@@ -38,6 +38,9 @@ struct Spectrum {
   /// Of G / n. It is 0 where it cannot be told from zero, that is, below `resolution`.
   std::optional<double> smallest;
   double resolution = 0;
+
+  /// Whether the last value is listed less often than it occurs.
+  [[nodiscard]] bool cuts_multiplicity() const;
 };
 
 /// The spectrum of G / n on the rows of `x`, in double precision.

@@ -5,6 +5,7 @@
 #include <vector>
 
 #include "tangentia/execution.hpp"
+#include "tangentia/kernel.hpp"
 #include "tangentia/learning.hpp"
 #include "tangentia/network.hpp"
 #include "tangentia/operator.hpp"
@@ -32,7 +33,8 @@ struct Monitors {
 };
 
 struct TrainOptions {
-  /// Default: 0.001 for Adam, and otherwise half the stable limit of the infinitely wide network.
+  /// Default: 0.001 for Adam, and otherwise that of a forecast with `kernel`. If a run diverges at
+  /// that rate, it starts again at a quarter of it.
   std::optional<double> learning_rate{};
   Index steps = 20'000;
   double tolerance = 0.05;  ///< Stop at this residual. 0 never stops.
@@ -59,7 +61,11 @@ struct TrainOptions {
   std::vector<Matrix> components{};
   /// Called once, after the first few steps, with the seconds that a step takes.
   std::function<void(double)> on_pace{};
+  KernelKind kernel = KernelKind::ntk;  ///< Or `finite`. It only sets the default rate.
 };
+
+/// `options.steps`, or more if a step of the curve or a snapshot lies beyond.
+[[nodiscard]] Index steps_to_cover(const TrainOptions& options);
 
 enum class StopReason {
   converged,
@@ -113,6 +119,7 @@ struct Training {
   Engine engine = Engine::dense;
   Precision precision = Precision::float64;
   double seconds_per_step = 0;  ///< Without the set-up and the readings.
+  Index restarts = 0;           ///< After runs that diverged at a default rate.
 };
 
 /// Trains the real network from `initial_weights`. The same arguments give the same run on any

@@ -72,7 +72,18 @@ nb::dict dictionary(std::initializer_list<Entry> entries) {
 
 nb::object Keywords::find(const char* name) {
   taken_.emplace_back(name);
-  return given_.get(name, nb::none());
+  return plain(given_.get(name, nb::none()));
+}
+
+nb::object Keywords::plain(nb::handle value) {
+  return nb::hasattr(value, "tolist") ? value.attr("tolist")() : nb::borrow(value);
+}
+
+void Keywords::refuse(std::initializer_list<const char*> names, std::string_view reason) {
+  for (const char* name : names) {
+    if (const nb::object value = find(name); !value.is_none() && !value.is(nb::bool_(false)))
+      throw std::invalid_argument(name + (" " + std::string(reason)));
+  }
 }
 
 void Keywords::finish() const {
@@ -90,9 +101,16 @@ void Keywords::refuse_type(const char* name, nb::handle value) {
 KernelOptions kernel_options(const Net& net, Keywords& keywords) {
   KernelOptions options{net.kernel};
   keywords.take("kernel", options.kind);
+  if (options.kind == KernelKind::precomputed && net.chosen)
+    throw std::invalid_argument("a precomputed kernel takes the place of net");
   keywords.take("normalize", options.normalize);
   keywords.take("ridge", options.ridge);
   return options;
+}
+
+void check_test_use(MatrixView test_x, MatrixView test_y, std::span<const Index> snapshots) {
+  if (test_x.rows() > 0 && test_y.rows() == 0 && snapshots.empty())
+    throw std::invalid_argument("test_x needs test_y, or snapshots to take on it");
 }
 
 Call::Call(Keywords& keywords) : progress_(keywords.find("progress")) {
@@ -108,8 +126,8 @@ bool Call::poll(const Progress& progress) {
     try {
       if (PyErr_CheckSignals() != 0) throw nb::python_error();
       if (!progress_.is_none()) progress_(progress.stage, progress.fraction);
-    } catch (const nb::python_error&) {
-      error_ = std::current_exception();
+    } catch (const nb::python_error& error) {
+      error_.emplace(error);
     }
     polled_ = std::chrono::steady_clock::now();
   }

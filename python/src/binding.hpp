@@ -75,9 +75,14 @@ class Keywords {
   void take(const char* name, T& target) {
     const nb::object value = find(name);
     if (value.is_none()) return;
-    if (!convert(value, target)) refuse_type(name, value);
+    T converted{};
+    if (!convert(value, converted)) refuse_type(name, value);
+    target = std::move(converted);
   }
   [[nodiscard]] nb::object find(const char* name);
+  /// Refuses those of `names` that were given, since they would have no effect. False asks for
+  /// none.
+  void refuse(std::initializer_list<const char*> names, std::string_view reason);
   /// Refuses the keywords that nothing took.
   void finish() const;
 
@@ -93,18 +98,24 @@ class Keywords {
       if (!nb::try_cast(value, word)) return false;
       target = parse_name(names(T{}), word);
       return true;
-    } else if constexpr (std::is_same_v<T, Index>) {
+    } else if constexpr (std::is_same_v<T, std::vector<Index>>) {
+      if (!nb::isinstance<nb::sequence>(value) || nb::isinstance<nb::str>(value)) return false;
+      for (const nb::handle item : value) {
+        if (!convert(plain(item), target.emplace_back())) return false;
+      }
+      return true;
+    } else if constexpr (std::is_integral_v<T> && !std::is_same_v<T, bool>) {
       // Such as 1e6.
       double real = 0;
       if (nb::try_cast(value, target)) return true;
-      if (!nb::try_cast(value, real) || real != std::floor(real) || std::abs(real) > 1e18)
-        return false;
-      target = static_cast<Index>(real);
-      return true;
+      return nb::try_cast(value, real) && real == std::floor(real) && std::isfinite(real) &&
+             nb::try_cast(nb::int_(value), target);
     } else {
       return nb::try_cast(value, target);
     }
   }
+  /// NumPy's and PyTorch's scalars and arrays as Python's own.
+  static nb::object plain(nb::handle value);
   [[noreturn]] static void refuse_type(const char* name, nb::handle value);
 
   nb::dict given_;
@@ -117,6 +128,7 @@ struct Net {
   std::string description;
   Loss loss = Loss::half_mse;
   KernelKind kernel = KernelKind::ntk;
+  bool chosen = false;  ///< It has settings of its own.
 };
 
 KernelOptions kernel_options(const Net& net, Keywords& keywords);
@@ -129,8 +141,9 @@ class Call {
   Call(const Call&) = delete;
   Call& operator=(const Call&) = delete;
 
-  template <class Work>
-  auto operator()(const Work& work) {
+  /// If Python raises an exception meanwhile, a result that there is all the same goes to `keep`.
+  template <class Work, class Keep = decltype([](auto&& /*result*/, nb::handle /*exception*/) {})>
+  auto operator()(const Work& work, const Keep& keep = {}) {
     std::optional<decltype(work(execution_))> result;
     try {
       const nb::gil_scoped_release release;
@@ -138,8 +151,9 @@ class Call {
     } catch (const Cancelled&) {
       if (!error_) throw;
     }
-    if (error_) std::rethrow_exception(error_);
-    return std::move(result).value();
+    if (!error_) return std::move(result).value();
+    if (result) keep(std::move(*result), error_->value());
+    throw nb::python_error(*error_);
   }
 
  private:
@@ -148,13 +162,17 @@ class Call {
   Execution execution_;
   nb::object progress_;
   std::chrono::steady_clock::time_point polled_ = std::chrono::steady_clock::now();
-  std::exception_ptr error_;
+  std::optional<nb::python_error> error_;
 };
 
 /// A handle from which the module's `charts` describes them, if they are ever wanted.
 nb::object lazy_charts(std::function<std::vector<Chart>()> make);
 
 TrainOptions train_options(const Net& net, Keywords& keywords);
+/// The default budget grows to reach the steps that were asked for, and a given one must.
+void cover_steps(TrainOptions& options, Keywords& keywords);
+/// Test points need a target or snapshots to be of use.
+void check_test_use(MatrixView test_x, MatrixView test_y, std::span<const Index> snapshots);
 nb::dict training_fields(Training result, const std::vector<Index>& frequencies = {});
 nb::object snapshot_fields(std::vector<Snapshot> snapshots);
 

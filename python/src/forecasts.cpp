@@ -1,9 +1,11 @@
 
 
+#include <limits>
 #include <ranges>
 
 #include "binding.hpp"
-#include "tangentia/leave_one_out.hpp"
+#include "tangentia/columns.hpp"
+#include "tangentia/estimator.hpp"
 #include "tangentia/predict.hpp"
 #include "tangentia/verify.hpp"
 
@@ -110,6 +112,7 @@ nb::dict forecast_points(const Net& net, const Array& x, const Array& y,
   ForecastOptions options = forecast_options(net, keywords);
   options.test_x = view(test_x);
   options.test_y = view(test_y);
+  check_test_use(options.test_x, options.test_y, options.snapshots);
   bool verify = false;
   keywords.take("verify", verify);
   TrainOptions training{.tolerance = options.tolerance,
@@ -120,23 +123,28 @@ nb::dict forecast_points(const Net& net, const Array& x, const Array& y,
                         .test_x = options.test_x,
                         .test_y = options.test_y};
   if (verify) {
+    training.steps = steps_to_cover(training);
     keywords.take("steps", training.steps);
     if (!describes_training(options.kernel))
       throw std::invalid_argument("no network trains with this kernel, so it cannot be verified");
   }
   Frequencies frequencies;
   std::optional<Training> trained;
-  Forecast result = Call(keywords)([&](const Execution& execution) {
-    Forecast expected = forecast(net.network, view(x), view(y), options, execution);
-    if (expected.limit == ForecastLimit::cancelled) return expected;
-    const auto sphere = has_sphere_spectrum(net.network, options.kernel)
-                            ? sphere_data_of(net.network, view(x), view(y))
-                            : std::nullopt;
-    if (sphere) frequencies = frequencies_of(net, *sphere, view(x).rows(), expected, options);
-    training.learning_rate = expected.learning_rate;
-    if (verify) trained = train(net.network, view(x), view(y), training, execution);
-    return expected;
-  });
+  Forecast result = Call(keywords)(
+      [&](const Execution& execution) {
+        Forecast expected = forecast(net.network, view(x), view(y), options, execution);
+        if (expected.limit == ForecastLimit::cancelled) return expected;
+        const auto sphere = has_sphere_spectrum(net.network, options.kernel)
+                                ? sphere_data_of(net.network, view(x), view(y))
+                                : std::nullopt;
+        if (sphere) frequencies = frequencies_of(net, *sphere, view(x).rows(), expected, options);
+        training.learning_rate = expected.learning_rate;
+        if (verify) trained = train(net.network, view(x), view(y), training, execution);
+        return expected;
+      },
+      [&](Forecast&& partial, nb::handle exception) {
+        exception.attr("forecast") = forecast_fields(std::move(partial), frequencies, trained);
+      });
   return forecast_fields(std::move(result), std::move(frequencies), trained);
 }
 
@@ -150,6 +158,7 @@ nb::dict forecast_sphere(const Net& net, Index dimension, const nb::callable& ta
                          const nb::dict& given) {
   Keywords keywords(given);
   const ForecastOptions options = forecast_options(net, keywords);
+  keywords.refuse({"snapshots", "precision", "max_products", "trust"}, "needs points");
   SphereData data{{dimension}};
   Forecast result = Call(keywords)([&](const Execution& /*execution*/) {
     data.target = split_function([&](MatrixView x) { return call_on(target, x); }, dimension);
@@ -160,41 +169,60 @@ nb::dict forecast_sphere(const Net& net, Index dimension, const nb::callable& ta
 
 class CalledOperator final : public SymmetricOperator {
  public:
-  CalledOperator(const nb::callable& multiply, Index size) : multiply_(multiply), size_(size) {}
-
+  CalledOperator(const nb::callable& multiply, Index size, bool float32)
+      : multiply_(multiply), size_(size), float32_(float32) {}
   [[nodiscard]] Index size() const override { return size_; }
+  [[nodiscard]] double rounding_error() const override {
+    return float32_ ? std::numeric_limits<float>::epsilon() * stretch_ : 0;
+  }
+  [[nodiscard]] bool has_independent_errors() const override { return float32_; }
 
   void apply(MatrixView vectors, View<double> products) const override {
     const Matrix found = call_on(multiply_, vectors);
     if (found.rows() != vectors.rows() || found.cols() != size_)
       throw std::invalid_argument("the product has the wrong length");
-    for (Index i = 0; i < found.rows(); ++i)
+    float32_ = float32_ || came_from_float32(found);
+    for (Index i = 0; i < found.rows(); ++i) {
       std::ranges::copy(found.row(i), products.row(i).begin());
+      stretch_ = std::max(stretch_, norm(found.row(i)) / norm(vectors.row(i)));
+    }
   }
 
  private:
   const nb::callable& multiply_;
   Index size_;
+  // The products show both, as they come.
+  mutable bool float32_;
+  mutable double stretch_ = 0;
 };
 
-nb::dict forecast_operator(const nb::callable& multiply, Index size, const Array& y,
+ForecastOptions operator_options(Keywords& keywords, const std::optional<Array>& initial) {
+  keywords.refuse({"kernel", "normalize", "snapshots", "trust"},
+                  "is not for an operator; forecast() takes a matrix with kernel='precomputed'");
+  ForecastOptions options = forecast_options({.kernel = KernelKind::precomputed}, keywords);
+  options.initial_outputs = view(initial);
+  return options;
+}
+
+nb::dict forecast_operator(const nb::callable& multiply, Index size, bool float32, const Array& y,
                            const std::optional<Array>& initial, const nb::dict& given) {
   Keywords keywords(given);
-  ForecastOptions options = forecast_options({}, keywords);
-  if (options.kernel.ridge != 0 || options.kernel.normalize || !options.snapshots.empty()) {
-    throw std::invalid_argument("an operator takes no ridge, normalize or snapshots");
-  }
-  options.initial_outputs = view(initial);
+  const ForecastOptions options = operator_options(keywords, initial);
+  if (options.kernel.ridge != 0 || options.precision)
+    throw std::invalid_argument(
+        "ridge and precision are for a matrix, not for a function or operator");
   return forecast_fields(Call(keywords)([&](const Execution& execution) {
-    return forecast(CalledOperator(multiply, size), view(y), options, execution);
+    return forecast(CalledOperator(multiply, size, float32), view(y), options, execution);
   }));
 }
 
 nb::dict forecast_matrix(const Array& gram, const Array& y, const std::optional<Array>& initial,
                          const nb::dict& given) {
   Keywords keywords(given);
-  ForecastOptions options = forecast_options({.kernel = KernelKind::precomputed}, keywords);
-  options.initial_outputs = view(initial);
+  const ForecastOptions options = operator_options(keywords, initial);
+  if (options.precision == Precision::float32)
+    throw std::invalid_argument(
+        "a given matrix is stored in float64, so precision cannot be float32");
   return forecast_fields(Call(keywords)([&](const Execution& execution) {
     return forecast(*gram_operator({}, view(gram), options.kernel, Precision::float64, execution),
                     view(y), options, execution);
@@ -212,6 +240,14 @@ nb::dict predict_points(const Net& net, const Array& x, const Array& y, const Ar
   keywords.take("accuracy", options.accuracy);
   keywords.take("variance", options.variance);
   keywords.take("dense_limit", options.dense_limit);
+  if (options.steps) {
+    keywords.refuse({"dense_limit"}, "is for convergence; leave out the steps");
+  } else if (options.learning_rate || options.momentum != 0 ||
+             options.loss == Loss::cross_entropy) {
+    throw std::invalid_argument(
+        "the prediction at convergence takes no learning_rate or momentum, and a squared loss; "
+        "give steps too");
+  }
   Prediction result = Call(keywords)([&](const Execution& execution) {
     return predict(net.network, view(x), view(y), view(test_x), options, execution);
   });
@@ -227,6 +263,7 @@ nb::dict tune_networks(const std::vector<Net>& nets, const std::vector<std::stri
                        const Array& x, const Array& y, const Array& test_x, const Array& test_y,
                        const nb::dict& given) {
   Keywords keywords(given);
+  keywords.refuse({"tolerance"}, "plays no part in the ranking, which is by the test residual");
   ForecastOptions options = forecast_options(nets.at(0), keywords);
   options.test_x = view(test_x);
   options.test_y = view(test_y);
@@ -246,25 +283,23 @@ nb::dict tune_networks(const std::vector<Net>& nets, const std::vector<std::stri
        {"_charts", lazy_charts([=] { return std::vector{tuning_chart(ranked, ranked_labels)}; })}});
 }
 
-// The coefficients a of the fit Σ a_i K(x_i, ·), and the ridge or the steps that were chosen.
-nb::dict fit_points(const Net& net, const Array& x, const Array& y, bool early_stopping,
-                    const nb::dict& given) {
+nb::dict fit_points(const Net& net, const Array& x, const Array& y,
+                    const std::optional<Array>& weights, const nb::dict& given) {
   Keywords keywords(given);
-  PredictOptions options{.loss = net.loss, .kernel = kernel_options(net, keywords)};
+  EstimatorOptions options{.kernel = kernel_options(net, keywords)};
+  keywords.take("ridge", options.ridge);
   keywords.take("steps", options.steps);
-  const bool has_ridge = !keywords.find("ridge").is_none();
-  Matrix coefficients = Call(keywords)([&](const Execution& execution) {
-    if (early_stopping ? !options.steps : !has_ridge) {
-      const Regularization chosen =
-          choose_regularization(net.network, view(x), view(y), options.kernel, 4000, execution);
-      if (early_stopping) options.steps = chosen.steps;
-      if (!early_stopping) options.kernel.ridge = chosen.ridge;
-    }
-    return fit(net.network, view(x), view(y), options, execution);
+  keywords.take("early_stopping", options.early_stopping);
+  keywords.take("fit_intercept", options.intercept);
+  const Matrix counts(view(weights));
+  options.weights = counts.values();
+  Estimate result = Call(keywords)([&](const Execution& execution) {
+    return estimate(net.network, view(x), view(y), options, execution);
   });
-  return dictionary({{"coefficients", to_numpy(std::move(coefficients))},
-                     {"ridge", options.kernel.ridge},
-                     {"steps", options.steps}});
+  return dictionary({{"coefficients", to_numpy(std::move(result.coefficients))},
+                     {"intercept", to_numpy(std::move(result.intercept))},
+                     {"ridge", result.ridge},
+                     {"steps", result.steps}});
 }
 
 nb::dict predict_fitted(const Net& net, const Array& x, const Array& coefficients,
@@ -291,11 +326,11 @@ void bind_forecasts(nb::module_& module) {
   const auto optional = nb::arg().none();
   module.def("forecast", forecast_points, any, any, any, optional, optional, any);
   module.def("forecast_sphere", forecast_sphere);
-  module.def("forecast_operator", forecast_operator, any, any, any, optional, any);
+  module.def("forecast_operator", forecast_operator, any, any, any, any, optional, any);
   module.def("forecast_matrix", forecast_matrix, any, any, optional, any);
   module.def("predict", predict_points);
   module.def("tune", tune_networks);
-  module.def("fit", fit_points);
+  module.def("fit", fit_points, any, any, any, optional, any);
   module.def("predict_fitted", predict_fitted);
 }
 

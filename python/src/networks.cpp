@@ -1,6 +1,7 @@
 #include <nanobind/stl/tuple.h>
 
 #include "binding.hpp"
+#include "tangentia/columns.hpp"
 #include "tangentia/model.hpp"
 #include "tangentia/synthetic.hpp"
 
@@ -32,7 +33,7 @@ Net from_settings(const nb::dict& given, std::string_view purpose) {
   if (purpose == "bounds") settings = for_bounds(settings);
   auto [network, description] = make_network(settings);
   return {std::move(network), std::move(description), settings.default_loss(),
-          settings.default_kernel()};
+          settings.default_kernel(), given.size() > 0};
 }
 
 // The weights, the bias as a row or None, and whether each is trained.
@@ -49,7 +50,7 @@ Parameters parameters_of(MatrixView values, bool trained) {
 }
 
 Net from_layers(const std::vector<Linear>& layers, std::string_view activation, double leak) {
-  Net net{.loss = Loss::mse, .kernel = KernelKind::finite};
+  Net net{.loss = Loss::mse, .kernel = KernelKind::finite, .chosen = true};
   Network& network = net.network;
   network.activation = parse_name(names(Activation{}), activation);
   network.leak = leak;
@@ -74,6 +75,8 @@ nb::dict kernel(const Net& net, const Array& x, const std::optional<Array>& othe
   Keywords keywords(given);
   KernelOptions options = kernel_options(net, keywords);
   if (!net.network.weights.empty()) options.outputs = net.network.weights.back().weights.rows();
+  if (options.kind != KernelKind::finite)
+    keywords.refuse({"outputs"}, "is for the finite kernel; the others serve every output alike");
   keywords.take("outputs", options.outputs);
   if (other && options.ridge > 0) throw std::invalid_argument("a cross kernel has no ridge");
   return dictionary({{"matrix", to_numpy(Call(keywords)([&](const Execution& execution) {
@@ -97,6 +100,12 @@ void bind_networks(nb::module_& module) {
   module.def("harmonics", [](const Array& x, Index max_frequency) {
     return to_numpy(harmonics(view(x), max_frequency));
   });
+  module.def("numbers_rows", [](std::string_view name, const Array& x, Index col) {
+    return numbers_rows(name, {}) &&
+           numbers_rows(name, select_columns(view(x), {&col, 1}).values());
+  });
+  module.def("likely_classes",
+             [](const Array& y) { return likely_classes(Matrix(view(y)).values()); });
   module.def("scale", [](const Array& training, const Array& points, std::string_view scaling) {
     Matrix scaled(view(points));
     Scaler(view(training), parse_name(names(Scaling{}), scaling)).apply(scaled.view());

@@ -16,6 +16,9 @@ nb::dict spectrum_points(const Net& net, const Array& x, const nb::dict& given) 
   return dictionary(
       {{"eigenvalues", to_numpy(result.leading.values)},
        {"multiplicities", to_numpy(result.multiplicities)},
+       {"cuts_multiplicity", result.cuts_multiplicity()},
+       {"last_multiplicity_cut", result.last_multiplicity_cut},
+       {"converged", result.leading.converged},
        {"errors", to_numpy(result.leading.residuals)},
        {"eigenvectors", to_numpy(std::move(result.leading.vectors)).attr("T")},
        {"smallest_eigenvalue", result.smallest},
@@ -70,10 +73,13 @@ nb::dict bounds_points(const Net& net, const Array& x, const Array& y, const nb:
   keywords.take("tolerance", options.tolerance);
   keywords.take("samples", options.samples);
   keywords.take("dense_limit", options.dense_limit);
+  const bool has_degree = !keywords.find("degree").is_none();
   const Bounds result = Call(keywords)([&](const Execution& execution) {
     std::optional<SphereData> sphere =
         options.top ? std::nullopt : sphere_data_of(net.network, view(x), view(y));
     if (sphere && !sphere->target.uniform) sphere.reset();
+    if (has_degree && !sphere)
+      throw std::invalid_argument("degree needs uniform points on a sphere, and no top");
     return bounds(net.network, view(x), view(y), sphere, options, execution);
   });
   const auto fields = [&](const Guarantee& guarantee) {

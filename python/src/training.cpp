@@ -30,6 +30,8 @@ nb::dict train_points(const Net& net, const Array& x, const Array& y,
   keywords.take("snapshots", options.snapshots);
   keywords.take("monitor", monitor);
   keywords.take("frequencies", frequencies);
+  cover_steps(options, keywords);
+  check_test_use(options.test_x, options.test_y, options.snapshots);
   options.monitors = {monitor, monitor, monitor, monitor};
   if (!frequencies.empty() && !lies_on_sphere(view(x)))
     throw std::invalid_argument("frequencies need points that lie on a sphere");
@@ -110,7 +112,7 @@ nb::dict reproduce_figure(const std::string& id, const nb::callable& images,
 }  // namespace
 
 TrainOptions train_options(const Net& net, Keywords& keywords) {
-  TrainOptions options{.loss = net.loss};
+  TrainOptions options{.loss = net.loss, .kernel = net.kernel};
   keywords.take("target_loss", options.target_loss);
   if (options.target_loss > 0) options.tolerance = 0;
   keywords.take("learning_rate", options.learning_rate);
@@ -123,6 +125,14 @@ TrainOptions train_options(const Net& net, Keywords& keywords) {
   keywords.take("precision", options.precision);
   keywords.take("engine", options.engine);
   return options;
+}
+
+void cover_steps(TrainOptions& options, Keywords& keywords) {
+  const Index needed = steps_to_cover(options);
+  if (needed > options.steps && !keywords.find("steps").is_none())
+    throw std::invalid_argument("step " + std::to_string(needed) +
+                                " lies beyond the budget of steps");
+  options.steps = needed;
 }
 
 nb::dict training_fields(Training result, const std::vector<Index>& frequencies) {
@@ -148,6 +158,7 @@ nb::dict training_fields(Training result, const std::vector<Index>& frequencies)
                                 {"steps", result.steps},
                                 {"steps_to_tolerance", result.steps_to_tolerance},
                                 {"learning_rate", result.learning_rate},
+                                {"restarts", result.restarts},
                                 {"curve", columns},
                                 {"frequency_steps", steps},
                                 {"weights", weights},

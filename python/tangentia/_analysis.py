@@ -6,7 +6,8 @@ from typing import Any
 from numpy.typing import ArrayLike
 
 from . import _core
-from ._arrays import Array, as_matrix, as_optional
+from ._arrays import Array
+from ._data import as_points, as_test
 from ._network import Network, core_of
 from ._progress import call
 from ._results import Bounds, Spectrum, SphereSpectrum
@@ -24,14 +25,14 @@ def kernel(
     Options: kernel ("ntk", "nngp" or "finite"), normalize, ridge, and outputs (of a finite kernel).
     """
     matrix: Array = call(
-        _core.kernel, core_of(net), as_matrix(x), as_optional(other, "other"), **options
+        _core.kernel, core_of(net), as_points(x), as_test(other, x, "other"), **options
     )["matrix"]
     return matrix
 
 
 def spectrum(x: ArrayLike, *, net: Network | str | None = None, **options: Any) -> Spectrum:
     """The leading eigenpairs of G / n. Options: top (10), dense_limit, kernel, normalize, ridge."""
-    return Spectrum(**call(_core.spectrum, core_of(net), as_matrix(x), **options))
+    return Spectrum(**call(_core.spectrum, core_of(net), as_points(x), **options))
 
 
 def sphere_spectrum(
@@ -63,5 +64,5 @@ def bounds(
     samples (the theorems' n, if it is larger than that of `x`).
     """
     return Bounds(
-        **call(_core.bounds, core_of(net, "bounds"), as_matrix(x), as_matrix(y, "y"), **options)
+        **call(_core.bounds, core_of(net, "bounds"), as_points(x), as_points(y, "y"), **options)
     )

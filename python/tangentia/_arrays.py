@@ -10,7 +10,7 @@ from . import _core
 Array: TypeAlias = NDArray[np.float64]
 
 
-def _plain(values: Any) -> NDArray[Any]:
+def plain(values: Any) -> NDArray[Any]:
     if isinstance(values, np.ma.MaskedArray) and np.ma.is_masked(values):
         raise ValueError("the array has masked entries; fill them or drop their rows")
     if hasattr(values, "detach"):
@@ -21,7 +21,7 @@ def _plain(values: Any) -> NDArray[Any]:
 
 def as_matrix(values: ArrayLike, name: str = "x") -> Array:
     """One row for each entry of the first axis. Contiguous float64 rows are not copied."""
-    array = values if type(values) is np.ndarray else _plain(values)
+    array = values if type(values) is np.ndarray else plain(values)
     if array.dtype != np.float64:
         try:
             if array.dtype.kind not in "biufO":
@@ -43,24 +43,27 @@ def as_optional(values: ArrayLike | None, name: str) -> Array | None:
     return None if values is None else as_matrix(values, name)
 
 
-def as_targets(
-    y: ArrayLike, test_y: ArrayLike | None, classes: bool
-) -> tuple[Array, Array | None, NDArray[Any] | None]:
-    """Both targets, and the classes if they are coded one-hot: those are text, or asked for."""
-    labels = y if type(y) is np.ndarray else _plain(y)
-    if not classes and not (labels.dtype.kind in "USO" and isinstance(labels.flat[0], str | bytes)):
-        return as_matrix(labels, "y"), as_optional(test_y, "test_y"), None
-    if labels.size != len(labels) or (labels != labels).any():
-        raise ValueError("classes need one label for each point, and none missing")
-    names = np.unique(labels)
+def column_names(values: Any) -> list[Any] | None:
+    """Those of a data frame."""
+    if type(values) is np.ndarray:
+        return None
+    names = list(getattr(values, "column_names", getattr(values, "columns", ())))
+    return names or None
 
-    def coded(values: NDArray[Any]) -> Array:
-        matches = values.reshape(-1, 1) == names
-        if not matches.any(axis=1).all():
-            raise ValueError("test_y has a class that y lacks")
-        return as_matrix(matches)
 
-    return coded(labels), None if test_y is None else coded(_plain(test_y)), names
+def aligned(values: Any, like: Any, name: str) -> Any:
+    """If both are data frames, the columns of `like`, by name."""
+    own, wanted = column_names(values), column_names(like)
+    if own is None or wanted is None or own == wanted:
+        return values
+    # Pandas numbers the columns that have no names.
+    unnamed = [names == list(range(len(names))) for names in (own, wanted)]
+    missing = [title for title in wanted if own.count(title) != 1 or wanted.count(title) != 1]
+    if missing and any(unnamed):
+        return values
+    if missing:
+        raise ValueError(f"{name} needs one column named {missing[0]!r}, like the training points")
+    return values.select(wanted) if hasattr(values, "column_names") else values[wanted]
 
 
 def sphere_points(dimension: int, count: int, seed: int = 0) -> Array:
@@ -83,5 +86,7 @@ def scale(x: ArrayLike, scaling: str = "standard", *, like: ArrayLike | None = N
 
     The statistics are those of `like`, such as the training points, or else of `x`.
     """
-    points = as_matrix(x)
-    return _core.scale(points if like is None else as_matrix(like, "like"), points, scaling)
+    if like is None:
+        points = as_matrix(x)
+        return _core.scale(points, points, scaling)
+    return _core.scale(as_matrix(like, "like"), as_matrix(aligned(x, like, "x")), scaling)

@@ -35,8 +35,10 @@ def call(
     progress = keywords.get("progress")
     if callable(progress):
         return function(*arguments, keywords)
-    bar = _Bar(progress is True)
-    keywords["progress"] = None if progress is False else bar
+    if progress not in (None, True, False):
+        raise TypeError(f"progress cannot be {progress!r}")
+    bar = _Bar(bool(progress))
+    keywords["progress"] = bar if progress or progress is None else None
     try:
         return function(*arguments, keywords)
     finally:

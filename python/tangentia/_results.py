@@ -34,6 +34,7 @@ def _shown(value: Any) -> str:
 @dataclass(repr=False, eq=False, kw_only=True)
 class Result:
     _charts: Any = None
+    notes: tuple[str, ...] = ()
 
     def summary(self) -> str:
         """The answer in a line."""
@@ -50,10 +51,10 @@ class Result:
         return _plot.draw(self.charts()[chart], ax)
 
     def _rows(self) -> list[tuple[str, str]]:
-        values = ((entry.name, getattr(self, entry.name)) for entry in fields(self))
-        return [
-            (name, _shown(value)) for name, value in values if name[0] != "_" and value is not None
-        ]
+        names = (entry.name for entry in fields(self) if entry.name not in ("_charts", "notes"))
+        values = ((name, getattr(self, name)) for name in names)
+        shown = [(name, _shown(value)) for name, value in values if value is not None]
+        return [*shown, *(("note", note) for note in self.notes)]
 
     def __repr__(self) -> str:
         return "\n".join([self.summary(), *(f"  {name}: {text}" for name, text in self._rows())])
@@ -76,6 +77,7 @@ class Training(Result):
     steps: int
     steps_to_tolerance: int | None
     learning_rate: float
+    restarts: int = 0
     curve: Table
     test_curve: Table | None = None
     frequency_steps: dict[int, int | None]
@@ -183,13 +185,28 @@ class Sweep(Result):
 
 @dataclass(repr=False, eq=False, kw_only=True)
 class Spectrum(Result):
-    """The leading eigenvalues of G / n, with their eigenvectors as columns."""
+    """The leading eigenvalues of G / n, with their eigenvectors as columns.
+
+    With `cuts_multiplicity`, the last one is listed less often than it occurs. With
+    `last_multiplicity_cut`, it may even occur more often than `multiplicities` says.
+    """
 
     eigenvalues: Array
     multiplicities: NDArray[np.int64]
     errors: Array
     eigenvectors: Array
     smallest_eigenvalue: float | None
+    cuts_multiplicity: bool | None = None
+    last_multiplicity_cut: bool | None = None
+    converged: bool | None = None
+
+    def summary(self) -> str:
+        if not self.cuts_multiplicity:
+            return "Spectrum"
+        return (
+            f"Spectrum: the last eigenvalue occurs {'at least ' * bool(self.last_multiplicity_cut)}"
+            f"{self.multiplicities[-1]} times, more than are listed; raise `top` for all."
+        )
 
 
 @dataclass(repr=False, eq=False, kw_only=True)

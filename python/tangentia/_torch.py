@@ -9,6 +9,24 @@ from ._network import GivenNetwork, Network
 _OTHERS = "use forecast_operator for other models"
 
 
+_HOOKS = ("_forward_hooks", "_forward_pre_hooks", "_backward_hooks", "_backward_pre_hooks")
+
+
+def _check_unaltered(model: Any, nn: Any) -> None:
+    """Pruning, weight norm and hooks change the outputs or the gradients, but not a layer's type."""
+    if any(getattr(nn.modules.module, f"_global{hooks}") for hooks in _HOOKS):
+        raise ValueError(f"a global hook may change any module; remove it, or {_OTHERS}")
+    for module in model.modules():
+        if any(getattr(module, hooks) for hooks in _HOOKS) or "forward" in vars(module):
+            raise ValueError(
+                f"{type(module).__name__} has a hook or a forward of its own, as pruning and "
+                f"weight norm give it; remove that, or {_OTHERS}"
+            )
+    for name, values in model.named_parameters():
+        if values._backward_hooks or getattr(values, "_post_accumulate_grad_hooks", None):
+            raise ValueError(f"{name} has a hook on its gradient; remove it, or {_OTHERS}")
+
+
 def _modules(model: Any, nn: Any) -> Iterator[Any]:
     if type(model) is nn.Sequential:
         for module in model:
@@ -34,8 +52,13 @@ def from_torch(model: Any) -> Network:
     """
     from torch import nn
 
+    _check_unaltered(model, nn)
     modules = list(_modules(model, nn))
-    if modules and type(modules[0]) is nn.Flatten:
+    if (
+        modules
+        and type(first := modules[0]) is nn.Flatten
+        and (first.start_dim, first.end_dim) == (1, -1)
+    ):
         del modules[0]
     for position, module in enumerate(modules):
         if type(module) is not nn.Linear and _activation(module, nn) is None:
@@ -50,7 +73,10 @@ def from_torch(model: Any) -> Network:
     if others or activation is None:
         raise ValueError(f"the model mixes activations; {_OTHERS}")
     linears = modules[::2]
-    if len({id(layer.weight) for layer in linears}) < len(linears):
+    parts = [part for layer in linears for part in (layer.weight, layer.bias) if part is not None]
+    if not all(isinstance(part, nn.Parameter) or not part.requires_grad for part in parts):
+        raise ValueError(f"a layer's weights are computed from others; {_OTHERS}")
+    if len({part.data_ptr() for part in parts}) < len(parts):
         raise ValueError(f"the model's layers share weights; {_OTHERS}")
     layers = [
         (

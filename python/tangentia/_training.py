@@ -6,7 +6,8 @@ from typing import Any
 from numpy.typing import ArrayLike
 
 from . import _core
-from ._arrays import Array, as_matrix, as_optional, as_targets
+from ._arrays import Array, as_matrix
+from ._data import as_data, as_points, as_targets
 from ._network import Network, core_of
 from ._progress import call
 from ._results import Figure, Sweep, Training
@@ -28,18 +29,9 @@ def train(
     optimizer, momentum, batch_size, precision, engine, snapshots, monitor (True adds the distance,
     flips, dead units and drift to the curve), and frequencies (to follow on a sphere).
     """
-    target, test_target, _ = as_targets(y, test_y, classes)
-    return Training(
-        **call(
-            _core.train,
-            core_of(net),
-            as_matrix(x),
-            target,
-            as_optional(test_x, "test_x"),
-            test_target,
-            **options,
-        )
-    )
+    data = as_data(x, y, test_x, test_y, classes)
+    fields = call(_core.train, core_of(net), data.x, data.y, data.test_x, data.test_y, **options)
+    return Training(**fields, notes=data.notes)
 
 
 def sweep(
@@ -57,7 +49,7 @@ def sweep(
 
     def draw(k: int, seed: int) -> tuple[Array, Array]:
         x, y = data(k, seed)
-        return as_matrix(x), as_matrix(y, "y")
+        return as_points(x), as_points(y, "y")
 
     return Sweep(
         **call(_core.sweep, core_of(net, "sweep"), draw, frequencies=list(frequencies), **options)
@@ -79,6 +71,8 @@ def reproduce(
 
     basri-1a needs `images`: the training images, their classes, the test images, and theirs.
     """
+    if images is not None and id != "basri-1a":
+        raise ValueError(f"{id} takes no images")
 
     def load(test: bool) -> tuple[Array, Array | None]:
         if images is None:

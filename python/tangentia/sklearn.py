@@ -11,7 +11,8 @@ from sklearn.utils.validation import check_is_fitted, validate_data
 
 from . import _core
 from ._analysis import kernel
-from ._arrays import Array, as_matrix, as_targets
+from ._arrays import Array, as_matrix, plain
+from ._data import as_targets
 from ._network import Network, core_of
 from ._progress import call
 
@@ -64,36 +65,49 @@ class _Estimator(BaseEstimator):  # type: ignore[misc]
             "progress": False,
         }
 
-    def _fit(self, x: Array, y: Array) -> None:
-        self.x_fit_ = x
-        stops = self.early_stopping or self.steps is not None
+    def _fit(self, x: Array, y: Array, weights: ArrayLike | None, intercept: bool) -> None:
+        counts = None if weights is None else plain(weights)
+        if counts is not None and counts.shape not in ((), (len(x),)):
+            raise ValueError("sample_weight must have one value for each point")
         fields = call(
             _core.fit,
             core_of(self.net),
             as_matrix(x),
             y,
-            stops,
+            None if counts is None else as_matrix(np.broadcast_to(counts, len(x)), "sample_weight"),
             ridge=self.ridge,
             steps=self.steps,
+            early_stopping=self.early_stopping,
+            fit_intercept=intercept,
             **self._options(),
         )
-        self.dual_coef_, self.ridge_, self.steps_ = (
-            fields["coefficients"],
-            fields["ridge"],
-            fields["steps"],
-        )
+        self.x_fit_ = x
+        self.dual_coef_, self.intercept_ = fields["coefficients"], fields["intercept"]
+        self.ridge_, self.steps_ = fields["ridge"], fields["steps"]
+
+    def __getstate__(self) -> dict[str, Any]:
+        return {**super().__getstate__(), "format_version": 2}
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        # Version 1 did not name itself, and had no intercept.
+        if state.pop("format_version", 1) == 1 and "dual_coef_" in state:
+            state["intercept_"] = np.zeros(state["dual_coef_"].shape[1])
+        super().__setstate__(state)
 
     def _outputs(self, x: ArrayLike) -> Array:
         check_is_fitted(self)
         points = as_matrix(validate_data(self, x, reset=False))
-        outputs: Array = call(
-            _core.predict_fitted,
-            core_of(self.net),
-            as_matrix(self.x_fit_),
-            self.dual_coef_,
-            points,
-            **self._options(),
-        )["predictions"]
+        outputs: Array = (
+            call(
+                _core.predict_fitted,
+                core_of(self.net),
+                as_matrix(self.x_fit_),
+                self.dual_coef_,
+                points,
+                **self._options(),
+            )["predictions"]
+            + self.intercept_
+        )
         return outputs
 
 
@@ -101,13 +115,15 @@ class TangentRegressor(RegressorMixin, _Estimator):  # type: ignore[misc]
     """What a wide network learns, with a ridge, or with `early_stopping` after some steps.
 
     The `ridge` or the `steps` are chosen by leave-one-out if they are not given, and are then in
-    `ridge_` and `steps_`. Scale the features first.
+    `ridge_` and `steps_`. The target's mean is the `intercept_`. Scale the features first.
     """
 
-    def fit(self, X: ArrayLike, y: ArrayLike) -> "TangentRegressor":
+    def fit(
+        self, X: ArrayLike, y: ArrayLike, sample_weight: ArrayLike | None = None
+    ) -> "TangentRegressor":
         points, target = validate_data(self, X, y, multi_output=True, y_numeric=True, copy=True)
         self.one_output_ = target.ndim == 1
-        self._fit(points, as_matrix(target, "y"))
+        self._fit(points, as_matrix(target, "y"), sample_weight, intercept=True)
         return self
 
     def predict(self, X: ArrayLike) -> Array:
@@ -121,14 +137,16 @@ class TangentRegressor(RegressorMixin, _Estimator):  # type: ignore[misc]
 
 
 class TangentClassifier(ClassifierMixin, _Estimator):  # type: ignore[misc]
-    """A TangentRegressor on one-hot classes, which predicts the class with the largest output."""
+    """The same fit of one-hot classes, without an intercept. It predicts the largest output's."""
 
-    def fit(self, X: ArrayLike, y: ArrayLike) -> "TangentClassifier":
+    def fit(
+        self, X: ArrayLike, y: ArrayLike, sample_weight: ArrayLike | None = None
+    ) -> "TangentClassifier":
         points, labels = validate_data(self, X, y, copy=True)
         check_classification_targets(labels)
         target, _, _ = as_targets(labels, None, True)
         self.classes_ = np.unique(labels)
-        self._fit(points, target)
+        self._fit(points, target, sample_weight, intercept=False)
         return self
 
     def decision_function(self, X: ArrayLike) -> Array:

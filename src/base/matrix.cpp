@@ -56,6 +56,15 @@ Matrix stacked(const Matrix& top, const Matrix& bottom) {
   return both;
 }
 
+Matrix select_columns(MatrixView matrix, std::span<const Index> cols) {
+  for (const Index col : cols) require_within(col, 0, matrix.cols() - 1, "a selected column");
+  Matrix result = Matrix::uninitialized(matrix.rows(), std::ssize(cols));
+  for (Index i = 0; i < result.rows(); ++i) {
+    for (Index j = 0; j < result.cols(); ++j) result(i, j) = matrix(i, cols[j]);
+  }
+  return result;
+}
+
 Matrix select_rows(MatrixView matrix, std::span<const Index> rows) {
   Matrix result = Matrix::uninitialized(std::ssize(rows), matrix.cols());
   for (Index i = 0; i < result.rows(); ++i) {

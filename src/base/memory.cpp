@@ -8,11 +8,11 @@
 #include <atomic>
 #include <cmath>
 #include <cstdlib>
-#include <filesystem>
 #include <fstream>
 #include <iomanip>
 #include <new>
 
+#include "base/container.hpp"
 #include "base/require.hpp"
 #include "base/text.hpp"
 #include "tangentia/execution.hpp"
@@ -35,29 +35,6 @@ constexpr double kLateBytes = 2.5e8;
 std::atomic<double> chosen_limit{0};
 std::atomic<int> sharing_processes{1};
 
-double limit_in(const std::filesystem::path& file, double otherwise) {
-  double limit = 0;
-  return std::ifstream(file) >> limit ? std::min(limit, otherwise) : otherwise;
-}
-
-// A cgroup's limit binds all the groups below it, so every ancestor counts.
-double container_limit(double limit) {
-  const std::filesystem::path root = "/sys/fs/cgroup";
-  std::ifstream groups("/proc/self/cgroup");
-  for (std::string line; std::getline(groups, line);) {
-    const bool unified = line.starts_with("0::");
-    if (!unified && line.find(":memory:") == std::string::npos) continue;
-    auto group = std::filesystem::path(line.substr(line.rfind(':') + 1)).relative_path();
-    for (bool more = true; more; group = group.parent_path()) {
-      limit = limit_in(
-          unified ? root / group / "memory.max" : root / "memory" / group / "memory.limit_in_bytes",
-          limit);
-      more = !group.empty();
-    }
-  }
-  return limit;
-}
-
 rlim_t address_limit() {
   rlimit limit{};
   getrlimit(RLIMIT_AS, &limit);
@@ -67,19 +44,27 @@ rlim_t address_limit() {
 double page_size() { return static_cast<double>(sysconf(_SC_PAGESIZE)); }
 
 double machine_memory() {
-  static const double kBytes =
-      container_limit(static_cast<double>(sysconf(_SC_PHYS_PAGES)) * page_size());
+  static const double kBytes = std::min(Container::own().memory_limit(),
+                                        static_cast<double>(sysconf(_SC_PHYS_PAGES)) * page_size());
   return kBytes;
 }
 
 // What no process holds, or the system can take back from its caches.
-double unused_memory() {
-  std::ifstream table("/proc/meminfo");
-  for (std::string name; table >> name;) {
-    if (double kibibytes = 0; name == "MemAvailable:" && table >> kibibytes)
-      return 1024 * kibibytes;
-  }
-  return HUGE_VAL;
+double unused_memory(double enough) {
+  const double kibibytes = sum_of_entries("/proc/meminfo", {"MemAvailable:"});
+  return Container::own().unused_memory(kibibytes < 0 ? enough
+                                                      : std::min(enough, 1024 * kibibytes));
+}
+
+struct Usage {
+  double mapped = 0;
+  double resident = 0;
+};
+
+Usage own_usage() {
+  Usage pages;
+  std::ifstream("/proc/self/statm") >> pages.mapped >> pages.resident;
+  return {pages.mapped * page_size(), pages.resident * page_size()};
 }
 
 std::string size_text(double bytes) {
@@ -104,18 +89,16 @@ void detail::free_bytes(void* memory) noexcept { std::free(memory); }
 
 bool has_address_limit() { return address_limit() != RLIM_INFINITY; }
 
+double unmapped_bytes() { return static_cast<double>(address_limit()) - own_usage().mapped; }
+
 double available_memory() {
-  double mapped = 0;
-  double resident = 0;
-  std::ifstream("/proc/self/statm") >> mapped >> resident;
-  mapped *= page_size();
-  resident *= page_size();
+  const auto [mapped, resident] = own_usage();
   const double unmapped = kSafeShare * (static_cast<double>(address_limit()) - mapped - kLateBytes);
-  const double limit = chosen_limit > 0
-                           ? chosen_limit * (1 - kUncountedShare)
-                           : std::min(kSafeShare * machine_memory() / sharing_processes,
-                                      resident + (1 - kUncountedShare) * unused_memory());
-  return std::max(std::min(limit - resident, unmapped), 0.0);
+  const double share = kSafeShare * machine_memory() / sharing_processes - resident;
+  const double left = chosen_limit > 0
+                          ? chosen_limit * (1 - kUncountedShare) - resident
+                          : (1 - kUncountedShare) * unused_memory(share / (1 - kUncountedShare));
+  return std::max(std::min(left, unmapped), 0.0);
 }
 
 void limit_memory(double bytes, int sharers) {

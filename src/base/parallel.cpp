@@ -7,12 +7,15 @@
 #include <algorithm>
 #include <atomic>
 #include <chrono>
+#include <cmath>
+#include <cstdlib>
 #include <deque>
 #include <exception>
 #include <mutex>
 #include <thread>
 #include <utility>
 
+#include "base/container.hpp"
 #include "base/require.hpp"
 
 namespace tangentia {
@@ -127,11 +130,21 @@ Pool& pool() {
 int worker_count(int threads) {
   require_within(threads, 0, kMaxThreads, "the number of threads");
   if (threads > 0) return threads;
-  static const int kCores = [] {
-    cpu_set_t cores;
-    return sched_getaffinity(0, sizeof cores, &cores) == 0 ? CPU_COUNT(&cores) : 1;
-  }();
+  static const int kCores = default_threads(1);
   return kCores;
+}
+
+int default_threads(int sharers) {
+  cpu_set_t cores;
+  const int allowed = sched_getaffinity(0, sizeof cores, &cores) == 0 ? CPU_COUNT(&cores) : 1;
+  const double machine =
+      std::min<double>(std::max<int>(std::thread::hardware_concurrency(), allowed),
+                       std::ceil(Container::own().cores()));
+  const int share = std::clamp(static_cast<int>(machine) / sharers, 1, allowed);
+  // It may be a list, whose first number is for the outermost level.
+  const char* wanted = std::getenv("OMP_NUM_THREADS");
+  const long most = wanted != nullptr ? std::strtol(wanted, nullptr, 10) : 0;
+  return most > 0 && most < share ? static_cast<int>(most) : share;
 }
 
 void parallel_for(Index count, int threads, const std::function<void(Index, int)>& task) {

@@ -33,10 +33,14 @@ void require_data(MatrixView matrix, std::string_view name) {
   }
 }
 
-void require_target(MatrixView y, Index points) {
+void require_labels(MatrixView y, Index points) {
   require_data(y, "the target");
   require(y.rows() == points, "the target has ", y.rows(), " rows but there are ", points,
           " points");
+}
+
+void require_target(MatrixView y, Index points) {
+  require_labels(y, points);
   require(norm(y) > 0,
           "the target is zero everywhere (a constant one becomes zero when it is standardised), "
           "so there is nothing to learn");

@@ -30,7 +30,9 @@ void require_within(Index value, Index least, Index most, std::string_view name)
 /// At least one row and one column, and finite entries.
 void require_data(MatrixView matrix, std::string_view name);
 
-/// Data with one row for each of `points`, not all zero.
+/// Data with one row for each of `points`.
+void require_labels(MatrixView y, Index points);
+/// The same, and not all zero.
 void require_target(MatrixView y, Index points);
 
 /// What forecasts and training runs both take.

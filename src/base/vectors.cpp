@@ -36,6 +36,17 @@ void scale(std::span<double> values, double factor) {
   for (double& value : values) value *= factor;
 }
 
+void weigh_columns(View<double> rows, std::span<const double> weights) {
+  for (Index i = 0; i < rows.rows(); ++i)
+    std::ranges::transform(rows.row(i), weights, rows.row(i).begin(), std::multiplies{});
+}
+
+double median(Vector values) {
+  const auto middle = values.begin() + std::ssize(values) / 2;
+  std::ranges::nth_element(values, middle);
+  return *middle;
+}
+
 double centre(std::span<double> values) {
   const double mean =
       std::reduce(values.begin(), values.end()) / static_cast<double>(values.size());

@@ -12,6 +12,9 @@ using simd::add_scaled;
 using simd::dot;
 
 inline constexpr double kEpsilon = std::numeric_limits<double>::epsilon();
+inline constexpr double kEpsilon32 = std::numeric_limits<float>::epsilon();
+/// Of a kernel value that is computed in double precision, relative to √(K(x,x) K(x',x')).
+inline constexpr double kEntryRounding = 4 * kEpsilon;
 
 constexpr double square(double value) { return value * value; }
 constexpr Index ceil_div(Index value, Index divisor) { return (value + divisor - 1) / divisor; }
@@ -20,6 +23,12 @@ constexpr Index round_up(Index value, Index multiple) {
 }
 
 void scale(std::span<double> values, double factor);
+
+/// Multiplies each column by its weight.
+void weigh_columns(View<double> rows, std::span<const double> weights);
+
+/// The upper one, of at least one value.
+double median(Vector values);
 
 /// Subtracts the mean, and returns it.
 double centre(std::span<double> values);

@@ -5,11 +5,15 @@
 
 #include "base/require.hpp"
 #include "base/vectors.hpp"
+#include "tangentia/columns.hpp"
 
 namespace tangentia {
 
 Scaler::Scaler(MatrixView training, Scaling scaling)
-    : scaling_(scaling), means_(training.cols()), divisors_(training.cols()) {
+    : scaling_(scaling),
+      means_(training.cols()),
+      divisors_(training.cols()),
+      slack_(training.cols()) {
   require_data(training, "the data");
   if (scaling != Scaling::standard && scaling != Scaling::centered) return;
   const Index cols = training.cols();
@@ -25,6 +29,10 @@ Scaler::Scaler(MatrixView training, Scaling scaling)
       ranges[j] = std::max(ranges[j], std::abs(offset));
     }
   }
+  if (scaling == Scaling::standard) {
+    for (Index j = 0; j < cols; ++j) slack_[j] = 2 * ranges[j];
+    for (const Index j : varying_columns(training)) slack_[j] = 0;
+  }
   for (Index j = 0; j < cols; ++j) {
     means_[j] = origin[j] + means_[j] / rows;
     require(std::isfinite(means_[j]), "column ", j + 1, " is too large to scale");
@@ -34,7 +42,8 @@ Scaler::Scaler(MatrixView training, Scaling scaling)
     for (Index j = 0; j < cols; ++j)
       divisors_[j] += square((training(i, j) - means_[j]) / ranges[j]);
   }
-  for (Index j = 0; j < cols; ++j) divisors_[j] = ranges[j] * std::sqrt(divisors_[j] / rows);
+  for (Index j = 0; j < cols; ++j)
+    divisors_[j] = slack_[j] > 0 ? 0 : ranges[j] * std::sqrt(divisors_[j] / rows);
   if (scaling == Scaling::centered) std::ranges::fill(divisors_, norm(divisors_) / std::sqrt(cols));
   std::ranges::replace(divisors_, 0.0, 1.0);
 }
@@ -48,7 +57,10 @@ void Scaler::apply(View<double> points) const {
     if (scaling_ == Scaling::unit) {
       normalize(row);
     } else {
-      for (Index j = 0; j < points.cols(); ++j) row[j] = (row[j] - means_[j]) / divisors_[j];
+      for (Index j = 0; j < points.cols(); ++j) {
+        const double offset = row[j] - means_[j];
+        row[j] = std::abs(offset) <= slack_[j] ? 0 : offset / divisors_[j];
+      }
     }
   }
 }

@@ -19,7 +19,9 @@ Index horizon_of(const ForecastOptions& options) {
 
 double rounding_of(const Bracket& bracket, const Decay& curve, Index step) {
   const double second_order = bracket.drift * static_cast<double>(step);
-  return bracket.drift * curve.accumulated(step) * std::min(bracket.coherence + second_order, 1.0);
+  const double swung = bracket.swinging ? bracket.swinging->accumulated(step) : 0;
+  return bracket.drift * curve.accumulated(step) * std::min(bracket.coherence + second_order, 1.0) +
+         bracket.bias * (curve.accumulated(1) + bracket.swing_gain * swung);
 }
 
 double rounding(const Bracket& bracket, Index step) {
@@ -180,12 +182,14 @@ void read_forecast(const Bracket& bracket, const ForecastOptions& options, doubl
   read_energy(bracket, rate, result);
 }
 
-bool set_rates(double plain_limit, const ForecastOptions& options, Forecast& result) {
+bool set_rates(double plain_limit, const ForecastOptions& options, Forecast& result,
+               double later_limit) {
   // A rate this close to the limit cannot be told from it.
   constexpr double kStabilityMargin = 1e-9;
   const double limit = plain_limit * (1 + options.momentum);
   result.max_learning_rate = limit;
-  result.learning_rate = options.learning_rate.value_or(limit / 2);
+  result.learning_rate = options.learning_rate.value_or(std::min(plain_limit / 2, later_limit) *
+                                                        (1 + options.momentum));
   if (result.learning_rate < limit * (1 - kStabilityMargin)) return true;
   result.status = ForecastStatus::unstable;
   return false;

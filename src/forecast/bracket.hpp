@@ -1,5 +1,7 @@
 #pragma once
 
+#include <cmath>
+
 #include "forecast/decay.hpp"
 #include "tangentia/forecast.hpp"
 
@@ -16,6 +18,11 @@ struct Bracket {
   double drift = 0;
   /// Independent errors in the entries reach only this share of that bound, to first order.
   double coherence = 1;
+  /// Rounding also leans one way, which scales the eigenvalues by up to 1 ± this.
+  double bias = 0;
+  /// The directions that overshoot in each step, for which such a change adds up over the steps.
+  std::optional<Decay> swinging{};
+  double swing_gain = 0;  ///< What a step adds to their error, for each unit of bias.
 };
 
 /// Whether narrowing the bracket any further could change the answer.
@@ -34,8 +41,9 @@ void read_forecast(const Bracket& bracket, const ForecastOptions& options, doubl
                    ForecastLimit cut_short, Forecast& result);
 
 /// Sets the learning rate and its limit, from the limit without momentum. If the rate is unstable,
-/// sets the status and returns false.
-bool set_rates(double plain_limit, const ForecastOptions& options, Forecast& result);
+/// sets the status and returns false. The default rate stays within `later_limit` too.
+bool set_rates(double plain_limit, const ForecastOptions& options, Forecast& result,
+               double later_limit = HUGE_VAL);
 
 void check_options(const ForecastOptions& options);
 

@@ -9,7 +9,6 @@
 #include "base/require.hpp"
 #include "forecast/outputs.hpp"
 #include "kernel/gram.hpp"
-#include "kernel/grid.hpp"
 #include "kernel/null_space.hpp"
 #include "spectral/solve.hpp"
 
@@ -23,6 +22,9 @@ constexpr Index kMostProducts = 300;
 // The test points' error can exceed the training points'.
 constexpr double kResidualShare = 0.25;
 
+// From the typical effect of rounding to the largest.
+constexpr double kDoubtMargin = 4;
+
 // With room for the points, and for the variances of a block of test points.
 double dense_bytes(Index rows) {
   return 8 * static_cast<double>(rows) * static_cast<double>(rows + 2048);
@@ -30,14 +32,14 @@ double dense_bytes(Index rows) {
 
 Converged solve_exactly(const KernelSource& source, const Matrix& residual,
                         const Execution& execution) {
-  Matrix gram = gram_matrix(source.network(), source.x(), source.options(), execution);
-  const double largest = largest_size(gram.values());
-  require_learnable(largest);
-  PivotedCholesky factor(std::move(gram), execution.threads, true);
-  require_semidefinite(-factor.defect(), 100 * largest, 0);
-  Matrix coefficients =
-      as_outputs(factor.solve(as_vectors(residual, source.rows_per_point() > 1)), residual.cols());
-  return {std::move(coefficients), std::move(factor)};
+  ResolvedInverse factor(
+      [&] { return gram_matrix(source.network(), source.x(), source.options(), execution); },
+      source.resolution(), execution.threads);
+  auto [vectors, doubts, rounding] =
+      factor.solve(as_vectors(residual, source.rows_per_point() > 1));
+  scale(doubts.values(), kDoubtMargin / std::sqrt(doubts.rows()));
+  return {as_outputs(vectors, residual.cols()), std::move(doubts), std::move(factor),
+          rounding > 0 ? kDoubtMargin * rounding * std::sqrt(residual.rows()) / norm(residual) : 0};
 }
 
 Nystrom preconditioner(const KernelSource& source, Index rows, const Execution& execution) {
@@ -60,12 +62,8 @@ Nystrom preconditioner(const KernelSource& source, Index rows, const Execution& 
 Converged solve_iteratively(const KernelSource& source, Matrix residual, double accuracy,
                             const Execution& execution) {
   // No coefficients fit this part, and it would keep the iteration from converging.
-  if (const std::optional<Matrix> unlearned =
-          is_stationary_grid(source)
-              ? std::nullopt
-              : null_space_part(source.network(), source.x(), residual, source.options())) {
+  if (const std::optional<Matrix> unlearned = null_space_part(source, residual))
     add_scaled(residual.values(), -1, unlearned->values());
-  }
   const Matrix targets = as_vectors(residual, source.rows_per_point() > 1);
   const double row_bytes = 8 * static_cast<double>(source.size());
   const double iteration = kSolveCopies * row_bytes * static_cast<double>(targets.rows());
@@ -89,7 +87,11 @@ Converged solve_iteratively(const KernelSource& source, Matrix residual, double 
     const double rounding = gram.matrix->rounding_error() / 2 * norm(solution.vectors);
     const double error = solution.residual + (rounding > 0 ? rounding / norm(targets) : 0);
     if (error <= accuracy || precision == Precision::float64)
-      return {as_outputs(solution.vectors, residual.cols()), std::nullopt, error, solution.products,
+      return {as_outputs(solution.vectors, residual.cols()),
+              solution.doubts,
+              std::nullopt,
+              error,
+              solution.products,
               precision};
   }
 }
@@ -104,9 +106,7 @@ Converged converged_fit(const Network& network, MatrixView x, MatrixView y,
                         const PredictOptions& options, const Execution& execution) {
   require_accuracy(options.accuracy);
   const KernelSource source(network, x, for_outputs(options.kernel, y.cols()));
-  Matrix residual(y);
-  add_scaled(residual.values(), -1,
-             initial_outputs(network, x, y.cols(), source.options(), execution).values());
+  const Matrix residual = starting_residual(network, x, y, source.options(), execution);
   if (options.variance) {
     require_memory(dense_bytes(source.size()), "the variance", execution);
     return solve_exactly(source, residual, execution);

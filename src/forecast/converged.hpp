@@ -2,7 +2,7 @@
 
 #include <optional>
 
-#include "spectral/dense.hpp"
+#include "spectral/resolved_inverse.hpp"
 #include "tangentia/predict.hpp"
 
 namespace tangentia {
@@ -10,8 +10,11 @@ namespace tangentia {
 /// Where training ends: the coefficients a that minimise ‖G a - r₀‖.
 struct Converged {
   Matrix coefficients;
-  std::optional<PivotedCholesky> factor;  ///< Of an exact solve.
-  double error = 0;                       ///< Of an iterative one, as in `Prediction`.
+  /// Vectors on the Gram matrix's rows. Their function, as a whole, is about the fit's error.
+  Matrix doubts;
+  std::optional<ResolvedInverse> factor;  ///< Of an exact solve.
+  /// Relative to r₀: an iteration's residual, or the rounding of an exact solution's sums.
+  double error = 0;
   Index products = 0;
   Precision precision = Precision::float64;
 };

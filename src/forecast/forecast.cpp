@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <ranges>
 
 #include "base/parallel.hpp"
 #include "base/ranks.hpp"
@@ -11,9 +12,9 @@
 #include "forecast/generalization.hpp"
 #include "forecast/outputs.hpp"
 #include "kernel/gram.hpp"
-#include "kernel/grid.hpp"
 #include "kernel/null_space.hpp"
 #include "kernel/source.hpp"
+#include "model/sharpness.hpp"
 #include "spectral/lanczos.hpp"
 #include "trust/horizon.hpp"
 
@@ -30,6 +31,7 @@ constexpr double kBatchBytes = 6e8;
 struct Beginning {
   Matrix learnable;
   std::optional<double> floor;
+  double fitted_top = 0;  // What the top eigenvalue of G / n will grow to, if that is known.
 };
 
 Matrix initial_residual(MatrixView y, MatrixView outputs) {
@@ -58,13 +60,41 @@ Beginning split_off_floor(Matrix residual, const std::optional<Matrix>& null_par
 
 // Between two given vectors, independent errors amount to 1 / 2√n of their spectral norm. The rest
 // is a margin for errors that are not independent.
-double float32_coherence(Index size) { return std::max(10 / std::sqrt(size), 0.05); }
+double coherence_of(const SymmetricOperator& gram) {
+  return gram.has_independent_errors() ? std::clamp(10 / std::sqrt(gram.size()), 0.05, 1.0) : 1;
+}
+
+// The top eigenvalue has been seen to be off by up to 0.75 ε in float32, and 13 ε in float64.
+double bias_of(const SymmetricOperator& gram) {
+  return gram.has_independent_errors() ? 2 * kEpsilon32 : 32 * kEpsilon;
+}
+
+Rule nodes_above(const Rule& rule, double least) {
+  Rule part;
+  for (const auto [node, weight] : std::views::zip(rule.nodes, rule.weights)) {
+    if (node <= least) continue;
+    part.nodes.push_back(node);
+    part.weights.push_back(weight);
+  }
+  return part;
+}
+
+// For work that only adds to a forecast, which stands without it.
+template <class Work>
+void unless_cancelled(Forecast& result, const Work& work) {
+  try {
+    if (result.limit != ForecastLimit::cancelled) work();
+  } catch (const Cancelled&) {
+    result.limit = ForecastLimit::cancelled;
+  }
+}
 
 class Forecaster {
  public:
   Forecaster(const SymmetricOperator& gram, double memory, const Beginning& start,
              const ForecastOptions& options, const Execution& execution)
-      : start_(start),
+      : gram_(gram),
+        start_(start),
         options_(options),
         execution_(execution),
         weight_(loss_weight(options.loss, start.learnable.rows(), start.learnable.cols())),
@@ -72,24 +102,25 @@ class Forecaster {
                  execution.threads) {}
 
   /// With `may_give_up`, returns nothing as soon as rounding is seen to limit the answer.
-  std::optional<Forecast> run(bool may_give_up, const Probes* probes = nullptr,
-                              double coherence = 1) {
-    if (!set_rates(find_stable_limit(), options_, result_)) return result_;
+  std::optional<Forecast> run(bool may_give_up, const Probes* probes = nullptr) {
+    const auto points = static_cast<double>(start_.learnable.rows());
+    const bool stable = set_rates(find_stable_limit(), options_, result_,
+                                  2 / (weight_ * points * start_.fitted_top));
+    const double margin = std::abs(result_.learning_rate / result_.max_learning_rate - 1);
+    if (may_give_up && margin < 10 * bias_of(gram_)) return std::nullopt;
+    if (!stable) return result_;
     const Dynamics dynamics{result_.learning_rate * weight_, options_.momentum};
     for (ForecastLimit cut_short = ForecastLimit::none;; cut_short = advance()) {
-      Bracket bracket = bracket_at(dynamics);
-      bracket.coherence = coherence;
+      const Bracket bracket = bracket_at(dynamics);
       if (may_give_up && is_swamped(bracket, options_)) return std::nullopt;
       const bool settled = lanczos_.finished() || is_settled(bracket, options_);
       done_ = settled_share(bracket, options_);
       if (!settled && cut_short == ForecastLimit::none) continue;
       result_.products = lanczos_.products();
-      read_forecast(bracket, options_,
-                    dynamics.effective_rate() * static_cast<double>(start_.learnable.rows()),
+      read_forecast(bracket, options_, dynamics.effective_rate() * points,
                     settled ? ForecastLimit::none : cut_short, result_);
       if (may_give_up && result_.limit == ForecastLimit::rounding) return std::nullopt;
-      if (probes != nullptr && result_.limit != ForecastLimit::cancelled)
-        generalize(dynamics, *probes);
+      if (probes != nullptr) unless_cancelled(result_, [&] { generalize(dynamics, *probes); });
       return result_;
     }
   }
@@ -122,8 +153,14 @@ class Forecaster {
     const double top = lanczos_.top_eigenvalue();
     const Rules rules =
         lanczos_.rules(std::min(1.5 * top, top / 2 + (1 + dynamics.momentum) / dynamics.rate));
-    return {Decay(rules.gauss, dynamics), Decay(rules.lobatto, dynamics), start_.floor.value_or(0),
-            dynamics.effective_rate() * lanczos_.noise()};
+    return {Decay(rules.gauss, dynamics),
+            Decay(rules.lobatto, dynamics),
+            start_.floor.value_or(0),
+            dynamics.effective_rate() * lanczos_.noise(),
+            coherence_of(gram_),
+            bias_of(gram_),
+            Decay(nodes_above(rules.gauss, (1 + dynamics.momentum) / dynamics.rate), dynamics),
+            dynamics.effective_rate() * top};
   }
 
   // A function needs about twice the products that a norm does. Each reading costs a cross kernel,
@@ -154,6 +191,7 @@ class Forecaster {
     return ForecastLimit::none;
   }
 
+  const SymmetricOperator& gram_;
   const Beginning& start_;
   const ForecastOptions& options_;
   const Execution& execution_;
@@ -182,10 +220,9 @@ Forecast forecast(const Network& network, MatrixView x, MatrixView y,
   const Matrix residual =
       initial_residual(y, given ? options.initial_outputs
                                 : initial_outputs(network, x, y.cols(), kernel, execution));
-  // On a grid, the encoded points alone would take more time and memory than the forecast.
-  const std::optional<Matrix> null_part =
-      is_stationary_grid(source) ? std::nullopt : null_space_part(network, x, residual, kernel);
-  const Beginning start = split_off_floor(residual, null_part);
+  Beginning start = split_off_floor(residual, null_space_part(source, residual));
+  if (describes_training(kernel)) start.fitted_top = fitted_top_eigenvalue(network, x, y);
+
   const MatrixView probed = options.test_x.rows() > 0 ? options.test_x : x;
   Probes probes{.target_norm = norm(y), .training_points = x.rows()};
   if (follows) probes.initial = initial_outputs(network, probed, y.cols(), kernel, execution);
@@ -209,20 +246,19 @@ Forecast forecast(const Network& network, MatrixView x, MatrixView y,
       basis -= further;
     }
     Forecaster forecaster(*gram.matrix, basis, start, options, execution);
-    const bool rounded = precision == Precision::float32 && !is_structured(source);
-    std::optional<Forecast> result = forecaster.run(may_give_up, follows ? &probes : nullptr,
-                                                    rounded ? float32_coherence(source.size()) : 1);
-    if (result && rounded) result->precision = precision;
+    std::optional<Forecast> result = forecaster.run(may_give_up, follows ? &probes : nullptr);
+    if (result && !is_structured(source)) result->precision = precision;
     if (result && options.trust) model = forecaster.linear_model(residual);
     return result;
   };
   std::optional<Forecast> rounded = try_float32 ? attempt(Precision::float32, true) : std::nullopt;
   Forecast result =
       rounded ? *rounded : attempt(options.precision.value_or(Precision::float64), false).value();
-  if (options.trust && result.status != ForecastStatus::unstable &&
-      result.limit != ForecastLimit::cancelled) {
-    result.trust = find_trust(network, x, y, kernel, model, result,
-                              {execution.threads, execution.memory, execution.progress});
+  if (options.trust && result.status != ForecastStatus::unstable) {
+    unless_cancelled(result, [&] {
+      result.trust = find_trust(network, x, y, kernel, model, result,
+                                {execution.threads, execution.memory, execution.progress});
+    });
   }
   return result;
 }

@@ -1,11 +1,14 @@
 #include "tangentia/leave_one_out.hpp"
 
+#include <algorithm>
 #include <cmath>
+#include <map>
+#include <ranges>
 
 #include "base/random.hpp"
 #include "base/require.hpp"
 #include "base/vectors.hpp"
-#include "forecast/outputs.hpp"
+#include "forecast/weighted.hpp"
 #include "spectral/dense.hpp"
 #include "tangentia/learning.hpp"
 
@@ -47,28 +50,56 @@ class Smoother {
   Matrix components_;
 };
 
+struct Distinct {
+  std::vector<Index> rows;
+  Vector weights;
+};
+
+// A copy that stayed in would give away the point that is left out.
+Distinct distinct_rows(MatrixView x, MatrixView y, const Vector& weights) {
+  const auto less = [&](Index a, Index b) {
+    return std::ranges::equal(x.row(a), x.row(b))
+               ? std::ranges::lexicographical_compare(y.row(a), y.row(b))
+               : std::ranges::lexicographical_compare(x.row(a), x.row(b));
+  };
+  std::map<Index, double, decltype(less)> merged(less);
+  for (Index i = 0; i < x.rows(); ++i) {
+    if (weights[i] > 0) merged[i] += weights[i];
+  }
+  return {std::ranges::to<std::vector>(std::views::keys(merged)),
+          std::ranges::to<std::vector>(std::views::values(merged))};
+}
+
 }  // namespace
 
 Regularization choose_regularization(const Network& network, MatrixView x, MatrixView y,
                                      const KernelOptions& options, Index most_points,
-                                     const Execution& execution) {
+                                     const Execution& execution, std::span<const double> weights) {
   require_data(x, "the input");
-  require_data(y, "the target");
-  require(y.rows() == x.rows(), "the target has ", y.rows(), " rows but there are ", x.rows(),
-          " points");
+  require_labels(y, x.rows());
+  check_weights(weights, x.rows());
   require_within(most_points, 1, 32'000, "the number of points for leave-one-out");
-  const KernelOptions kernel = for_outputs(options, y.cols());
-  const Index repeats = kernel.kind == KernelKind::finite ? y.cols() : 1;
-  const Index count =
-      kernel.kind == KernelKind::precomputed ? x.rows() : std::max<Index>(most_points / repeats, 1);
-  const Matrix points = sample_rows(x, count);
-  Matrix residual = sample_rows(y, count);
-  const double size = norm(residual);
-  add_scaled(residual.values(), -1,
-             initial_outputs(network, points, y.cols(), kernel, execution).values());
-  const Smoother smoother(dense_eigenpairs(gram_matrix(network, points, kernel, execution),
-                                           points.rows() * repeats, execution.threads),
-                          as_vectors(residual, repeats > 1));
+  const Vector counts = weights.empty() ? Vector(x.rows(), 1) : Vector(std::from_range, weights);
+  // A precomputed kernel's rows cannot be chosen without its columns.
+  const bool whole = options.kind == KernelKind::precomputed;
+  const Distinct all =
+      whole ? Distinct{std::ranges::to<std::vector>(std::views::iota(Index{0}, x.rows())), counts}
+            : distinct_rows(x, y, counts);
+  const Index size = std::ssize(all.rows);
+  const Index repeats = options.kind == KernelKind::finite ? y.cols() : 1;
+  const Index count = whole ? size : std::clamp<Index>(most_points / repeats, 1, size);
+  Distinct sample;
+  for (const Index i : Random(0, Stream::solver).subset(size, count)) {
+    sample.rows.push_back(all.rows[i]);
+    sample.weights.push_back(all.weights[i]);
+  }
+  Matrix target = select_rows(y, sample.rows);
+  auto [gram, residual, roots] = weighted_problem(network, select_rows(x, sample.rows), target,
+                                                  sample.weights, options, execution);
+  for (Index i = 0; i < count; ++i) scale(target.row(i), roots[i * repeats]);
+  const double length = norm(target);
+  const Smoother smoother(dense_eigenpairs(std::move(gram), count * repeats, execution.threads),
+                          transposed(residual));
   require_learnable(smoother.top());
 
   Regularization best{smoother.top(), HUGE_VAL, 1, HUGE_VAL};
@@ -77,18 +108,18 @@ Regularization choose_regularization(const Network& network, MatrixView x, Matri
     const auto steps = static_cast<double>(ratio);
     const double ridge = smoother.top() / steps;
     const double shrunk =
-        smoother.left_out([&](double value) { return ridge / (value + ridge); }) / size;
+        smoother.left_out([&](double value) { return ridge / (value + ridge); }) / length;
     if (shrunk < best.ridge_residual)
       std::tie(best.ridge, best.ridge_residual) = std::pair(ridge, shrunk);
     const double stopped = smoother.left_out([&](double value) {
       return std::exp(steps * std::log1p(-value / smoother.top()));
-    }) / size;
+    }) / length;
     // Once only the slowest direction is left, the ratio says nothing.
     const bool is_meaningful = smoother.slowest() * steps < 3 * smoother.top();
     if (is_meaningful && stopped < best.steps_residual)
       std::tie(best.steps, best.steps_residual) = std::pair(ratio, stopped);
   }
-  best.steps = best.steps * x.rows() / points.rows();
+  best.steps = best.steps * size / count;
   return best;
 }
 

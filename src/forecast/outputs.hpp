@@ -29,4 +29,8 @@ inline KernelOptions for_outputs(KernelOptions options, Index outputs) {
 Matrix initial_outputs(const Network& network, MatrixView x, Index outputs,
                        const KernelOptions& options, const Execution& execution);
 
+/// y less those outputs.
+Matrix starting_residual(const Network& network, MatrixView x, MatrixView y,
+                         const KernelOptions& options, const Execution& execution);
+
 }  // namespace tangentia

@@ -1,13 +1,13 @@
 #include "tangentia/predict.hpp"
 
 #include <algorithm>
+#include <cmath>
 
 #include "base/require.hpp"
 #include "forecast/converged.hpp"
 #include "forecast/outputs.hpp"
 #include "kernel/cross_operator.hpp"
 #include "kernel/source.hpp"
-#include "spectral/dense.hpp"
 
 namespace tangentia {
 namespace {
@@ -37,20 +37,31 @@ Forecast after_steps(const Network& network, MatrixView x, MatrixView y, MatrixV
   return result;
 }
 
-Matrix outputs_in(Precision precision, const Network& network, MatrixView x,
-                  MatrixView coefficients, MatrixView test_x, const KernelOptions& kernel,
-                  const Execution& execution) {
+struct Evaluated {
+  Matrix outputs;
+  double doubt = 0;  // The largest at any test point.
+};
+
+// One pass over the cross kernel serves the coefficients and their doubts.
+Evaluated evaluate_fit(const Network& network, MatrixView x, const Converged& fitted,
+                       MatrixView test_x, const KernelOptions& kernel, const Execution& execution) {
   const KernelSource source(network, x, kernel);
-  const CrossOperator cross = cross_operator(source, test_x, precision, execution);
-  Matrix outputs = as_outputs(cross(as_vectors(coefficients, kernel.kind == KernelKind::finite)),
-                              kernel.outputs);
-  add_scaled(outputs.values(), 1,
+  const Matrix vectors = as_vectors(fitted.coefficients, kernel.kind == KernelKind::finite);
+  const Matrix values = cross_operator(source, test_x, fitted.precision, execution)(
+      fitted.doubts.rows() > 0 ? stacked(vectors, fitted.doubts) : vectors);
+  Evaluated result{as_outputs(values.view().slice(0, vectors.rows()), kernel.outputs)};
+  add_scaled(result.outputs.values(), 1,
              initial_outputs(network, test_x, kernel.outputs, kernel, execution).values());
-  return outputs;
+  const Index repeats = source.rows_per_point();
+  for (Index i = 0; i < test_x.rows(); ++i) {
+    result.doubt = std::max(result.doubt, norm(values.view().block(vectors.rows(), i * repeats,
+                                                                   fitted.doubts.rows(), repeats)));
+  }
+  return result;
 }
 
 Vector variances(const Network& network, MatrixView x, MatrixView test_x,
-                 const KernelOptions& kernel, const PivotedCholesky& solver,
+                 const KernelOptions& kernel, const ResolvedInverse& solver,
                  const Execution& execution) {
   constexpr Index kBlock = 1024;
   require(kernel.kind != KernelKind::precomputed,
@@ -80,14 +91,14 @@ Prediction predict(const Network& network, MatrixView x, MatrixView y, MatrixVie
     Forecast run = after_steps(network, x, y, test_x, *options.steps, options, execution);
     return {.outputs = std::move(run.snapshots[0].outputs),
             .learning_rate = run.learning_rate,
-            .error = run.snapshots[0].error,
+            .error = run.snapshots[0].error + run.curve[0].error,
             .products = run.products};
   }
   const KernelOptions kernel = for_outputs(options.kernel, y.cols());
   const Converged solved = converged_fit(network, x, y, options, execution);
-  Prediction result{.outputs = outputs_in(solved.precision, network, x, solved.coefficients, test_x,
-                                          kernel, execution),
-                    .error = solved.error,
+  auto [outputs, doubt] = evaluate_fit(network, x, solved, test_x, kernel, execution);
+  Prediction result{.outputs = std::move(outputs),
+                    .error = std::max(solved.error, doubt * std::sqrt(y.rows()) / norm(y)),
                     .products = solved.products};
   if (!solved.factor) return result;
   result.rank = solved.factor->rank();
@@ -98,9 +109,7 @@ Prediction predict(const Network& network, MatrixView x, MatrixView y, MatrixVie
 
 Matrix fit(const Network& network, MatrixView x, MatrixView y, const PredictOptions& options,
            const Execution& execution) {
-  require_data(y, "the target");
-  require(y.rows() == x.rows(), "the target has ", y.rows(), " rows but there are ", x.rows(),
-          " points");
+  require_labels(y, x.rows());
   if (options.steps && norm(y) > 0)
     return after_steps(network, x, y, {}, *options.steps, options, execution)
         .snapshots[0]
@@ -114,8 +123,9 @@ Matrix outputs_from(const Network& network, MatrixView x, MatrixView coefficient
   require_data(test_x, "the test input");
   require(coefficients.rows() == x.rows(), "there are ", coefficients.rows(),
           " rows of coefficients for ", x.rows(), " points");
-  return outputs_in(Precision::float64, network, x, coefficients, test_x,
-                    for_outputs(options, coefficients.cols()), execution);
+  return evaluate_fit(network, x, {Matrix(coefficients)}, test_x,
+                      for_outputs(options, coefficients.cols()), execution)
+      .outputs;
 }
 
 }  // namespace tangentia

@@ -36,6 +36,12 @@ void count_multiplicities(const Eigenpairs& pairs, Index top, Index points, Spec
 
 }  // namespace
 
+bool Spectrum::cuts_multiplicity() const {
+  Index end = 0;
+  while (end < std::ssize(multiplicities)) end += multiplicities[end];
+  return end > std::ssize(multiplicities);
+}
+
 Spectrum spectrum(const Network& network, MatrixView x, const SpectrumOptions& options,
                   const Execution& execution) {
   require(options.top >= 1, "the number of eigenvalues is ", options.top, "; it must be positive");

@@ -57,8 +57,10 @@ Decoder decoder_for(const std::string& type) {
       {"f2", decode<Half>},          {"f4", decode<float>},         {"f8", decode<double>}};
   const auto found = kDecoders.find(type);
   if (found == kDecoders.end()) {
-    refuse("its type {} is not a real number of at most 64 bits; save it with .astype(float)",
-           quote(type));
+    refuse(
+        "its type {} is not a real number of at most 64 bits; save it with .astype(float), or text "
+        "labels as CSV",
+        quote(type));
   }
   return found->second;
 }
@@ -104,7 +106,7 @@ Array read_values(InputFile& file, const Layout& layout, Index limit) {
   const Index cols = static_cast<Index>(entries) / layout.shape[0];
   const Index stored_rows = layout.column_major ? layout.shape[0] : rows;
   const std::string bytes = read_exactly(file, stored_rows * cols * (layout.type[1] - '0'));
-  // Looking past the end also makes zlib verify its checksum.
+  // Looking past the end also has a packed file's checksum verified.
   if (stored_rows == layout.shape[0] && !file.peek(1).empty()) {
     refuse("there is more data than its header describes; a file must hold one array");
   }

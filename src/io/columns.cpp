@@ -1,11 +1,14 @@
 #include "io/columns.hpp"
 
 #include <algorithm>
+#include <cctype>
 #include <cmath>
 #include <map>
+#include <ranges>
 #include <unordered_map>
 
 #include "base/parallel.hpp"
+#include "io/dates.hpp"
 #include "io/errors.hpp"
 #include "io/text.hpp"
 
@@ -14,20 +17,12 @@ namespace {
 
 constexpr Index kNone = -1;
 constexpr Index kNamesListed = 30;
+constexpr Index kMaxCategories = 32;
+// In a table of a few rows every value may be new, so this many are always categories.
+constexpr Index kFewCategories = 4;
 
 std::optional<Index> find_column(const std::vector<std::string>& names, std::string_view name) {
-  const std::string loose = folded(name);
-  for (const bool exactly : {true, false}) {
-    std::vector<Index> matches;
-    for (Index col = 0; col < std::ssize(names); ++col) {
-      if (exactly ? names[col] == name : folded(names[col]) == loose) matches.push_back(col);
-    }
-    if (matches.size() > 1) {
-      refuse("columns {} and {} are both named {}; choose one by its position", matches[0] + 1,
-             matches[1] + 1, quote(name));
-    }
-    if (!matches.empty()) return matches[0];
-  }
+  if (const std::optional<Index> named = find_named(names, name)) return named;
   const std::optional<Index> position = parse_whole_number(name);
   if (position && *position >= 1 && *position <= std::ssize(names)) return *position - 1;
   return std::nullopt;
@@ -38,9 +33,10 @@ struct Survey {
   Index numbers = 0;
   Index words = 0;
   Index word_row = kNone;
-  Index point_row = kNone;      // A number only with a decimal point.
-  Index comma_row = kNone;      // A number only with a decimal comma.
-  Index ambiguous_row = kNone;  // Such as 1,234.
+  Index point_row = kNone;       // A number only with a decimal point.
+  Index comma_row = kNone;       // A number only with a decimal comma.
+  Index open_comma_row = kNone;  // Such as 1,234.
+  Index open_point_row = kNone;  // Such as 1.234.
 };
 
 void remember(Index& first, Index row) {
@@ -61,9 +57,8 @@ double survey_cell(std::string_view cell, Index row, Survey& survey) {
   ++(with_point || with_comma ? survey.numbers : survey.words);
   if (!with_point) remember(with_comma ? survey.comma_row : survey.word_row, row);
   if (with_point && !with_comma) remember(survey.point_row, row);
-  if (with_point && with_comma != with_point && cell.find(',') != std::string_view::npos) {
-    remember(survey.ambiguous_row, row);
-  }
+  if (with_point && with_comma && with_comma != with_point)
+    remember(cell.contains(',') ? survey.open_comma_row : survey.open_point_row, row);
   return with_point.value_or(NAN);
 }
 
@@ -84,10 +79,27 @@ class ColumnReader {
     return survey_.words == 0 && (mark == '.' ? survey_.point_row : survey_.comma_row) != kNone;
   }
 
-  // Codes such as "1", "2", "3+" are a few words among numbers, as a typing slip is. Only where
-  // words are at least as common is the column taken for text.
-  [[nodiscard]] bool is_text(bool allowed) const {
-    return survey_.words > 0 && (allowed || survey_.words >= survey_.numbers);
+  [[nodiscard]] bool has_open_points() const {
+    return survey_.words == 0 && survey_.open_point_row != kNone;
+  }
+
+  [[nodiscard]] bool is_text(Role role) const {
+    if (role == Role::categories) return true;
+    return survey_.words > 0 && (role == Role::classes || survey_.words >= survey_.numbers ||
+                                 (role == Role::feature && has_codes()));
+  }
+
+  /// Nothing unless every cell is a date or is missing.
+  std::optional<Column> take_dates() {
+    if (survey_.words == 0 || survey_.numbers > 0) return std::nullopt;
+    for (Index row = 0; row < table_.rows(); ++row) {
+      const std::string_view cell = table_.cell(row, col_);
+      const std::optional<double> days = is_missing(cell) ? NAN : parse_date(cell);
+      if (!days) return std::nullopt;
+      column_.values[row] = *days;
+    }
+    column_.dates = true;
+    return std::move(column_);
   }
 
   Column take_words() {
@@ -109,17 +121,16 @@ class ColumnReader {
   }
 
   /// The mark that this column's cells, or else those of the whole table, call for.
-  [[nodiscard]] char decimal_mark(std::optional<char> table_mark) const {
+  [[nodiscard]] char decimal_mark(std::optional<char> table_mark, bool points_may_group) const {
     if (shows('.') != shows(',')) return shows('.') ? '.' : ',';
     if (shows('.')) {
       fail(std::max(survey_.point_row, survey_.comma_row),
            "does not have the decimal mark of the cells above it; use one mark throughout");
     }
-    if (!table_mark && survey_.ambiguous_row != kNone && survey_.words == 0) {
-      fail(
-          survey_.ambiguous_row,
-          "may have a decimal comma or a thousands comma; pass --decimal comma or --decimal point");
-    }
+    const Index open =
+        std::max(survey_.open_comma_row, points_may_group ? survey_.open_point_row : kNone);
+    if (!table_mark && open != kNone && survey_.words == 0)
+      fail(open, "may have decimals or thousands; pass --decimal comma or --decimal point");
     return table_mark.value_or('.');
   }
 
@@ -127,7 +138,7 @@ class ColumnReader {
     if (survey_.words > 0) {
       fail(survey_.word_row,
            "is not a number, unlike most of its column; mend it, empty it and pass --drop-missing, "
-           "or leave the column out with --ignore");
+           "or leave the column out with --ignore (a label may be --classes)");
     }
     for (Index row = 0; row < table_.rows(); ++row) {
       double& value = column_.values[row];
@@ -143,6 +154,23 @@ class ColumnReader {
   }
 
  private:
+  // Words among few numbers, such as "5more", that are too common to be a typing slip. Those
+  // without a digit may also mark a missing value, so they must be commoner still.
+  [[nodiscard]] bool has_codes() const {
+    std::map<std::string_view, Index> counts;
+    for (Index row = 0; row < table_.rows(); ++row) {
+      if (!is_missing(table_.cell(row, col_))) ++counts[table_.cell(row, col_)];
+      if (is_free_text(std::ssize(counts), table_.rows())) return false;
+    }
+    return std::ranges::all_of(counts, [&](const auto& entry) {
+      const auto [cell, count] = entry;
+      if (is_number(cell)) return true;
+      if (count < 2 || cell == table_.names()[col_]) return false;
+      return std::ranges::any_of(cell, is_digit) ||
+             (5 * count >= table_.rows() && std::isalpha(static_cast<unsigned char>(cell[0])) != 0);
+    });
+  }
+
   [[noreturn]] void fail(Index row, std::string_view reason) const {
     refuse("line {}, column {}: {} {}", table_.line(row), column_.title,
            quote(table_.cell(row, col_)), reason);
@@ -156,6 +184,22 @@ class ColumnReader {
 
 }  // namespace
 
+std::optional<Index> find_named(const std::vector<std::string>& names, std::string_view name) {
+  const std::string loose = folded(name);
+  for (const bool exactly : {true, false}) {
+    std::vector<Index> matches;
+    for (const auto& [col, own] : std::views::enumerate(names)) {
+      if (exactly ? own == name : folded(own) == loose) matches.push_back(col);
+    }
+    if (matches.size() > 1) {
+      refuse("columns {} and {} are both named {}; choose one by its position", matches[0] + 1,
+             matches[1] + 1, quote(name));
+    }
+    if (!matches.empty()) return matches[0];
+  }
+  return std::nullopt;
+}
+
 std::string column_title(const std::vector<std::string>& names, Index col) {
   return names[col].empty() ? std::to_string(col + 1) : quote(names[col]);
 }
@@ -168,12 +212,10 @@ std::vector<Index> find_columns(const std::vector<std::string>& names,
     for (const auto name : whole ? std::vector<std::string_view>{item} : split(item, ",")) {
       const std::optional<Index> col = find_column(names, trim(name));
       if (!col) {
-        std::vector<std::string> titles;
-        for (Index i = 0; i < std::min(std::ssize(names), kNamesListed); ++i) {
-          titles.push_back(column_title(names, i));
-        }
+        const auto title = [&](Index i) { return column_title(names, i); };
         refuse("{}: there is no column {}; give a name or a position from 1 to {}: {}", flag,
-               quote(name), names.size(), joined(titles, ", "));
+               quote(name), names.size(),
+               listed(std::views::iota(Index{0}, std::ssize(names)), title, kNamesListed));
       }
       if (std::ranges::find(cols, *col) == cols.end()) cols.push_back(*col);
     }
@@ -181,9 +223,16 @@ std::vector<Index> find_columns(const std::vector<std::string>& names,
   return cols;
 }
 
-std::vector<Column> read_columns(const Table& table, std::span<const Index> chosen,
-                                 std::optional<char> decimal, const std::vector<bool>& text_allowed,
-                                 int threads, Notes& notes) {
+bool is_free_text(Index distinct, Index rows) {
+  return distinct > kMaxCategories || (distinct > kFewCategories && 2 * distinct > rows);
+}
+
+bool may_group_by_points(const Table& table, const TableFormat& format) {
+  return table.style().separator == ';' || (format.like && format.like->decimal == ',');
+}
+
+Columns read_columns(const Table& table, std::span<const Index> chosen, std::span<const Role> roles,
+                     const TableFormat& format, int threads) {
   // The cells are stored by row, so the columns advance together through a few rows at a time.
   constexpr Index kBlockRows = 16;
   std::vector<ColumnReader> readers;
@@ -199,18 +248,27 @@ std::vector<Column> read_columns(const Table& table, std::span<const Index> chos
   const auto shown = [&](char mark) {
     return std::ranges::any_of(readers, [&](const auto& reader) { return reader.shows(mark); });
   };
-  std::optional<char> table_mark;
-  if (shown('.') != shown(',')) table_mark = shown('.') ? '.' : ',';
-  if (!decimal && shown(',')) notes.emplace_back("Numbers are read with decimal commas.");
+  Columns columns{.decimal = format.decimal};
+  std::optional<char>& mark = columns.decimal;
+  if (!mark && shown('.') != shown(',')) mark = shown('.') ? '.' : ',';
+  // A table with another separator was saved in another way.
+  if (!mark && !shown('.') && format.like &&
+      (table.cols() == 1 || format.like->separator == table.style().separator))
+    mark = format.like->decimal;
+  const bool points_may_group = shown(',') || may_group_by_points(table, format);
+  const bool assumes_points =
+      !shown(',') && std::ranges::any_of(readers, &ColumnReader::has_open_points);
 
-  std::vector<Column> columns;
-  for (std::size_t i = 0; i < readers.size(); ++i) {
-    ColumnReader& reader = readers[i];
-    columns.push_back(
-        reader.is_text(text_allowed[i])
+  for (auto&& [reader, role] : std::views::zip(readers, roles)) {
+    std::optional<Column> dates = role < Role::classes ? reader.take_dates() : std::nullopt;
+    columns.all.push_back(
+        dates ? std::move(*dates)
+        : reader.is_text(role)
             ? reader.take_words()
-            : reader.take_numbers(decimal ? *decimal : reader.decimal_mark(table_mark)));
+            : reader.take_numbers(format.decimal ? *format.decimal
+                                                 : reader.decimal_mark(mark, points_may_group)));
   }
+  if (!mark && assumes_points) mark = '.';
   return columns;
 }
 

@@ -3,141 +3,91 @@
 #include <algorithm>
 #include <cmath>
 #include <format>
-#include <numeric>
+#include <ranges>
 
 #include "io/errors.hpp"
 #include "io/images.hpp"
+#include "io/schema.hpp"
 #include "io/text.hpp"
+#include "tangentia/columns.hpp"
 
 namespace tangentia::io {
 namespace {
 
-constexpr std::size_t kListed = 12;
-
-template <class Action>
-auto about_file(const std::string& path, const Action& action) {
-  try {
-    return action();
-  } catch (const std::invalid_argument& error) {
-    refuse("{}: {}", path, error.what());
+// Puts a file's named columns in the order of the training file's.
+void order_like(std::vector<Column>& columns, const std::vector<Coding>& codings) {
+  const auto is_named = [](const std::string& title) { return title.starts_with('\''); };
+  if (columns.size() != codings.size() || !is_named(columns[0].title) ||
+      !is_named(codings[0].title))
+    return;
+  for (const auto& [i, coding] : std::views::enumerate(codings)) {
+    const auto found = std::ranges::find(columns.begin() + i, columns.end(), folded(coding.title),
+                                         [](const Column& column) { return folded(column.title); });
+    if (found == columns.end()) refuse("it lacks the training labels' column {}", coding.title);
+    std::iter_swap(columns.begin() + i, found);
   }
 }
 
-std::string listed(const std::vector<std::string>& items) {
-  const std::span shown(items.data(), std::min(items.size(), kListed));
-  return std::format("{}{}", joined(shown, ", "), shown.size() < items.size() ? ", ..." : "");
-}
-
-std::vector<Index> first_indices(Index count) {
-  std::vector<Index> indices(count);
-  std::iota(indices.begin(), indices.end(), 0);
-  return indices;
-}
-
-bool contains(const std::vector<Index>& cols, Index col) {
-  return std::ranges::find(cols, col) != cols.end();
-}
-
-std::vector<Index> label_columns(const Source& source, const ReadOptions& options,
-                                 const std::vector<Index>& taken, Notes& notes) {
-  const bool none = options.label == std::vector<std::string>{"none"};
-  if (!options.labels_file.empty() || (none && !options.needs_target)) return {};
-  if (!options.label.empty()) return find_columns(source.names(), options.label, "--label");
-  const bool is_array = source.format() == Format::npy || source.format() == Format::idx;
-  if (!options.needs_target && (is_array || source.cols() == 1 || !options.features.empty())) {
-    return {};
-  }
-  if (source.format() == Format::idx) refuse("an IDX file has no labels; give them with --labels");
-  const Index last = source.cols() - 1;
-  if (contains(taken, last)) refuse("the last column cannot be the label; choose one with --label");
-  if (source.format() != Format::libsvm) {
-    notes.push_back(std::format(
-        "The last column, {}, is the label ({}).", column_title(source.names(), last),
-        options.needs_target ? "--label chooses another" : "--label none makes it a feature"));
-  }
-  return {last};
-}
-
-Schema choose_columns(const Source& source, const ReadOptions& options, Notes& notes) {
-  Schema schema{.names = source.names(),
-                .feature_cols = find_columns(source.names(), options.features, "--features")};
-  const std::vector<Index> ignored = find_columns(source.names(), options.ignore, "--ignore");
-  std::vector<Index> taken = schema.feature_cols;
-  taken.insert(taken.end(), ignored.begin(), ignored.end());
-  schema.label_cols = label_columns(source, options, taken, notes);
-  for (const Index col : schema.label_cols) {
-    if (contains(taken, col)) {
-      refuse("column {} is the label, so --features and --ignore cannot name it",
-             column_title(source.names(), col));
-    }
-  }
-  if (options.features.empty()) {
-    schema.feature_cols = first_indices(source.cols());
-    if (source.has_index()) {
-      schema.feature_cols.erase(schema.feature_cols.begin());
-      notes.emplace_back("The unnamed first column is a row index, not a feature.");
-    }
-  }
-  std::erase_if(schema.feature_cols, [&](Index col) {
-    return contains(ignored, col) || contains(schema.label_cols, col);
-  });
-  if (schema.feature_cols.empty()) {
-    refuse("no column is left as a feature; the file has {} (see --separator)",
-           counted(source.cols(), "column"));
-  }
-  return schema;
-}
-
-// A test file's columns are matched by name where both files have names, and else by position.
-Schema match_columns(const Source& source, const Schema& training, bool may_lack_labels) {
-  Schema schema = training;
-  const bool named = !source.names().back().empty() && !training.names.back().empty() &&
-                     source.names() != training.names;
-  const Index labels = std::ssize(training.label_cols);
-  const auto is_present = [&](Index col) {
-    return std::ranges::count(source.names(), folded(training.names[col]), folded) > 0;
+ArrayChoice array_choice(const ReadOptions& options, bool test) {
+  const auto first = [](const std::vector<std::string>& names) {
+    return names.empty() ? "" : names[0];
   };
-  const bool unlabelled = may_lack_labels && labels > 0 &&
-                          (named ? std::ranges::none_of(training.label_cols, is_present)
-                                 : source.cols() + labels == std::ssize(training.names));
-  if (unlabelled) {
-    for (Index& col : schema.feature_cols) {
-      if (!named)
-        col -=
-            std::ranges::count_if(training.label_cols, [col](Index label) { return label < col; });
-    }
-    schema.label_cols.clear();
-  } else if (!named && source.cols() != std::ssize(training.names)) {
-    refuse("it has {} but the training file has {}", counted(source.cols(), "column"),
-           training.names.size());
-  }
-  for (std::vector<Index>* cols : {&schema.feature_cols, &schema.label_cols}) {
-    for (Index& col : *cols) {
-      if (named) col = find_columns(source.names(), {training.names[col]}, "--test").at(0);
-    }
-  }
-  return schema;
+  return {.features = first(options.features),
+          .labels = first(options.label),
+          .with_labels = options.needs_target && options.labels_file.empty(),
+          .test = test};
 }
 
-std::vector<Column> read_label_file(const ReadOptions& options, const Source& data, Notes& notes) {
+Source open_points(const ReadOptions& options, const Schema* training, Notes& notes) {
+  SourceOptions own{options.format, array_choice(options, training != nullptr), std::nullopt,
+                    options.limit, options.threads};
+  if (training == nullptr) return {options.file, own, notes};
+  own.table.like = training->style.table;
+  own.indices = training->style.indices;
+  Source source(options.file, own, notes);
+  if (source.style().indices.has_value() != own.indices.has_value())
+    refuse("only one of it and the training file is in libsvm's format; save both alike");
+  return source;
+}
+
+// A test file's categories stay text where it happens to show only those that are numbers.
+Role role_of(const std::vector<Coding>& codings, std::size_t position, Role otherwise) {
+  const bool has_words =
+      position < codings.size() && !std::ranges::all_of(codings[position].categories, is_number);
+  return has_words ? Role::categories : otherwise;
+}
+
+std::vector<Role> label_roles(const Schema& schema, std::size_t count, const ReadOptions& options) {
+  std::vector<Role> roles(count);
+  for (std::size_t i = 0; i < count; ++i)
+    roles[i] = role_of(schema.labels, i, options.classes ? Role::classes : Role::target);
+  return roles;
+}
+
+std::vector<Column> read_label_file(const ReadOptions& options, const Source& data, bool test,
+                                    Schema& schema, Notes& notes) {
   Notes own;
-  const Source source(options.labels_file, {.decimal = options.format.decimal}, options.limit, 0,
-                      options.threads, own);
+  SourceOptions settings{.table = {.decimal = options.format.decimal},
+                         .arrays = array_choice(options, test),
+                         .limit = options.limit,
+                         .threads = options.threads};
+  settings.arrays.with_features = false;
+  settings.arrays.with_labels = true;
+  settings.table.like = test ? schema.labels_style : data.style().table;
+  if (settings.table.like && !test) settings.table.like->header = true;
+  Source source(options.labels_file, settings, own);
   const bool comparable = source.rows_in_file() && data.rows_in_file();
   const Index labels = comparable ? source.rows_in_file().value() : source.rows();
   const Index points = comparable ? data.rows_in_file().value() : data.rows();
   if (labels != points)
     refuse("it has {} but {} has {}", counted(labels, "row"), options.file, points);
-  std::vector<Index> cols = find_columns(source.names(), options.label, "--label");
-  if (cols.empty()) {
-    cols = first_indices(source.cols());
-    if (source.has_index()) cols.erase(cols.begin());
-  }
+  const std::vector<Index> cols = choose_label_columns(source, data, options, own);
   std::vector<Column> columns =
-      source.columns(cols, std::vector(cols.size(), options.classes), own);
+      source.columns(cols, label_roles(schema, cols.size(), options), own);
+  if (test && columns.size() > 1 && source.style().table) order_like(columns, schema.labels);
   if (source.format() == Format::idx && columns.size() == 1) to_classes(columns[0]);
-  for (Column& column : columns) column.title += " of " + options.labels_file;
   for (const std::string& note : own) notes.push_back("Labels: " + note);
+  schema.labels_style = source.style().table;
   return columns;
 }
 
@@ -148,6 +98,7 @@ std::vector<Index> complete_rows(const Source& source, Index rows, std::span<con
   std::vector<std::string> free_text;
   std::vector<std::string> gaps;
   std::vector<bool> incomplete(rows);
+  std::string whose;
   const auto find_gaps = [&](const Column& column) {
     Index count = 0;
     Index first = 0;
@@ -157,7 +108,8 @@ std::vector<Index> complete_rows(const Source& source, Index rows, std::span<con
       ++count;
     }
     if (count > 0)
-      gaps.push_back(std::format("{} ({}, from {})", column.title, count, source.place(first)));
+      gaps.push_back(
+          std::format("{}{} ({}, from {})", column.title, whose, count, source.place(first)));
   };
   for (const Column& column : features) {
     if (is_free_text(column)) {
@@ -167,6 +119,7 @@ std::vector<Index> complete_rows(const Source& source, Index rows, std::span<con
       find_gaps(column);
     }
   }
+  whose = options.labels_file.empty() ? "" : " of " + options.labels_file;
   std::ranges::for_each(labels, find_gaps);
 
   std::string problems;
@@ -197,11 +150,11 @@ std::vector<Coding> learn_codings(std::span<const Column> columns, std::span<con
   for (const Column& column : columns) {
     if (!options.exact_text) check_spellings(column);
     const Coding& coding = codings.emplace_back(coding_of(column, rows));
+    if (coding.dates)
+      notes.push_back(std::format("Column {} holds dates or times, read in days.", column.title));
     if (coding.categories.empty()) continue;
-    std::vector<std::string> values(coding.categories.size());
-    std::ranges::transform(coding.categories, values.begin(), quote);
-    notes.push_back(
-        std::format("Column {}, a {}, is coded one-hot: {}.", column.title, role, listed(values)));
+    notes.push_back(std::format("Column {}, a {}, is coded one-hot: {}.", column.title, role,
+                                listed(coding.categories, quote)));
   }
   return codings;
 }
@@ -224,29 +177,52 @@ bool settle_classes(std::span<Column> labels, bool asked) {
   return true;
 }
 
+void check_target(const Source& source, Dataset& data) {
+  const bool alike = data.y.cols() > 0 && varying_columns(data.y).empty();
+  if (alike && source.is_cut() && (data.classes || data.y.rows() > 1))
+    refuse("the rows within --limit all have one label; raise it, or shuffle the file");
+  if (alike && data.classes)
+    refuse("every row has the class {}; two or more are needed",
+           quote(data.schema.labels[0].categories[0]));
+  if (data.classes || data.y.cols() != 1) return;
+  if (const Index count = likely_classes(data.y.values()); count > 0) {
+    data.notes.push_back(
+        std::format("The label has only {} whole values, and is fitted as a number; --classes "
+                    "makes them classes.",
+                    count));
+  }
+}
+
 void fill_dataset(Source& source, std::vector<Column> labels, const ReadOptions& options,
                   const Schema* training, Dataset& data) {
   Schema& schema = data.schema;
+  const std::optional<TableStyle> labels_style = schema.labels_style;
   schema = training != nullptr ? match_columns(source, *training, options.test_may_lack_labels)
                                : choose_columns(source, options, data.notes);
+  schema.labels_style = labels_style;
   const Index rows = source.rows();
   // Plain numbers need no coding, and copying them column by column would take longer than reading
   // them.
   const auto complete = [](const Column& column) {
     return std::ranges::none_of(column.values, [](double value) { return std::isnan(value); });
   };
-  const auto is_numeric = [](const Coding& coding) { return coding.categories.empty(); };
+  const auto is_numeric = [](const Coding& coding) {
+    return coding.categories.empty() && !coding.dates;
+  };
   const bool whole = source.is_plain() && std::ranges::all_of(labels, complete) &&
                      std::ranges::all_of(schema.features, is_numeric);
 
   std::vector<Index> chosen = whole ? std::vector<Index>{} : schema.feature_cols;
   const Index feature_count = std::ssize(chosen);
-  std::vector<bool> text_allowed(feature_count);
-  if (options.needs_target)
-    chosen.insert(chosen.end(), schema.label_cols.begin(), schema.label_cols.end());
-  text_allowed.resize(chosen.size(), options.classes);
-  std::vector<Column> features = source.columns(chosen, text_allowed, data.notes);
-  std::move(features.begin() + feature_count, features.end(), std::back_inserter(labels));
+  std::vector<Role> roles(feature_count);
+  for (Index i = 0; i < feature_count; ++i) roles[i] = role_of(schema.features, i, Role::feature);
+  if (options.needs_target) {
+    chosen.append_range(schema.label_cols);
+    roles.append_range(label_roles(schema, schema.label_cols.size(), options));
+  }
+  std::vector<Column> features = source.columns(chosen, roles, data.notes);
+  schema.style = source.style();
+  labels.append_range(features | std::views::drop(feature_count) | std::views::as_rvalue);
   features.resize(feature_count);
   data.classes = settle_classes(labels, options.classes);
 
@@ -263,11 +239,14 @@ void fill_dataset(Source& source, std::vector<Column> labels, const ReadOptions&
   data.x =
       whole ? source.take_numbers(schema.feature_cols) : encode(features, schema.features, kept);
   data.y = encode(labels, schema.labels, kept);
+  for (const Index row : kept) data.origins.push_back(source.origin(row));
+  if (training == nullptr) check_target(source, data);
 }
 
 bool is_signal(const Source& source, const ReadOptions& options) {
   return options.needs_target && options.labels_file.empty() && source.format() != Format::idx &&
-         source.format() != Format::libsvm && source.cols() == (source.has_index() ? 2 : 1);
+         source.format() != Format::libsvm && !source.has_chosen_arrays() &&
+         source.cols() == (source.has_index() ? 2 : 1);
 }
 
 // The values are the target, and their positions the input.
@@ -286,7 +265,8 @@ void fill_grid(Source& source, const ReadOptions& options, Dataset& data) {
     image = {source.image_rows(), source.rows() / source.image_rows()};
     image.pixels = source.take_numbers(first_indices(source.cols()));
   } else {
-    const Column column = source.columns(std::vector{source.cols() - 1}, {false}, data.notes)[0];
+    const Column column =
+        source.columns(std::array{source.cols() - 1}, std::array{Role::target}, data.notes)[0];
     if (!column.words.empty())
       refuse("the file has one column, of text such as {} (see --separator)",
              quote(column.words[0]));
@@ -305,6 +285,7 @@ void fill_grid(Source& source, const ReadOptions& options, Dataset& data) {
   }
   data.y = options.needs_target ? std::move(image.pixels) : Matrix(data.x.rows(), 0);
   data.grid_rows = image.rows;
+  data.origins = first_indices(data.x.rows());
   data.notes.push_back(
       source.format() == Format::image
           ? std::format("An image of {} x {} pixels, as a function of coordinates in [0, 1).",
@@ -316,29 +297,28 @@ void fill_grid(Source& source, const ReadOptions& options, Dataset& data) {
 
 Dataset read_dataset(const ReadOptions& options, const Schema* training) {
   Dataset data;
-  const Index features = training != nullptr ? std::ssize(training->names) - 1 : 0;
-  Source source = about_file(options.file, [&] {
-    return Source(options.file, options.format, options.limit, features, options.threads,
-                  data.notes);
-  });
-  data.format = source.format();
+  if (training != nullptr) data.schema = *training;
+  Source source = about(options.file, [&] { return open_points(options, training, data.notes); });
+  data.schema.style.format = source.format();
   if (source.is_cut()) {
     data.notes.push_back(
         std::format("Only the first {} read.",
                     counted(source.rows(), "row") + (source.rows() == 1 ? " is" : " are")));
   }
+  if (source.format() == Format::image && training != nullptr)
+    refuse("{}: an image cannot be a test file", options.file);
   if (source.format() == Format::image || (training == nullptr && is_signal(source, options))) {
-    about_file(options.file, [&] { fill_grid(source, options, data); });
+    about(options.file, [&] { fill_grid(source, options, data); });
     return data;
   }
   if (options.resize) refuse("--resize is for an image or a signal");
   std::vector<Column> labels;
   if (!options.labels_file.empty()) {
-    labels = about_file(options.labels_file,
-                        [&] { return read_label_file(options, source, data.notes); });
+    labels = about(options.labels_file, [&] {
+      return read_label_file(options, source, training != nullptr, data.schema, data.notes);
+    });
   }
-  about_file(options.file,
-             [&] { fill_dataset(source, std::move(labels), options, training, data); });
+  about(options.file, [&] { fill_dataset(source, std::move(labels), options, training, data); });
   return data;
 }
 

@@ -36,13 +36,16 @@ struct Schema {
   std::vector<Index> label_cols;
   std::vector<Coding> features;
   std::vector<Coding> labels;
+  std::vector<Index> unused_row_numbers;  ///< Columns that a test file may lack.
+  Style style;
+  std::optional<TableStyle> labels_style;  ///< Of a file of labels.
 };
 
 struct Dataset {
   Matrix x;
   Matrix y;
-  Format format = Format::table;
-  bool classes = false;  ///< The target is one-hot.
+  std::vector<Index> origins;  ///< Each row's place among the file's rows of data, from 0.
+  bool classes = false;        ///< The target is one-hot.
   /// Of an image, or 1 for a signal: x then holds coordinates in [0, 1), the column's first.
   Index grid_rows = 0;
   Schema schema;

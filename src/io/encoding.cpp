@@ -4,17 +4,13 @@
 #include <cmath>
 #include <format>
 #include <map>
-#include <numeric>
+#include <ranges>
 
 #include "io/errors.hpp"
 #include "io/text.hpp"
 
 namespace tangentia::io {
 namespace {
-
-constexpr Index kMaxCategories = 32;
-// In a table of a few rows every value may be new, so this many are always categories.
-constexpr Index kFewCategories = 4;
 
 // Numbers sort by value, so that class 10 follows class 9.
 bool comes_before(const std::string& a, const std::string& b) {
@@ -38,9 +34,7 @@ void to_classes(Column& column) {
 }
 
 bool is_free_text(const Column& column) {
-  const Index distinct = std::ssize(column.words);
-  return distinct > kMaxCategories ||
-         (distinct > kFewCategories && 2 * distinct > std::ssize(column.values));
+  return is_free_text(std::ssize(column.words), std::ssize(column.values));
 }
 
 void check_spellings(const Column& column) {
@@ -55,7 +49,7 @@ void check_spellings(const Column& column) {
 }
 
 Coding coding_of(const Column& column, std::span<const Index> rows) {
-  Coding coding{column.title};
+  Coding coding{.title = column.title, .dates = column.dates};
   if (column.words.empty()) return coding;
   std::vector<bool> seen(column.words.size());
   for (const Index row : rows) seen[static_cast<std::size_t>(column.values[row])] = true;
@@ -73,9 +67,12 @@ Matrix encode(std::span<const Column> columns, std::span<const Coding> codings,
   Index width = 0;
   for (std::size_t c = 0; c < columns.size(); ++c) {
     const std::vector<std::string>& categories = codings[c].categories;
-    if (categories.empty() != columns[c].words.empty()) {
-      refuse("column {} has text in one file and numbers in the other", columns[c].title);
-    }
+    const auto kind = [](bool text, bool dates) {
+      return text ? "text" : dates ? "ISO dates" : "numbers";
+    };
+    const std::string_view own = kind(!columns[c].words.empty(), columns[c].dates);
+    if (const std::string_view theirs = kind(!categories.empty(), codings[c].dates); own != theirs)
+      refuse("column {} has {}, but the training file's has {}", columns[c].title, own, theirs);
     for (const std::string& word : columns[c].words) {
       const auto found = std::ranges::lower_bound(categories, word, comes_before);
       const bool known = found != categories.end() && *found == word;
@@ -110,8 +107,7 @@ Matrix one_hot(std::span<const double> values) {
   if (std::ssize(column.words) > kMaxClasses) {
     refuse("the target has {} distinct values, too many to be classes", column.words.size());
   }
-  std::vector<Index> rows(values.size());
-  std::iota(rows.begin(), rows.end(), 0);
+  const auto rows = std::ranges::to<std::vector>(std::views::iota(Index{0}, std::ssize(values)));
   const Coding coding = coding_of(column, rows);
   return encode({&column, 1}, {&coding, 1}, rows);
 }

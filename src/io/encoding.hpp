@@ -12,6 +12,7 @@ namespace tangentia::io {
 struct Coding {
   std::string title;
   std::vector<std::string> categories;  ///< Sorted.
+  bool dates = false;
 };
 
 /// Turns a column of numbers into text, so that each value is a class.

@@ -1,7 +1,6 @@
 #include "io/files.hpp"
 
 #include <unistd.h>
-#include <zlib.h>
 
 #include <algorithm>
 #include <cerrno>
@@ -11,6 +10,7 @@
 #include <utility>
 
 #include "io/errors.hpp"
+#include "io/gzip.hpp"
 #include "tangentia/execution.hpp"
 
 namespace tangentia::io {
@@ -21,9 +21,15 @@ constexpr std::size_t kChunk = std::size_t{1} << 20U;
 
 }  // namespace
 
-InputFile::InputFile(const std::string& path) : file_(gzopen(path.c_str(), "rb"), gzclose) {
-  if (!file_) refuse("cannot be opened: {}", std::strerror(errno));
-  gzbuffer(file_.get(), kChunk / 8);
+InputFile::InputFile(const std::string& path) {
+  std::unique_ptr<std::FILE, int (*)(std::FILE*)> file(std::fopen(path.c_str(), "rb"), std::fclose);
+  if (!file) refuse("cannot be opened: {}", std::strerror(errno));
+  supply_ = [file = std::move(file)](std::span<char> bytes) {
+    const std::size_t got = std::fread(bytes.data(), 1, bytes.size(), file.get());
+    if (std::ferror(file.get()) != 0) refuse("cannot be read: {}", std::strerror(errno));
+    return got;
+  };
+  if (is_gzip(peek(2))) *this = InputFile(gunzipped(std::move(*this)));
   std::error_code unknown;
   if (const std::size_t size = std::filesystem::file_size(path, unknown); !unknown) size_ = size;
 }
@@ -38,11 +44,7 @@ std::string_view InputFile::peek(std::size_t count) {
     const std::size_t wanted = std::min({count - before, kChunk, std::max(before, kFirstChunk)});
     require_memory(3.0 * static_cast<double>(before), "reading the file");
     ahead_.resize(before + wanted);
-    const int got = gzread(file_.get(), ahead_.data() + before, static_cast<unsigned>(wanted));
-    int status = Z_OK;
-    gzerror(file_.get(), &status);
-    if (status == Z_ERRNO) refuse("cannot be read: {}", std::strerror(errno));
-    if (status != Z_OK) refuse("the gzip data is cut short or damaged");
+    const std::size_t got = supply_({ahead_.data() + before, wanted});
     ahead_.resize(before + got);
     if (got == 0) break;
   }

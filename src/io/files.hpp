@@ -2,18 +2,22 @@
 
 #include <cstdio>
 #include <filesystem>
+#include <functional>
 #include <memory>
+#include <span>
 #include <string>
 #include <string_view>
-
-struct gzFile_s;
 
 namespace tangentia::io {
 
 /// Reads a file or a pipe, gzipped or not, no further than it is asked to.
 class InputFile {
  public:
+  /// Writes the next bytes, and returns their number: 0 at the end.
+  using Supply = std::move_only_function<std::size_t(std::span<char>)>;
+
   explicit InputFile(const std::string& path);
+  explicit InputFile(Supply supply) : supply_(std::move(supply)) {}
 
   /// The next `count` bytes, or fewer at the end, without consuming them.
   std::string_view peek(std::size_t count);
@@ -21,7 +25,7 @@ class InputFile {
   std::string read(std::size_t count = std::string::npos);
 
  private:
-  std::unique_ptr<gzFile_s, int (*)(gzFile_s*)> file_;
+  Supply supply_;
   std::size_t size_ = 0;  ///< On the disk, if it is known.
   std::string ahead_;
 };

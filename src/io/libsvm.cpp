@@ -2,7 +2,9 @@
 
 #include <algorithm>
 #include <cmath>
+#include <ranges>
 
+#include "io/dates.hpp"
 #include "io/errors.hpp"
 #include "io/text.hpp"
 
@@ -33,18 +35,40 @@ std::optional<Entry> parse_entry(std::string_view field, Index row) {
   return Entry{row, *index, *value};
 }
 
+// A list of several labels counts, so that it is refused as libsvm and not read as a table.
+bool is_label(std::string_view field) {
+  return !field.ends_with(',') && std::ranges::all_of(split(field, ","), [](std::string_view part) {
+    return parse_number(part).has_value();
+  });
+}
+
+// A file does not say whether it counts from 0, but one that is shifted by 1 overshoots at an end.
+void check_base(IndexRange own, IndexRange training) {
+  if (own.first == training.first || (own.first == 1 && own.last != training.last + 1)) return;
+  refuse("its indices seem to count from {}, and the training file's from {}; save both alike",
+         own.first, training.first);
+}
+
 }  // namespace
 
 bool is_libsvm(std::string_view text) {
-  // A row of zeros is a label alone, so the first few may show nothing.
+  // A row of zeros is a label alone, and "10:30" may be a time of day, so one line may not tell.
+  bool has_entries = false;
+  bool has_hours = false;
   for (int line = 0; line < 100 && !text.empty(); ++line) {
     const auto fields = take_fields(text);
-    if (fields.size() > 1) return parse_entry(fields[1], 0) && parse_entry(fields.back(), 0);
+    if (fields.size() < 2) continue;
+    if (!is_label(fields[0]) || !parse_entry(fields[1], 0) || !parse_entry(fields.back(), 0)) break;
+    has_entries = true;
+    for (const std::string_view field : fields | std::views::drop(1)) {
+      if (field.size() - field.find(':') != 3 || !parse_date(field)) return true;
+      has_hours |= field.size() == 5;
+    }
   }
-  return false;
+  return has_entries && !has_hours;
 }
 
-SparseRows read_libsvm(std::string_view text, Index limit, Index features) {
+SparseRows read_libsvm(std::string_view text, Index limit, std::optional<IndexRange> training) {
   Vector labels;
   std::vector<Entry> entries;
   for (Index line = 1; !text.empty() && std::ssize(labels) < limit; ++line) {
@@ -62,13 +86,25 @@ SparseRows read_libsvm(std::string_view text, Index limit, Index features) {
     }
     labels.push_back(*label);
   }
-  if (entries.empty()) refuse("the rows have no features");
-  const Index base = std::min<Index>(1, std::ranges::min(entries, {}, &Entry::index).index);
-  features = std::max(features, std::ranges::max(entries, {}, &Entry::index).index + 1 - base);
-  Matrix values(std::ssize(labels), features + 1);
-  for (const Entry& entry : entries) values(entry.row, entry.index - base) = entry.value;
-  for (Index row = 0; row < values.rows(); ++row) values(row, features) = labels[row];
-  return {std::move(values), !trim(text).empty()};
+  if (entries.empty() && !training) refuse("the rows have no features");
+
+  IndexRange own;
+  for (const Entry& entry : entries)
+    own = {std::min(own.first, entry.index), std::max(own.last, entry.index)};
+  if (training) check_base(own, *training);
+  SparseRows rows{.indices = training.value_or(own), .cut = !trim(text).empty()};
+  const auto [first, last] = rows.indices;
+  rows.values = Matrix(std::ssize(labels), last - first + 2);
+  for (const Entry& entry : entries) {
+    if (entry.index <= last) {
+      rows.values(entry.row, entry.index - first) = entry.value;
+    } else if (!rows.unseen) {
+      rows.unseen = entry.index;
+    }
+  }
+  for (const auto [row, label] : std::views::enumerate(labels))
+    rows.values(row, last - first + 1) = label;
+  return rows;
 }
 
 }  // namespace tangentia::io

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <optional>
 #include <string_view>
 
 #include "tangentia/matrix.hpp"
@@ -9,13 +10,21 @@ namespace tangentia::io {
 /// Whether the text starts with lines of the form "label index:value ...".
 bool is_libsvm(std::string_view text);
 
-struct SparseRows {
-  Matrix values;  ///< Dense, with the label in the last column.
-  bool cut = false;
+/// The indices that a file's columns stand for.
+struct IndexRange {
+  Index first = 1;
+  Index last = 0;
 };
 
-/// Reads at most `limit` rows. Indices count from 1, or from 0 if one is 0. The result has at least
-/// `features` feature columns, since a test file need not mention the last ones.
-SparseRows read_libsvm(std::string_view text, Index limit, Index features);
+struct SparseRows {
+  Matrix values;  ///< Dense, with the label in the last column.
+  IndexRange indices;
+  bool cut = false;
+  std::optional<Index> unseen;  ///< The first index that was left out.
+};
+
+/// Reads at most `limit` rows. Indices count from 1, or from 0 if one is 0. A test file takes the
+/// `training` file's indices instead, and any others are left out.
+SparseRows read_libsvm(std::string_view text, Index limit, std::optional<IndexRange> training);
 
 }  // namespace tangentia::io

@@ -85,9 +85,11 @@ class Records::Parser {
     const auto& bounds = self.records_.bounds_;
     const Index end = std::ssize(bounds) - 1;
     if (bounds[end] > bounds[self.first_cell_]) {
-      self.records_.rows_.push_back({self.first_cell_, end - self.first_cell_, self.row_line_});
+      self.records_.rows_.push_back(
+          {self.first_cell_, end - self.first_cell_, self.row_line_, self.place_});
     }
     self.first_cell_ = end;
+    ++self.place_;
     self.row_line_ = 0;
   }
 
@@ -97,6 +99,7 @@ class Records::Parser {
   std::string line_;
   Index first_cell_ = 0;
   Index row_line_ = 0;
+  Index place_ = 0;
 };
 
 Records::Records(std::string_view text, char separator, Index first_line, Index limit) {

@@ -26,6 +26,8 @@ class Records {
   }
   /// The line of the file on which the row starts.
   [[nodiscard]] Index line(Index row) const { return rows_[row].line; }
+  /// Its place in the file, where a row of empty cells counts and a blank line does not.
+  [[nodiscard]] Index place(Index row) const { return rows_[row].place; }
   /// The line on which a quote opens that is never closed, or 0.
   [[nodiscard]] Index open_quote() const { return open_quote_; }
 
@@ -34,6 +36,7 @@ class Records {
     Index first_cell;
     Index width;
     Index line;
+    Index place;
   };
   class Parser;
 

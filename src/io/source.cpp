@@ -3,90 +3,140 @@
 #include <algorithm>
 #include <cmath>
 #include <format>
+#include <ranges>
 
 #include "io/arrays.hpp"
 #include "io/errors.hpp"
+#include "io/foreign.hpp"
 #include "io/images.hpp"
-#include "io/libsvm.hpp"
 #include "io/plain_rows.hpp"
 #include "io/text.hpp"
+#include "tangentia/columns.hpp"
 
 namespace tangentia::io {
 
-Source::Source(const std::string& path, const TableFormat& format, Index limit, Index features,
-               int threads, Notes& notes)
-    : decimal_(format.decimal), threads_(threads) {
+Source::Source(const std::string& path, SourceOptions options, Notes& notes)
+    : options_(std::move(options)) {
   InputFile file(path);
-  const std::string_view start = file.peek(8);
-  if (is_npy(start) || is_idx(start)) {
-    format_ = is_npy(start) ? Format::npy : Format::idx;
-    Array array = format_ == Format::npy ? read_npy(file, limit) : read_idx(file, limit);
-    numbers_ = std::move(array.values);
-    rows_in_file_ = array.rows_in_file;
-    cut_ = rows() < array.rows_in_file;
+  const std::string_view start = file.peek(16);
+  refuse_foreign_file(start);
+  if (is_npy(start)) {
+    take_array(read_npy(file, options_.limit), Format::npy);
+  } else if (is_idx(start)) {
+    take_array(read_idx(file, options_.limit), Format::idx);
+  } else if (is_zip(start)) {
+    Bundle bundle = read_npz(file.read(), options_.arrays, options_.limit);
+    take_array(std::move(bundle.array), Format::npy);
+    label_cols_ = bundle.label_cols;
+    has_chosen_arrays_ = !bundle.chosen.empty();
+    if (has_chosen_arrays_) notes.push_back(std::format("The array is {}.", bundle.chosen));
   } else if (is_image(start)) {
-    format_ = Format::image;
+    style_.format = Format::image;
     Image image = read_image(file.read());
     numbers_ = std::move(image.pixels);
     image_rows_ = image.rows;
-  } else if (start.starts_with("PK\x03\x04")) {
-    refuse("this is a zip archive, as xlsx and npz files are; save the data as CSV or npy");
   } else {
-    read_text(file.read(), format, limit, features, notes);
+    read_text(file.read(), notes);
     if (!cut_) rows_in_file_ = rows();
   }
-  if (format_ != Format::table) names_.resize(numbers_.cols());
+  if (format() != Format::table) names_.resize(numbers_.cols());
+
+  for (const auto& [col, name] : std::views::enumerate(names_)) {
+    const bool is_index = col == 0 && has_index_;
+    if (!is_index && !numbers_rows(name, {})) continue;
+    const Vector values = numbers_in(col);
+    if (is_index || (2 * std::ssize(values) > rows() && numbers_rows(name, values)))
+      row_number_cols_.push_back(col);
+  }
 }
 
-void Source::read_text(std::string_view text, const TableFormat& format, Index limit,
-                       Index features, Notes& notes) {
+void Source::take_array(Array array, Format format) {
+  style_.format = format;
+  numbers_ = std::move(array.values);
+  rows_in_file_ = array.rows_in_file;
+  cut_ = rows() < array.rows_in_file;
+}
+
+void Source::read_text(std::string_view text, Notes& notes) {
   if (const std::size_t zero = text.find('\0'); zero != std::string_view::npos) {
     refuse("line {} has a NUL byte, so this is not UTF-8 text, npy or IDX; save it as UTF-8 CSV",
            std::ranges::count(text.substr(0, zero), '\n') + 1);
   }
   if (text.starts_with("\uFEFF")) text.remove_prefix(3);
-  if (!format.separator && is_libsvm(text)) {
-    format_ = Format::libsvm;
-    SparseRows rows = read_libsvm(text, limit, features);
+  refuse_foreign_text(text);
+  // A test file's rows may all be zero, which shows no entry.
+  if (!options_.table.separator &&
+      (is_libsvm(text) || (options_.indices && !text.contains(',') && !text.contains(':')))) {
+    SparseRows rows = read_libsvm(text, options_.limit, options_.indices);
+    style_ = {.format = Format::libsvm, .indices = rows.indices};
     numbers_ = std::move(rows.values);
     cut_ = rows.cut;
-  } else if (limit < std::ssize(text) || !read_plain_table(text, format, notes)) {
-    const Table& table = table_.emplace(text, format, limit, notes);
+    if (rows.unseen) {
+      notes.push_back(std::format(
+          "Features that the training file never has, such as {}, are left out.", *rows.unseen));
+    }
+  } else if (options_.limit < std::ssize(text) || !read_plain_table(text, notes)) {
+    const Table& table = table_.emplace(text, options_.table, options_.limit, notes);
     cut_ = table.is_cut();
-    names_ = table.names();
-    has_index_ = table.has_index();
+    take_layout(table);
   }
 }
 
 // The first rows settle the layout. Whatever is irregular, there or later, is left to a whole
 // Table.
-bool Source::read_plain_table(std::string_view text, const TableFormat& format, Notes& notes) {
+bool Source::read_plain_table(std::string_view text, Notes& notes) {
   constexpr Index kFirstRows = 10;
   Notes own;
   std::optional<Table> start;
   try {
-    start.emplace(text, format, kFirstRows, own);
+    start.emplace(text, options_.table, kFirstRows, own);
   } catch (const std::invalid_argument&) {
     return false;
   }
-  if (!start->is_cut() || format.decimal == ',') return false;
+  const TableStyle style = start->style();
+  if (!start->is_cut() || start->place(0) > 0 || style.decimal == ',' ||
+      (!style.decimal && may_group_by_points(*start, options_.table)))
+    return false;
   for (Index line = 1; line < start->line(0); ++line) take_line(text);
-  std::optional<Matrix> values = read_plain_rows(text, start->separator(), start->cols(), threads_);
+  std::optional<Matrix> values =
+      read_plain_rows(text, style.separator, start->cols(), options_.threads);
   if (!values) return false;
   numbers_ = std::move(*values);
-  names_ = start->names();
-  has_index_ = start->has_index();
-  notes.insert(notes.end(), own.begin(), own.end());
+  take_layout(*start);
+  if (text.contains('.')) style_.table = {style.separator, '.', style.header};
+  notes.append_range(own);
   return true;
+}
+
+void Source::take_layout(const Table& table) {
+  names_ = table.names();
+  has_index_ = table.has_index();
+  style_.table = table.style();
 }
 
 std::string Source::place(Index row) const {
   return table_ ? std::format("line {}", table_->line(row)) : std::format("row {}", row + 1);
 }
 
-std::vector<Column> Source::columns(std::span<const Index> chosen,
-                                    const std::vector<bool>& text_allowed, Notes& notes) const {
-  if (table_) return read_columns(*table_, chosen, decimal_, text_allowed, threads_, notes);
+Vector Source::numbers_in(Index col) const {
+  Vector values;
+  for (Index row = 0; row < rows(); ++row) {
+    const double value =
+        table_ ? parse_number(table_->cell(row, col), '.').value_or(NAN) : numbers_(row, col);
+    if (std::isfinite(value)) values.push_back(value);
+  }
+  return values;
+}
+
+std::vector<Column> Source::columns(std::span<const Index> chosen, std::span<const Role> roles,
+                                    Notes& notes) {
+  if (table_) {
+    auto [all, decimal] = read_columns(*table_, chosen, roles, options_.table, options_.threads);
+    if (decimal == ',' && !options_.table.decimal)
+      notes.emplace_back("Numbers are read with decimal commas.");
+    style_.table.value().decimal = decimal;
+    return std::move(all);
+  }
   std::vector<Column> columns;
   for (const Index col : chosen) columns.push_back({column_title(names_, col), Vector(rows())});
   for (Index row = 0; row < rows(); ++row) {
@@ -107,11 +157,7 @@ bool Source::is_plain() const {
 Matrix Source::take_numbers(std::span<const Index> chosen) {
   Matrix all = std::move(numbers_);
   if (std::ssize(chosen) == all.cols() && std::ranges::is_sorted(chosen)) return all;
-  Matrix part = Matrix::uninitialized(all.rows(), std::ssize(chosen));
-  for (Index i = 0; i < part.rows(); ++i) {
-    for (Index j = 0; j < part.cols(); ++j) part(i, j) = all(i, chosen[j]);
-  }
-  return part;
+  return select_columns(all, chosen);
 }
 
 }  // namespace tangentia::io

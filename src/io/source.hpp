@@ -5,23 +5,46 @@
 #include <vector>
 
 #include "io/columns.hpp"
+#include "io/libsvm.hpp"
+#include "io/npz.hpp"
 
 namespace tangentia::io {
 
 enum class Format { table, libsvm, npy, idx, image };
 
+/// How a file turned out to be written.
+struct Style {
+  Format format = Format::table;
+  std::optional<TableStyle> table;
+  std::optional<IndexRange> indices;  ///< Of a libsvm file.
+};
+
+struct SourceOptions {
+  TableFormat table;
+  ArrayChoice arrays;
+  std::optional<IndexRange> indices;  ///< For a libsvm test file.
+  Index limit = 0;
+  int threads = 0;
+};
+
 /// The rows of one file, in whichever format its first bytes show it to be.
 class Source {
  public:
-  /// `features` is the least number of feature columns that a libsvm file has.
-  Source(const std::string& path, const TableFormat& format, Index limit, Index features,
-         int threads, Notes& notes);
+  Source(const std::string& path, SourceOptions options, Notes& notes);
 
-  [[nodiscard]] Format format() const { return format_; }
+  /// Its decimal mark is final once the columns are read.
+  [[nodiscard]] const Style& style() const { return style_; }
+  [[nodiscard]] Format format() const { return style_.format; }
   [[nodiscard]] Index rows() const { return table_ ? table_->rows() : numbers_.rows(); }
   [[nodiscard]] Index cols() const { return std::ssize(names_); }
   [[nodiscard]] const std::vector<std::string>& names() const { return names_; }
   [[nodiscard]] bool has_index() const { return has_index_; }
+  /// That index, and columns such as "Id".
+  [[nodiscard]] const std::vector<Index>& row_number_cols() const { return row_number_cols_; }
+  /// Whether --features and --label have named arrays of an npz file, and not columns.
+  [[nodiscard]] bool has_chosen_arrays() const { return has_chosen_arrays_; }
+  /// So many last columns come from such an array of labels.
+  [[nodiscard]] Index label_cols() const { return label_cols_; }
   /// An image's pixels are its rows, and its channels its columns.
   [[nodiscard]] Index image_rows() const { return image_rows_; }
   [[nodiscard]] bool is_cut() const { return cut_; }
@@ -30,9 +53,13 @@ class Source {
   /// "line 7" or "row 6", for messages.
   [[nodiscard]] std::string place(Index row) const;
 
+  /// A row's place among the file's rows of data, from 0.
+  [[nodiscard]] Index origin(Index row) const { return table_ ? table_->place(row) : row; }
+
   [[nodiscard]] std::vector<Column> columns(std::span<const Index> chosen,
-                                            const std::vector<bool>& text_allowed,
-                                            Notes& notes) const;
+                                            std::span<const Role> roles, Notes& notes);
+  /// Those cells of a column that are plain numbers.
+  [[nodiscard]] Vector numbers_in(Index col) const;
 
   /// Whether the file holds finite numbers alone, which need no coding.
   [[nodiscard]] bool is_plain() const;
@@ -40,20 +67,22 @@ class Source {
   Matrix take_numbers(std::span<const Index> chosen);
 
  private:
-  void read_text(std::string_view text, const TableFormat& format, Index limit, Index features,
-                 Notes& notes);
+  void take_array(Array array, Format format);
+  void read_text(std::string_view text, Notes& notes);
+  bool read_plain_table(std::string_view text, Notes& notes);
+  void take_layout(const Table& table);
 
-  bool read_plain_table(std::string_view text, const TableFormat& format, Notes& notes);
-
-  Format format_ = Format::table;
-  std::optional<char> decimal_;
-  int threads_;
+  SourceOptions options_;
+  Style style_;
   std::optional<Table> table_;
   Matrix numbers_;
   std::vector<std::string> names_;
   std::optional<Index> rows_in_file_;
   bool cut_ = false;
   bool has_index_ = false;
+  std::vector<Index> row_number_cols_;
+  bool has_chosen_arrays_ = false;
+  Index label_cols_ = 0;
   Index image_rows_ = 0;
 };
 

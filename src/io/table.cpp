@@ -56,7 +56,7 @@ class Opening {
                             parse_whole_number(records_.cell(row + 2, 0)) && extent_ > 2);
   }
 
-  [[nodiscard]] bool is_header(Index row) const {
+  [[nodiscard]] bool is_header(Index row, bool expected) const {
     if (names_all_but_index(row) || counts_columns(row)) return true;
     const Mix mix = mix_of(row);
     if (mix.numbers > 0 && mix.words > 0) {
@@ -72,7 +72,7 @@ class Opening {
         if (records_.cell(later, col) == records_.cell(row, col)) return false;
       }
     }
-    return true;
+    return expected;
   }
 
  private:
@@ -86,9 +86,25 @@ class Opening {
     Mix mix;
     for (Index col = 0; col < usual_; ++col) {
       const std::string_view cell = records_.cell(row, col);
-      if (numeric_[col] && !is_missing(cell)) ++(is_number(cell) ? mix.numbers : mix.words);
+      if (!numeric_[col] || is_missing(cell)) continue;
+      if (is_number(cell)) {
+        ++mix.numbers;
+      } else if (!is_category(row, col)) {
+        ++mix.words;
+      }
     }
     return mix;
+  }
+
+  // Such as "5more" among 2, 3 and 4. A header that is repeated whole is none.
+  [[nodiscard]] bool is_category(Index row, Index col) const {
+    for (Index later = row + 1; later < rows_; ++later) {
+      if (records_.cell(later, col) != records_.cell(row, col)) continue;
+      for (Index other = 0; other < usual_; ++other) {
+        if (records_.cell(later, other) != records_.cell(row, other)) return true;
+      }
+    }
+    return false;
   }
 
   [[nodiscard]] bool is_full(Index row) const {
@@ -119,6 +135,32 @@ class Opening {
   std::vector<bool> numeric_;
 };
 
+// "1,5" on each line is two columns, or one with decimal commas.
+bool is_one_column(std::string_view text, const TableFormat& format) {
+  std::optional<std::string_view> name;
+  std::optional<std::string_view> with_comma;
+  bool has_whole = false;
+  for (Index row = 0; row < kOpeningRows && !text.empty(); ++row) {
+    const std::string_view line = trim(take_line(text));
+    if (is_missing(line)) continue;
+    if (!parse_number(line, ',')) {
+      if (with_comma || has_whole) return false;
+      name = line;
+    } else if (line.contains(',')) {
+      with_comma = line;
+    } else {
+      has_whole = true;
+    }
+  }
+  if (!with_comma || (name && name->contains(',')) || format.decimal == '.') return false;
+  if (format.decimal == ',' || (format.like && format.like->decimal == ',')) return true;
+  if (name) {
+    refuse("{} may be one number or two cells; pass --decimal comma or --decimal point",
+           quote(*with_comma));
+  }
+  return false;
+}
+
 }  // namespace
 
 struct Table::Preamble {
@@ -143,6 +185,8 @@ Table::Preamble Table::strip_preamble(std::string_view text, const TableFormat& 
     }
   }
   preamble.separator = separator ? *separator : detect_separator(preamble.rest);
+  if (!separator && preamble.separator == ',' && is_one_column(preamble.rest, format))
+    preamble.separator = ';';
   return preamble;
 }
 
@@ -151,7 +195,7 @@ Table::Table(std::string_view text, const TableFormat& format, Index limit, Note
 
 Table::Table(const Preamble& preamble, const TableFormat& format, Index limit, Notes& notes)
     : records_(preamble.rest, preamble.separator, preamble.first_line, limit + kOpeningRows),
-      separator_(preamble.separator) {
+      style_{preamble.separator} {
   if (records_.open_quote() > 0) {
     refuse("a quote opens on line {} and is never closed", records_.open_quote());
   }
@@ -163,7 +207,11 @@ Table::Table(const Preamble& preamble, const TableFormat& format, Index limit, N
     notes.push_back(
         std::format("The table starts on line {}; the lines above it are not data.", first_line));
   }
-  if (format.header ? *format.header : opening.is_header(first_row_)) {
+  style_.header = format.header
+                      ? *format.header
+                      : opening.is_header(first_row_, !format.like || format.like->header);
+  first_place_ = records_.place(first_row_) + (style_.header ? 1 : 0);
+  if (style_.header) {
     take_names(records_, first_row_, opening.names_all_but_index(first_row_));
     notes.push_back(
         std::format("Line {} is read as column names (--header no if it is data).", first_line));
@@ -183,6 +231,19 @@ Table::Table(const Preamble& preamble, const TableFormat& format, Index limit, N
     if (extent > cols()) names_.resize(extent);
   }
   check_rows();
+  style_.decimal = format.decimal ? format.decimal : first_mark();
+}
+
+std::optional<char> Table::first_mark() const {
+  for (Index row = 0; row < std::min(rows_, kOpeningRows); ++row) {
+    for (Index col = 0; col < cols(); ++col) {
+      if (cell(row, col).find_first_of(".,") == std::string_view::npos) continue;
+      const bool with_point = parse_number(cell(row, col), '.').has_value();
+      if (with_point != parse_number(cell(row, col), ',').has_value())
+        return with_point ? '.' : ',';
+    }
+  }
+  return std::nullopt;
 }
 
 void Table::take_names(const Records& records, Index row, bool shifted) {

@@ -12,11 +12,20 @@ namespace tangentia::io {
 /// What was done to the input, in sentences for the user.
 using Notes = std::vector<std::string>;
 
+/// How a table turned out to be written.
+struct TableStyle {
+  char separator = ',';
+  std::optional<char> decimal;  ///< If its numbers showed one.
+  bool header = true;
+};
+
 /// Overrides for what is otherwise detected.
 struct TableFormat {
   std::optional<char> separator;
   std::optional<char> decimal;
   std::optional<bool> header;
+  /// That of the table which this one goes with. It settles what this one leaves open.
+  std::optional<TableStyle> like;
 };
 
 /// Delimited text, reduced to its column names and a rectangle of data cells.
@@ -35,7 +44,12 @@ class Table {
   [[nodiscard]] const std::vector<std::string>& names() const { return names_; }
   /// The first column is the unnamed row index that pandas and R write.
   [[nodiscard]] bool has_index() const { return has_index_; }
-  [[nodiscard]] char separator() const { return separator_; }
+  /// Among the file's rows of data, with those whose cells are all empty.
+  [[nodiscard]] Index place(Index row) const {
+    return records_.place(first_row_ + row) - first_place_;
+  }
+  /// The decimal mark is the first that the opening rows show.
+  [[nodiscard]] const TableStyle& style() const { return style_; }
   /// More rows follow the ones that were kept.
   [[nodiscard]] bool is_cut() const { return first_row_ + rows_ < records_.size(); }
 
@@ -46,9 +60,11 @@ class Table {
 
   void take_names(const Records& records, Index row, bool shifted);
   void check_rows() const;
+  [[nodiscard]] std::optional<char> first_mark() const;
 
   Records records_;
-  char separator_;
+  TableStyle style_;
+  Index first_place_ = 0;
   Index first_row_ = 0;
   Index rows_ = 0;
   std::vector<std::string> names_;

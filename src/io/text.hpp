@@ -43,6 +43,13 @@ std::string joined(const Items& items, std::string_view separator) {
   return text;
 }
 
+/// The first few items for a message, each as `show` words it.
+template <class Items, class Show = std::identity>
+std::string listed(const Items& items, const Show& show = {}, Index most = 12) {
+  return joined(items | std::views::take(most) | std::views::transform(show), ", ") +
+         (std::ssize(items) > most ? ", ..." : "");
+}
+
 /// The shortest text that reads back as `value`, with an exponent only if it is huge or tiny.
 std::string number_text(double value);
 

@@ -2,7 +2,6 @@
 
 #include <algorithm>
 #include <cmath>
-#include <limits>
 #include <numeric>
 
 #include "base/parallel.hpp"
@@ -31,11 +30,13 @@ constexpr double kStructuredBytes = 400;
 // Adds the ridge and the rounding to a back end's bare products.
 class FinishedGram final : public SymmetricOperator {
  public:
-  FinishedGram(std::unique_ptr<SymmetricOperator> bare, double ridge, double rounding)
-      : bare_(std::move(bare)), ridge_(ridge), rounding_(rounding) {}
+  FinishedGram(std::unique_ptr<SymmetricOperator> bare, double ridge, double rounding,
+               bool independent = false)
+      : bare_(std::move(bare)), ridge_(ridge), rounding_(rounding), independent_(independent) {}
 
   [[nodiscard]] Index size() const override { return bare_->size(); }
   [[nodiscard]] double rounding_error() const override { return rounding_; }
+  [[nodiscard]] bool has_independent_errors() const override { return independent_; }
   [[nodiscard]] ProductCost cost() const override { return bare_->cost(); }
 
   void apply(MatrixView vectors, View<double> products) const override {
@@ -48,6 +49,7 @@ class FinishedGram final : public SymmetricOperator {
   std::unique_ptr<SymmetricOperator> bare_;
   double ridge_;
   double rounding_;
+  bool independent_;
 };
 
 // Compares products with sampled rows of the exact matrix, which covers the rounding of the
@@ -83,8 +85,7 @@ double measured_entry_error(const SymmetricOperator& matrix, const KernelSource&
       squares[v] += square(products(v, row) - wanted) / (sample->diagonal()[i] * trace);
     }
   }
-  return std::max<double>(std::sqrt(std::ranges::max(squares) / kSampledRows),
-                          std::numeric_limits<float>::epsilon() / 4);
+  return std::max<double>(std::sqrt(std::ranges::max(squares) / kSampledRows), kEpsilon32 / 4);
 }
 
 // Independent errors of ε √(G_ii G_jj) have a spectral norm of at most 2ε √(max G_ii · trace).
@@ -94,7 +95,7 @@ double tile_rounding(const SymmetricOperator& matrix, const KernelSource& source
   const double trace = std::reduce(diagonal.begin(), diagonal.end());
   const double entry_error = precision == Precision::float32
                                  ? measured_entry_error(matrix, source, trace, threads)
-                                 : 4 * kEpsilon;
+                                 : source.resolution();
   return 2 * entry_error * std::sqrt(std::ranges::max(diagonal)) * std::sqrt(trace);
 }
 
@@ -146,7 +147,8 @@ Gram planned_gram(const KernelSource& source, Precision precision, SolverMemory 
                                  room - std::max(solver.least, std::min(solver.wanted, room / 2)));
   auto bare = tiled_gram(source, precision, stored, execution);
   const double rounding = tile_rounding(*bare, source, precision, execution.threads);
-  return {std::make_unique<FinishedGram>(std::move(bare), ridge, rounding), room - stored};
+  const bool rounded = precision == Precision::float32 || source.resolution() > kEntryRounding;
+  return {std::make_unique<FinishedGram>(std::move(bare), ridge, rounding, rounded), room - stored};
 }
 
 std::unique_ptr<SymmetricOperator> gram_operator(const Network& network, MatrixView x,

@@ -6,14 +6,18 @@
 
 #include "base/random.hpp"
 #include "base/vectors.hpp"
+#include "kernel/grid.hpp"
 #include "kernel/recursion.hpp"
 #include "model/encoding.hpp"
+#include "tangentia/columns.hpp"
 
 namespace tangentia {
 namespace {
 
-// Unit vectors this close in every coordinate are one direction, rounded in two ways.
-constexpr double kSameDirection = 4e-15;
+// Points this close, beside their length, are one point rounded in two ways. The first allows for
+// the digits that centring has since cancelled.
+constexpr double kSamePoint = 1e-12;
+constexpr double kSameFloat32Point = 2 * kEpsilon32;
 
 // The linearised network can take any values on different groups of points, but is tied within one.
 enum class Grouping {
@@ -51,17 +55,16 @@ std::optional<Freedom> freedom_of(std::span<const KernelLayer> layers) {
 struct Member {
   Index row;
   double length;  // What the row is divided by for comparison; negative on a line's second ray.
+  double slack;   // How far each coordinate may then lie from an equal point's.
   double key;
 };
 using Group = std::vector<Member>;
 
 // Sorts by a random projection, so that only near neighbours need comparing.
 std::vector<Group> group_rows(MatrixView x, Group members, Grouping grouping) {
-  const double tolerance = grouping == Grouping::points ? 0 : kSameDirection;
-  const double window = 2 * tolerance * std::sqrt(x.cols());
   const auto same = [&](const Member& a, const Member& b, double sign) {
     return std::ranges::equal(x.row(a.row), x.row(b.row), [&](double u, double v) {
-      return std::abs(u / a.length - sign * v / b.length) <= tolerance;
+      return std::abs(u / a.length - sign * v / b.length) <= b.slack;
     });
   };
   Vector axis(x.cols());
@@ -75,6 +78,7 @@ std::vector<Group> group_rows(MatrixView x, Group members, Grouping grouping) {
 
   std::vector<Group> groups;
   for (Member member : members) {
+    const double window = 2 * member.slack * std::sqrt(x.cols());
     auto group = groups.rbegin();
     for (; group != groups.rend() && member.key - group->front().key <= window; ++group) {
       if (same(group->front(), member, 1)) break;
@@ -132,37 +136,42 @@ Matrix own_functions(const Group& group, const Vector& factors, const Freedom& f
   return functions;
 }
 
-}  // namespace
-
-std::optional<Matrix> null_space_part(const Network& network, MatrixView x, MatrixView values,
-                                      const KernelOptions& options) {
+// `x` is encoded.
+std::optional<Matrix> part_by_symmetry(std::span<const KernelLayer> layers, MatrixView x,
+                                       MatrixView values, bool normalize) {
   Matrix part(values.rows(), values.cols());
-  if (options.ridge > 0) return part;
-  if (options.kind == KernelKind::finite || options.kind == KernelKind::precomputed)
-    return std::nullopt;
-  if (has_encoding(network))
-    return null_space_part(without_encoding(network), encode(network, x), values, options);
-  const auto layers = kernel_layers(network, x.cols(), options.kind);
   const std::optional<Freedom> freedom = freedom_of(layers);
   if (!freedom) return std::nullopt;
 
+  Vector lengths(x.rows());
+  for (Index i = 0; i < x.rows(); ++i) lengths[i] = norm(x.row(i));
+  // A coordinate near 0 has the rounding of the numbers that it was computed from.
+  const double typical = std::max(median(lengths), std::min(std::ranges::max(lengths), 1.0));
+  const double slack = came_from_float32(x) ? kSameFloat32Point : kSamePoint;
+
   // `tied` starts with the points that have no function of their own.
   Group tied;
+  Group origin;
   Group others;
   Vector factors(x.rows());
-  const std::vector<PointTrace> traces = trace_points(layers, x, options.normalize);
-  for (Index i = 0; i < x.rows(); ++i) {
-    const double length = norm(x.row(i));
+  const std::vector<PointTrace> traces = trace_points(layers, x, normalize);
+  for (const auto [i, length] : std::views::enumerate(lengths)) {
     factors[i] = traces[i].factor;
-    const bool by_direction = freedom->grouping != Grouping::points;
-    if (traces[i].diagonal == 0 || (by_direction && length == 0)) {
-      tied.push_back({i, 0, 0});
+    if (traces[i].diagonal == 0) {
+      tied.push_back({i});
+    } else if (freedom->grouping == Grouping::points) {
+      others.push_back({i, 1, slack * std::max(length, typical)});
+    } else if (freedom->levels && length <= slack * typical) {
+      origin.push_back({i, 1});
+    } else if (length == 0) {
+      tied.push_back({i});
     } else {
-      others.push_back({i, by_direction ? length : 1, 0});
+      others.push_back({i, length, slack});
     }
   }
   std::vector<Group> groups = group_rows(x, std::move(others), freedom->grouping);
-  std::erase_if(groups, [](const Group& group) { return group.size() == 1; });
+  groups.push_back(origin);
+  std::erase_if(groups, [](const Group& group) { return group.size() <= 1; });
   Index first = std::ssize(tied);
   for (const Group& group : groups) tied.append_range(group);
   if (tied.empty()) return part;
@@ -184,6 +193,19 @@ std::optional<Matrix> null_space_part(const Network& network, MatrixView x, Matr
     for (Index c = 0; c < remainder.rows(); ++c) part(rows[j], c) = remainder(c, j);
   }
   return part;
+}
+
+}  // namespace
+
+std::optional<Matrix> null_space_part(const KernelSource& source, MatrixView values) {
+  const KernelOptions& options = source.options();
+  if (options.ridge > 0) return Matrix(values.rows(), values.cols());
+  // On a grid, the encoded points alone would take more time and memory than the forecast.
+  if (!source.is_limit() || is_stationary_grid(source)) return std::nullopt;
+  const Matrix encoded =
+      has_encoding(source.network()) ? encode(source.network(), source.x()) : Matrix();
+  return part_by_symmetry(source.layers(), encoded.size() > 0 ? encoded : source.x(), values,
+                          options.normalize);
 }
 
 }  // namespace tangentia

@@ -2,7 +2,7 @@
 
 #include <optional>
 
-#include "tangentia/kernel.hpp"
+#include "kernel/source.hpp"
 
 namespace tangentia {
 
@@ -11,7 +11,6 @@ namespace tangentia {
 ///
 /// It follows from the points' symmetries and not from computed eigenvalues, so a tiny eigenvalue
 /// is never taken for zero. docs/mathematics.md gives the argument.
-std::optional<Matrix> null_space_part(const Network& network, MatrixView x, MatrixView values,
-                                      const KernelOptions& options);
+std::optional<Matrix> null_space_part(const KernelSource& source, MatrixView values);
 
 }  // namespace tangentia

@@ -28,8 +28,7 @@ Branch branch_of(const simd::Dual& dual, double spread) {
   constexpr double kPeak = std::numbers::inv_sqrtpi / std::numbers::sqrt2;
   if (dual.form == simd::Dual::Form::relu) {
     const double both_sides = (1 + square(dual.leak)) / 2;
-    return {spread * std::sqrt(both_sides), spread * (1 - dual.leak) * kPeak,
-            spread > 0 ? both_sides : square(dual.leak)};
+    return {spread * std::sqrt(both_sides), spread * (1 - dual.leak) * kPeak, both_sides};
   }
   require(spread < 1e70, "a pre-activation's size is ", spread,
           ", too large for this activation; scale the inputs");
@@ -88,8 +87,10 @@ PointTrace trace_point(std::span<const KernelLayer> layers, double root_mean_squ
     const double offset = std::sqrt(layer.bias_variance);
     const double spread = std::hypot(signal, offset);
     field[kSignal] = share(signal, spread);
-    field[kOffset] = share(offset, spread);
-    field[kSlope] = spread > 0 ? kRootHalf : 0;
+    // At the origin, units without a bias sit at their kink. The first step that moves the biases
+    // turns half of them on, as the tiniest random bias would.
+    field[kOffset] = spread > 0 ? offset / spread : 1;
+    field[kSlope] = kRootHalf;
 
     const auto [branch, branch_mean, slopes] = branch_of(layer.dual, spread);
     const double branch_tangent = slopes * kernel;

@@ -4,6 +4,7 @@
 #include "kernel/finite_points.hpp"
 #include "kernel/limit_points.hpp"
 #include "model/encoding.hpp"
+#include "tangentia/columns.hpp"
 #include "tangentia/model.hpp"
 
 namespace tangentia {
@@ -64,6 +65,7 @@ KernelSource::KernelSource(const Network& network, MatrixView x, const KernelOpt
   if (options.kind == KernelKind::precomputed) {
     require(!options.normalize, "a precomputed kernel cannot be normalised here");
     check_gram_matrix(x);
+    resolution_ = std::max(resolution_, resolution_of(x));
     return;
   }
   const bool finite = options.kind == KernelKind::finite;

@@ -30,6 +30,8 @@ class KernelSource {
   [[nodiscard]] bool is_precomputed() const { return layers_.empty(); }
   [[nodiscard]] bool is_limit() const { return !is_precomputed() && !model_; }
 
+  /// The rounding of an entry in double precision, relative to √(K(x,x) K(x',x')).
+  [[nodiscard]] double resolution() const { return resolution_; }
   /// Of the Gram matrix.
   [[nodiscard]] Index size() const { return training_.rows() * rows_per_point(); }
   /// What `points` takes for so many.
@@ -54,6 +56,7 @@ class KernelSource {
   const Network& network_;
   MatrixView training_;
   KernelOptions options_;
+  double resolution_ = kEntryRounding;
   std::vector<KernelLayer> layers_;
   std::optional<Model<double>> model_;
   mutable std::vector<PointTrace> training_traces_;  ///< Found when they are first needed.

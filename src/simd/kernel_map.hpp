@@ -21,15 +21,15 @@ struct LayerTerms {
 
 /// What a layer needs to know of one point. Layer l's value is in row l · kFields + field.
 enum Field {
-  kReach,     ///< Root of the point's own term from the trained weights.
-  kSignal,    ///< Root of the share of the pre-activation's variance that comes from the inputs.
-  kOffset,    ///< The same for the bias.
-  kSlope,     ///< ReLUs: 1/√2, or 0 if every unit sits at the kink. In the readout, a final factor.
-  kSpread,    ///< Smooth activations: the pre-activation's standard deviation.
-  kInverse,   ///< One over the root mean square of φ(z), or 0.
-  kSkip,      ///< Residual layers: the inputs' root mean square, over that of the layer's output.
-  kBranch,    ///< The same for φ(z).
-  kSkipMean,  ///< The inputs' mean, over the output's root mean square.
+  kReach,       ///< Root of the point's own term from the trained weights.
+  kSignal,      ///< Root of the share of the pre-activation's variance that comes from the inputs.
+  kOffset,      ///< The same for the bias.
+  kSlope,       ///< The root of the share of ReLUs that are on. In the readout, a final factor.
+  kSpread,      ///< Smooth activations: the pre-activation's standard deviation.
+  kInverse,     ///< One over the root mean square of φ(z), or 0.
+  kSkip,        ///< Residual layers: the inputs' root mean square, over that of the layer's output.
+  kBranch,      ///< The same for φ(z).
+  kSkipMean,    ///< The inputs' mean, over the output's root mean square.
   kBranchMean,  ///< The same for φ(z).
   kFields,
 };

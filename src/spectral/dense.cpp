@@ -2,42 +2,66 @@
 
 #include <cblas.h>
 #include <lapack.h>
+#include <pthread.h>
 
 #include <algorithm>
+#include <cmath>
 #include <mutex>
 #include <optional>
 #include <stdexcept>
+#include <utility>
 
 #include "base/memory.hpp"
 #include "base/padded.hpp"
 #include "base/parallel.hpp"
+#include "base/require.hpp"
 
 namespace tangentia {
 namespace {
+
+std::mutex blas_mutex;
+
+// A fork waits for the call in progress. The child would otherwise inherit a lock that nothing
+// releases, and OpenBLAS ends its threads before each fork, even in the middle of their work.
+[[maybe_unused]] const int kForkGuard = pthread_atfork(
+    [] { blas_mutex.lock(); }, [] { blas_mutex.unlock(); }, [] { blas_mutex.unlock(); });
+
+// Each thread in OpenBLAS reserves a buffer of 128 MiB, once, and waits forever if it cannot.
+constexpr double kBlasBuffer = 1.4e8;
+
+int calling_threads(int threads) { return has_address_limit() ? 1 : threads; }
+
+// Under the lock.
+int affordable_threads(int threads) {
+  static bool has_buffer = false;
+  if (!has_address_limit() || (has_buffer && threads == 1)) return threads;
+  const double buffers = unmapped_bytes() / kBlasBuffer;
+  require(has_buffer || buffers >= 1, "the address space that `ulimit -v` allows is ",
+          std::ceil((1 - buffers) * kBlasBuffer / 1e6), " MB too small for OpenBLAS; raise it");
+  if (!std::exchange(has_buffer, true)) {
+    // Take it now, before anything else takes its room.
+    double one = 1;
+    cblas_dtrsm(CblasRowMajor, CblasLeft, CblasUpper, CblasNoTrans, CblasUnit, 1, 1, 1, &one, 1,
+                &one, 1);
+  }
+  return static_cast<int>(std::clamp<double>(buffers / 4, 1, threads));
+}
 
 // OpenBLAS has one thread count for the process. Calls that alternate with our own pool use one
 // thread, since two pools that spin at once slow each other.
 class BlasThreads {
  public:
-  explicit BlasThreads(int threads) : lock_(mutex()), previous_(openblas_get_num_threads()) {
-    openblas_set_num_threads(worker_count(threads));
+  explicit BlasThreads(int threads) : lock_(blas_mutex), previous_(openblas_get_num_threads()) {
+    openblas_set_num_threads(affordable_threads(worker_count(threads)));
   }
   BlasThreads(const BlasThreads&) = delete;
   BlasThreads& operator=(const BlasThreads&) = delete;
   ~BlasThreads() { openblas_set_num_threads(previous_); }
 
  private:
-  static std::mutex& mutex() {
-    static std::mutex instance;
-    return instance;
-  }
-
   std::scoped_lock<std::mutex> lock_;
   int previous_;
 };
-
-// Each thread that calls OpenBLAS reserves a buffer of 128 MiB, and waits forever if it cannot.
-int calling_threads(int threads) { return has_address_limit() ? 1 : threads; }
 
 int as_int(Index size) { return static_cast<int>(size); }
 
@@ -198,9 +222,10 @@ DenseEigenpairs tridiagonal_eigenpairs(Vector diagonal, Vector off_diagonal) {
   return {std::move(diagonal), std::move(vectors)};
 }
 
-PivotedCholesky::PivotedCholesky(Matrix matrix, int threads, bool by_own_size)
+PivotedCholesky::PivotedCholesky(Matrix matrix, int threads, double least_share)
     : factor_(std::move(matrix)), order_(factor_.rows()), threads_(threads) {
   const int size = as_int(factor_.rows());
+  const bool by_own_size = least_share > 0;
   Vector diagonal(size);
   for (Index i = 0; i < size; ++i) diagonal[i] = factor_(i, i);
   // Powers of two, so that scaling rounds nothing.
@@ -209,18 +234,20 @@ PivotedCholesky::PivotedCholesky(Matrix matrix, int threads, bool by_own_size)
     if (diagonal[i] > 0) scales[i] = std::ldexp(1, -std::ilogb(diagonal[i]) / 2);
     for (Index j = i; j < size; ++j) factor_(i, j) = factor_(i, j) * scales[i] * scales[j];
   }
-  const double default_tolerance = -1;
+  // A negative one asks for LAPACK's default.
+  const double tolerance = by_own_size ? least_share : -1;
   Vector work(2 * factor_.rows());
   int info = 0;
   {
     const BlasThreads scope(threads);
-    LAPACK_dpstrf("L", &size, factor_.data(), &size, order_.data(), &rank_, &default_tolerance,
-                  work.data(), &info);
+    LAPACK_dpstrf("L", &size, factor_.data(), &size, order_.data(), &rank_, &tolerance, work.data(),
+                  &info);
   }
   for (int& row : order_) --row;
   for (Index i = 0; i < rank_ && by_own_size; ++i) {
     for (Index j = i; j < size; ++j) factor_(i, j) /= scales[order_[j]];
   }
+  for (Index i = 0; i < rank_; ++i) shares_.push_back(square(factor_(i, i)) / diagonal[order_[i]]);
   for (Index j = rank_; j < size; ++j) {
     double rest = diagonal[order_[j]];
     for (Index i = 0; i < rank_; ++i) rest -= factor_(i, j) * factor_(i, j);
@@ -228,12 +255,12 @@ PivotedCholesky::PivotedCholesky(Matrix matrix, int threads, bool by_own_size)
   }
 }
 
+Index PivotedCholesky::pivots_above(double share) const {
+  return std::ranges::count_if(shares_, [share](double own) { return own > share; });
+}
+
 Matrix PivotedCholesky::permuted(MatrixView rows, Index first, Index count) const {
-  Matrix chosen = Matrix::uninitialized(rows.rows(), count);
-  for (Index i = 0; i < rows.rows(); ++i) {
-    for (Index j = 0; j < count; ++j) chosen(i, j) = rows(i, order_[first + j]);
-  }
-  return chosen;
+  return select_columns(rows, std::vector<Index>(&order_[first], &order_[first] + count));
 }
 
 // Multiplies by U⁻¹ or U⁻ᵀ from the right.

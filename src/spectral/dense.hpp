@@ -44,11 +44,13 @@ std::unique_ptr<SymmetricOperator> cholesky_inverse(Matrix matrix, int threads);
 /// that rounding cannot tell from combinations of others get no coefficient.
 class PivotedCholesky {
  public:
-  /// With `by_own_size`, each row's rounding is relative to its own diagonal entry, as a kernel's
-  /// is.
-  PivotedCholesky(Matrix matrix, int threads, bool by_own_size = false);
+  /// With a `least_share`, a row is dependent once less than about that share of its own diagonal
+  /// entry is left. Otherwise it is judged against the rounding of the largest.
+  PivotedCholesky(Matrix matrix, int threads, double least_share = 0);
 
   [[nodiscard]] Index rank() const { return rank_; }
+  /// How many of the pivots exceed this share of their own diagonal entry.
+  [[nodiscard]] Index pivots_above(double share) const;
   /// The largest diagonal entry that the factor leaves unexplained: rounding, unless the matrix is
   /// indefinite.
   [[nodiscard]] double defect() const { return defect_; }
@@ -67,6 +69,7 @@ class PivotedCholesky {
   Matrix
       factor_;  ///< The upper triangle U of its first `rank_` rows, with UᵀU the permuted matrix.
   std::vector<int> order_;
+  Vector shares_;
   int rank_ = 0;
   int threads_;
   double defect_ = 0;

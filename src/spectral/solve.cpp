@@ -14,11 +14,6 @@ namespace {
 // The diagonal part is at least this share of the matrix's, so that I - FᵀF keeps some digits.
 constexpr double kLeastUnexplained = 1e-10;
 
-void weigh(View<double> rows, const Vector& weights) {
-  for (Index i = 0; i < rows.rows(); ++i)
-    std::ranges::transform(rows.row(i), weights, rows.row(i).begin(), std::multiplies{});
-}
-
 Matrix orthonormal_rows(Matrix rows) {
   for (Index i = 0; i < rows.rows(); ++i) normalize(rows.row(i));
   return Matrix(independent_rows(rows.view()));
@@ -43,16 +38,16 @@ Nystrom::Nystrom(Matrix rows, std::span<const Index> chosen, const Vector& diago
     weights_[i] = rest > 0 ? 1 / std::sqrt(rest) : 0;
   }
   // (I + LᵀL)⁻¹ = I - Lᵀ (I + LLᵀ)⁻¹ L.
-  weigh(factor, weights_);
+  weigh_columns(factor, weights_);
   Matrix inner = own_products(factor, threads);
   for (Index i = 0; i < rank_; ++i) inner(i, i) += 1;
   rank_ = PivotedCholesky(std::move(inner), threads).whiten(factor);
 }
 
 void Nystrom::apply(View<double> vectors) const {
-  weigh(vectors, weights_);
+  weigh_columns(vectors, weights_);
   remove_components(factor_.view().slice(0, rank_), vectors, threads_);
-  weigh(vectors, weights_);
+  weigh_columns(vectors, weights_);
 }
 
 // The directions are kept orthonormal, so that a row that has converged, or that depends on the
@@ -61,6 +56,7 @@ Solution solve(const SymmetricOperator& matrix, const Nystrom& preconditioner, M
                double tolerance, Index most_products, const Execution& execution) {
   const double size = norm(targets);
   Solution best{Matrix(targets.rows(), targets.cols()), size > 0 ? 1.0 : 0.0};
+  best.doubts = best.vectors;
   Matrix vectors = best.vectors;
   Matrix residuals(targets);
   Matrix next = residuals;
@@ -79,8 +75,13 @@ Solution solve(const SymmetricOperator& matrix, const Nystrom& preconditioner, M
     const Matrix steps = curvature.solve(row_products(residuals, directions));
     add_scaled(vectors.values(), 1, product(steps, directions).values());
     add_scaled(residuals.values(), -1, product(steps, images).values());
-    if (const double residual = norm(residuals) / size; residual < best.residual)
-      best = {vectors, residual, best.products};
+    if (const double residual = norm(residuals) / size; residual < best.residual) {
+      // If the residual keeps falling at this pace, the further changes add up to this one's
+      // multiple.
+      add_scaled(best.vectors.values(), -1, vectors.values());
+      scale(best.vectors.values(), residual / std::max(best.residual - residual, residual / 10));
+      best = {vectors, residual, best.products, std::move(best.vectors)};
+    }
 
     next = residuals;
     preconditioner.apply(next.view());

@@ -29,6 +29,7 @@ struct Solution {
   Matrix vectors;
   double residual = 0;  ///< Over all rows, relative to the right-hand sides.
   Index products = 0;
+  Matrix doubts;  ///< About the change that further products would make to `vectors`.
 };
 
 /// Preconditioned conjugate gradients for all rows of `targets` as one block. It stops at the
@@ -37,6 +38,6 @@ Solution solve(const SymmetricOperator& matrix, const Nystrom& preconditioner, M
                double tolerance, Index most_products, const Execution& execution);
 
 /// Copies of the right-hand sides that it takes.
-inline constexpr double kSolveCopies = 12;
+inline constexpr double kSolveCopies = 14;
 
 }  // namespace tangentia

@@ -7,6 +7,7 @@
 #include "base/require.hpp"
 #include "kernel/gram.hpp"
 #include "model/passes.hpp"
+#include "model/sharpness.hpp"
 #include "spectral/lanczos.hpp"
 #include "tangentia/model.hpp"
 #include "train/engine.hpp"
@@ -15,7 +16,7 @@ namespace tangentia {
 namespace {
 
 constexpr double kAdamRate = 1e-3;
-// The top eigenvalue of G / n comes from at most this many points.
+// The top eigenvalue of G / n comes from at most this many of its rows.
 constexpr Index kRatePoints = 8192;
 constexpr Index kRoundingPoints = 48;
 // Float32 serves if its rounding of the residual is below this, and below 1% of the tolerance.
@@ -30,6 +31,7 @@ void check_arguments(MatrixView x, MatrixView y, const TrainOptions& options) {
   for (const Index step : options.snapshots)
     require_within(step, 0, kMaxSteps, "a snapshot's step");
   require_non_negative(options.target_loss, "the target loss");
+  require(describes_training({options.kernel}), "no network trains with this kernel");
   require_momentum(options.momentum);
   require(options.momentum == 0 || options.optimizer == Optimizer::gd,
           "Adam has a momentum of its own; leave the momentum out");
@@ -61,20 +63,24 @@ Engine choose_engine(const Network& network, MatrixView x, Index outputs, Index 
 
 // Half of the limit 2 (1 + momentum) / λ. A mini-batch's own λ exceeds the whole set's by up to its
 // largest K(x,x) / batch size, and momentum amplifies that noise instead of damping it.
-double default_rate(const Network& network, MatrixView x, Index outputs, Index batch_size,
+double default_rate(const Network& network, MatrixView x, MatrixView y, Index batch_size,
                     const TrainOptions& options, const Execution& execution) {
   if (options.optimizer == Optimizer::adam) return kAdamRate;
-  const Matrix sample = sample_rows(x, kRatePoints);
-  const KernelSource sampled(network, sample, {});
-  const double solver = Lanczos::least_bytes(sample.rows(), 0);
+  const Index outputs = y.cols();
+  const KernelOptions kernel{.kind = options.kernel, .outputs = outputs};
+  const Matrix sample = sample_rows(
+      x, kRatePoints / (options.kernel == KernelKind::finite ? std::min(outputs, kRatePoints) : 1));
+  const KernelSource sampled(network, sample, kernel);
+  const double solver = Lanczos::least_bytes(sampled.size(), 0);
   const Gram gram =
       planned_gram(sampled, first_precision(sampled, 1e-3), {solver, solver}, execution);
   double top = top_eigenvalue(*gram.matrix, execution) / static_cast<double>(sample.rows());
   // A point outside the sample can have an eigenvalue of its own, if it is long.
   const double longest =
-      std::ranges::max(KernelSource(network, x, {}).diagonal(x, execution.threads));
+      std::ranges::max(KernelSource(network, x, kernel).diagonal(x, execution.threads));
   top = std::max(top, longest / static_cast<double>(x.rows()));
   require_learnable(top);
+  top = std::max(top, fitted_top_eigenvalue(network, x, y) / 2);
 
   const auto batch = static_cast<double>(batch_size);
   const double noise = batch_size < x.rows() ? longest / batch / (1 - options.momentum) : 0;
@@ -119,7 +125,7 @@ Plan plan_training(const Network& network, MatrixView x, MatrixView y, const Tra
   plan.engine = choose_engine(network, x, y.cols(), plan.batch_size, options.engine);
   plan.rate = options.learning_rate
                   ? *options.learning_rate
-                  : default_rate(network, x, y.cols(), plan.batch_size, options, execution);
+                  : default_rate(network, x, y, plan.batch_size, options, execution);
   if (options.precision) {
     plan.precision = *options.precision;
   } else if (plan.engine != Engine::arcs &&

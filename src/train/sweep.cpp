@@ -27,6 +27,7 @@ using RunKey = std::pair<Index, Index>;  // The frequency and the repeat.
 SweepRun run_one(Network network, const SweepData& data, RunKey key, const SweepOptions& settings,
                  const Execution& execution) {
   TrainOptions options = settings.training;
+  if (describes_training({settings.kernel})) options.kernel = settings.kernel;
   SweepRun run{.frequency = key.first, .repeat = key.second};
   // The first repeat keeps the seed, so that `train` can replay it.
   if (run.repeat > 0) network.seed = Random(network.seed, Stream::repeats, run.repeat).bits();

@@ -16,6 +16,7 @@ namespace {
 using Clock = std::chrono::steady_clock;
 
 constexpr double kDivergence = 1e15;
+constexpr Index kMostRestarts = 20;
 // The first steps run on cold caches; the fastest of this many sets the pace.
 constexpr Index kPaceSteps = 4;
 // With mini-batches, checks of all points are at least this share of the steps so far apart.
@@ -213,11 +214,35 @@ class Run {
   Training result_;
 };
 
+// The initial kernel cannot show every way in which a real network leaves it.
+Training run_until_stable(const Network& network, MatrixView x, MatrixView y,
+                          const TrainOptions& options, const Execution& execution) {
+  Training result = Run(network, x, y, options, execution).to_the_end();
+  if (options.learning_rate || result.stop != StopReason::diverged) return result;
+  TrainOptions slower = options;
+  slower.on_pace = nullptr;
+  for (Index restarts = 1; result.stop == StopReason::diverged && restarts <= kMostRestarts;
+       ++restarts) {
+    slower.learning_rate = result.learning_rate / 4;
+    result = Run(network, x, y, slower, execution).to_the_end();
+    result.restarts = restarts;
+  }
+  return result;
+}
+
 }  // namespace
+
+Index steps_to_cover(const TrainOptions& options) {
+  Index steps = options.steps;
+  for (const std::vector<Index>* list : {&options.at, &options.snapshots}) {
+    for (const Index step : *list) steps = std::max(steps, step == kMaxSteps ? 0 : step);
+  }
+  return steps;
+}
 
 Training train(const Network& network, MatrixView x, MatrixView y, const TrainOptions& options,
                const Execution& execution) {
-  if (!has_encoding(network)) return Run(network, x, y, options, execution).to_the_end();
+  if (!has_encoding(network)) return run_until_stable(network, x, y, options, execution);
   TrainOptions encoded = options;
   const Matrix test_x = options.test_x.rows() > 0 ? encode(network, options.test_x) : Matrix();
   encoded.test_x = test_x;

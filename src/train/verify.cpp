@@ -16,10 +16,12 @@ bool steps_agree(double forecast, double trained) {
 
 Agreement compare(const Forecast& forecast, const Training& training) {
   Agreement agreement;
+  Curve curve = forecast.curve;
+  std::ranges::sort(curve, {}, &CurvePoint::step);
   for (const Reading& reading : training.curve) {
-    const auto point = std::ranges::find(forecast.curve, reading.step, &CurvePoint::step);
-    if (point != forecast.curve.end() &&
-        std::abs(reading.fit.residual - point->residual) > allowed_deviation(point->residual)) {
+    const auto found = std::ranges::equal_range(curve, reading.step, {}, &CurvePoint::step);
+    if (!found.empty() &&
+        std::abs(reading.fit.residual - found[0].residual) > allowed_deviation(found[0].residual)) {
       agreement.parted_at = reading.step;
       break;
     }

@@ -77,6 +77,7 @@ TEST_F(Scale, AnIterationThatFailsIsNoPrediction) {
 std::string on_ranks(int count) {
   return std::format(
       "OMPI_ALLOW_RUN_AS_ROOT=1 OMPI_ALLOW_RUN_AS_ROOT_CONFIRM=1 timeout 120 '{}' --oversubscribe "
+      "--bind-to none "
       "-n {}",
       TANGENTIA_MPIEXEC, count);
 }

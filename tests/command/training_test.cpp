@@ -109,8 +109,8 @@ TEST_F(Training, SweepKeepsItsRunsInACheckpoint) {
   EXPECT_EQ(second["frequencies"][2], first["frequencies"][2]);
   EXPECT_THAT(second["notes"].dump(), HasSubstr("Resumed with 3"));
   expect_refusal(sweep + "2..4 --seed 1", "other settings");
-  expect_refusal("sweep --checkpoint " + write("table.csv", "1,2\n"), "not a sweep's checkpoint");
-  EXPECT_EQ(read("table.csv"), "1,2\n");
+  expect_refusal("sweep --checkpoint " + write("table", "1,2\n"), "not a sweep's checkpoint");
+  EXPECT_EQ(read("table"), "1,2\n");
 }
 
 TEST_F(Training, AnInterruptedSweepResumesByItself) {

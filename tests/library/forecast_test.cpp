@@ -50,9 +50,8 @@ void expect_agreement(const Forecast& result, const DenseCurve& dense,
   EXPECT_EQ(result.resolved_steps, options.steps);
   for (const CurvePoint& point : result.curve) {
     EXPECT_LE(point.error, options.accuracy);
-    // The dense curve's own rounding grows with the step, and float32 rounds the residual itself.
-    const double slack = (result.precision == Precision::float32 ? 1e-7 : 1e-13) +
-                         1e-15 * static_cast<double>(point.step);
+    // The dense curve's own rounding grows with the step.
+    const double slack = 1e-13 + 1e-15 * static_cast<double>(point.step);
     EXPECT_NEAR(point.residual, dense.at(point.step, result.learning_rate), point.error + slack)
         << point.step;
   }
@@ -247,6 +246,19 @@ TEST(Forecast, SlowIsNotTakenForNever) {
   EXPECT_EQ(slower.status, ForecastStatus::unresolved);
   EXPECT_EQ(slower.floor, 0);
   EXPECT_GT(slower.steps_lower_bound, 1e12);
+}
+
+TEST(Forecast, CancellingWhatOnlyAddsToItKeepsIt) {
+  const Matrix x = normal_matrix(50, 3, 1);
+  const Matrix y = normal_matrix(50, 1, 2);
+  const Network network = ntk_network({.width = 32});
+  for (const std::string_view stage : {"trust", "test points"}) {
+    const Forecast result = forecast(
+        network, x, y, {.test_x = x, .test_y = y},
+        {.threads = 1, .progress = [stage](const Progress& now) { return now.stage != stage; }});
+    EXPECT_EQ(result.limit, ForecastLimit::cancelled);
+    EXPECT_EQ(result.steps_to_tolerance, forecast(network, x, y).steps_to_tolerance);
+  }
 }
 
 TEST(Forecast, SaysWhatLimitedIt) {

@@ -55,8 +55,9 @@ TEST(Kernel, LongInputsCrossTheDepthBlocks) {
 TEST(Kernel, ZeroRowGivesZeros) {
   const Matrix x{{0, 0}, {1, 0}};
   EXPECT_LT(largest_difference(gram_matrix(kPlainNetwork, x), Matrix{{0, 0}, {0, 0.5}}), 1e-15);
-  // With a bias that starts at zero every unit sits at its kink, where the slope is taken as 0.
-  EXPECT_EQ(gram_matrix(two_layer_network(), x)(0, 1), 0);
+  // A trained bias that starts at zero turns half of the units on, whatever their weights.
+  EXPECT_LT(largest_difference(gram_matrix(two_layer_network(), x), Matrix{{0.5, 0.25}, {0.25, 1}}),
+            1e-15);
   EXPECT_LT(largest_difference(gram_matrix(kPlainNetwork, x, {.normalize = true}),
                                Matrix{{0, 0}, {0, 1}}),
             1e-15);

@@ -1,3 +1,4 @@
+import pickle
 import re
 import runpy
 from pathlib import Path
@@ -8,6 +9,7 @@ import torch
 from sklearn.kernel_ridge import KernelRidge
 from sklearn.utils.estimator_checks import check_estimator
 from torch import nn
+from torch.nn.utils import prune
 
 import tangentia
 from tangentia.sklearn import TangentClassifier, TangentRegressor
@@ -26,8 +28,12 @@ def test_regressor_is_kernel_ridge_and_regularises_noise():
     x, new = generator.normal(size=(2, 300, 2))
     y = np.sin(x[:, 0]) + generator.normal(size=300)
     model = TangentRegressor().fit(x, y)
-    reference = KernelRidge(model.ridge_, kernel="precomputed").fit(tangentia.kernel(x), y)
-    np.testing.assert_allclose(model.predict(new), reference.predict(tangentia.kernel(new, x)))
+    reference = KernelRidge(model.ridge_, kernel="precomputed").fit(
+        tangentia.kernel(x), y - y.mean()
+    )
+    np.testing.assert_allclose(
+        model.predict(new), reference.predict(tangentia.kernel(new, x)) + y.mean()
+    )
     overfit = TangentRegressor(ridge=0).fit(x, y).score(new, np.sin(new[:, 0]))
     for chosen in (model, TangentRegressor(early_stopping=True).fit(x, y)):
         assert chosen.score(new, np.sin(new[:, 0])) > max(0.8, overfit)
@@ -90,3 +96,56 @@ def test_examples_train_about_as_forecast(example, capsys):
 
 def test_the_scikit_learn_example_classifies(capsys):
     assert min(numbers_from("scikit_learn.py", capsys)) > 0.9
+
+
+@pytest.mark.parametrize("early_stopping", [False, True])
+def test_regressor_ignores_an_offset(early_stopping):
+    x = np.random.default_rng(1).normal(size=(80, 2))
+    y = np.sin(x[:60, 0])
+    near, far = (
+        TangentRegressor(early_stopping=early_stopping).fit(x[:60], y + offset).predict(x[60:])
+        for offset in (0, 1000)
+    )
+    np.testing.assert_allclose(far - 1000, near, atol=1e-6)
+
+
+def test_sample_weights_are_those_of_kernel_ridge():
+    generator = np.random.default_rng(2)
+    x, y, weights = generator.normal(size=(50, 2)), generator.normal(size=50), generator.random(50)
+    gram, mean = tangentia.kernel(x), np.average(y, weights=weights)
+    reference = KernelRidge(0.1, kernel="precomputed")
+    np.testing.assert_allclose(
+        TangentRegressor(ridge=0.1).fit(x, y, sample_weight=weights).predict(x),
+        reference.fit(gram, y - mean, sample_weight=weights).predict(gram) + mean,
+    )
+    np.testing.assert_allclose(
+        TangentClassifier(ridge=0.1).fit(x, y > 0, sample_weight=weights).decision_function(x),
+        reference.fit(gram, np.sign(y), sample_weight=weights).predict(gram),
+    )
+
+
+def test_a_version_1_estimator_opens():
+    model, x, expected = pickle.loads((Path(__file__).parent / "regressor-1.pickle").read_bytes())
+    np.testing.assert_allclose(model.predict(x), expected)
+    np.testing.assert_allclose(pickle.loads(pickle.dumps(model)).predict(x), expected)
+
+
+@pytest.mark.filterwarnings("ignore::FutureWarning")
+@pytest.mark.parametrize(
+    "alter",
+    [
+        lambda model: prune.l1_unstructured(model[0], "weight", 0.5),
+        lambda model: nn.utils.weight_norm(model[0]),
+        lambda model: nn.utils.spectral_norm(model[2]),
+        lambda model: model.register_forward_hook(lambda module, inputs, output: 2 * output),
+        lambda model: model[1].register_full_backward_hook(lambda module, inputs, outputs: outputs),
+        lambda model: model[0].weight.register_hook(lambda gradient: 2 * gradient),
+        lambda model: setattr(model[1], "forward", torch.sin),
+        lambda model: setattr(model[2], "bias", model[0].bias),
+    ],
+)
+def test_from_torch_refuses_an_altered_model(alter):
+    model = nn.Sequential(nn.Linear(2, 3), nn.Tanh(), nn.Linear(3, 3))
+    alter(model)
+    with pytest.raises(ValueError, match="forecast_operator"):
+        tangentia.from_torch(model)

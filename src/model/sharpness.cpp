@@ -1,0 +1,25 @@
+#include "model/sharpness.hpp"
+
+#include <cmath>
+
+#include "model/encoding.hpp"
+
+namespace tangentia {
+
+// A chain of L linear layers with the gain g is flattest when each has the gain g^(1/L). Each layer
+// then adds (size of y / g^(1/L))² to the eigenvalue.
+double fitted_top_eigenvalue(const Network& network, MatrixView x, MatrixView y) {
+  double layers = 0;
+  double log_input = std::log(has_encoding(network) ? norm(encode(network, x.slice(0, 1)))
+                                                    : norm(x) / std::sqrt(x.rows()));
+  for (const Layer& layer : network.layers) {
+    if (layer.weights.multiplier.fan_in_power != 0 || !layer.weights.trained) return 0;
+    if (layer.residual) continue;
+    ++layers;
+    log_input += std::log(layer.weights.multiplier.value);
+  }
+  const double log_output = std::log(norm(y) / std::sqrt(y.rows() * y.cols()));
+  return layers * std::exp(2 * (log_output - (log_output - log_input) / layers));
+}
+
+}  // namespace tangentia
