@@ -27,6 +27,7 @@ endif()
 
 add_subdirectory(src)
 if(TANGENTIA_BUILD_COMMAND)
+  add_subdirectory(src/backend/mpi)
   add_subdirectory(src/io)
   add_subdirectory(cli)
 endif()

@@ -2,12 +2,15 @@
 #include <new>
 
 #include "address_space.hpp"
+#include "backend/mpi/world.hpp"
 #include "exports.hpp"
-#include "mpi/world.hpp"
 #include "parser.hpp"
 
 namespace tangentia::cli {
 namespace {
+
+using mpi::Failure;
+using mpi::World;
 
 constexpr int kFailure = 1;
 constexpr int kBadInput = 2;
@@ -65,7 +68,7 @@ int run(int count, char** arguments) {
   Options options;
   std::optional<Answer> answer;
   std::optional<Failure> failure = failure_of([&] {
-    if (is_one_of_several()) world = join_world();
+    if (mpi::is_one_of_several()) world = mpi::join_world();
     answer = answer_for(count, arguments, world.get(), options);
   });
   if (world) failure = world->finish(failure);

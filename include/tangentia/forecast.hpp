@@ -6,7 +6,7 @@
 #include "tangentia/execution.hpp"
 #include "tangentia/kernel.hpp"
 #include "tangentia/learning.hpp"
-#include "tangentia/operator.hpp"
+#include "tangentia/measure.hpp"
 
 namespace tangentia {
 
@@ -122,6 +122,10 @@ struct Forecast {
   double initial_residual = 1;
   Precision precision = Precision::float64;
   Index products = 0;  ///< Passes over the Gram matrix.
+  /// Of the initial residual over ‖y‖, less its floor, on the eigenvalues of G. Any rule of
+  /// training that is a function of G can be read from it. It is empty on a whole sphere, or if
+  /// unstable.
+  SpectralMeasure measure;
 };
 
 /// Forecasts full-batch gradient descent on the infinitely wide network: r_s = (I - η c G)^s r_0,
@@ -130,6 +134,11 @@ struct Forecast {
 /// Lanczos quadrature brackets the residual between a Gauss and a Gauss-Lobatto rule, and iterates
 /// until the bracket meets the accuracy. Costs one Gram matrix and, typically, 20 to 200 products.
 [[nodiscard]] Forecast forecast(const Network& network, MatrixView x, MatrixView y,
+                                const ForecastOptions& options = {},
+                                const Execution& execution = {});
+
+/// The same for any system, which brings its own kernel and test points. There is no `trust`.
+[[nodiscard]] Forecast forecast(const TangentSystem& system, MatrixView y,
                                 const ForecastOptions& options = {},
                                 const Execution& execution = {});
 

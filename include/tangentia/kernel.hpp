@@ -2,10 +2,8 @@
 
 #include <memory>
 
-#include "tangentia/execution.hpp"
-#include "tangentia/matrix.hpp"
 #include "tangentia/network.hpp"
-#include "tangentia/operator.hpp"
+#include "tangentia/system.hpp"
 
 namespace tangentia {
 
@@ -31,6 +29,12 @@ struct KernelOptions {
   return (options.kind == KernelKind::ntk || options.kind == KernelKind::finite) &&
          !options.normalize && options.ridge == 0;
 }
+
+/// The network's kernel on the rows of `x`, with test points if there are any. It keeps references
+/// to the network and to both views, and serves one thread at a time.
+[[nodiscard]] std::unique_ptr<TangentSystem> network_system(const Network& network, MatrixView x,
+                                                            const KernelOptions& options = {},
+                                                            MatrixView test_x = {});
 
 /// The Gram matrix G_ij = K(x_i, x_j) of the network at infinite width, for one output; further
 /// outputs have the same kernel and are independent. Rows of `x` may have any length.

@@ -4,6 +4,7 @@
 #include <optional>
 #include <vector>
 
+#include "tangentia/activation.hpp"
 #include "tangentia/matrix.hpp"
 
 namespace tangentia {
@@ -26,9 +27,6 @@ struct Parameters {
   Distribution distribution = Distribution::normal;
   bool trained = true;
 };
-
-/// `gelu` is the exact z Φ(z). At 0, the two ReLUs have the slope of their negative side.
-enum class Activation { relu, leaky_relu, erf, gelu, sine, tanh, sigmoid };
 
 /// Replaces a point x by the cosines, and then the sines, of 2π B x.
 struct Encoding {

@@ -54,4 +54,13 @@ struct Prediction {
                                   MatrixView test_x, const KernelOptions& options = {},
                                   const Execution& execution = {});
 
+/// The same three for any system, which brings its own kernel and test points.
+[[nodiscard]] Prediction predict(const TangentSystem& system, MatrixView y,
+                                 const PredictOptions& options = {},
+                                 const Execution& execution = {});
+[[nodiscard]] Matrix fit(const TangentSystem& system, MatrixView y,
+                         const PredictOptions& options = {}, const Execution& execution = {});
+[[nodiscard]] Matrix outputs_from(const TangentSystem& system, MatrixView coefficients,
+                                  const Execution& execution = {});
+
 }  // namespace tangentia

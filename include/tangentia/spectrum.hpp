@@ -3,25 +3,10 @@
 #include <optional>
 #include <vector>
 
-#include "tangentia/execution.hpp"
+#include "tangentia/eigenpairs.hpp"
 #include "tangentia/kernel.hpp"
-#include "tangentia/operator.hpp"
 
 namespace tangentia {
-
-struct Eigenpairs {
-  Vector values;     ///< Descending, repeated according to multiplicity.
-  Matrix vectors;    ///< Orthonormal; row j belongs to values[j].
-  Vector residuals;  ///< Measured norms of A v - λ v. Each bounds the error of its value.
-  Index products = 0;
-  bool converged = false;
-};
-
-/// The `count` largest eigenvalues by a block method, which finds repeated ones as often as they
-/// occur. `tolerance` bounds each residual relative to the top eigenvalue.
-[[nodiscard]] Eigenpairs leading_eigenpairs(const SymmetricOperator& matrix, Index count,
-                                            double tolerance = 1e-10,
-                                            const Execution& execution = {});
 
 struct SpectrumOptions {
   Index top = 10;  ///< Leading eigenpairs wanted; at most n are returned.
@@ -46,6 +31,10 @@ struct Spectrum {
 /// The spectrum of G / n on the rows of `x`, in double precision.
 [[nodiscard]] Spectrum spectrum(const Network& network, MatrixView x,
                                 const SpectrumOptions& options = {},
+                                const Execution& execution = {});
+
+/// The same for any system. `options.kernel` is not used.
+[[nodiscard]] Spectrum spectrum(const TangentSystem& system, const SpectrumOptions& options = {},
                                 const Execution& execution = {});
 
 }  // namespace tangentia

@@ -30,6 +30,8 @@ struct Monitors {
   bool flips = false;  ///< This and the next are taken only of the two ReLUs.
   bool dead_units = false;
   bool drift = false;
+
+  [[nodiscard]] bool any() const { return distance || flips || dead_units || drift; }
 };
 
 struct TrainOptions {

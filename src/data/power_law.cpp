@@ -3,7 +3,7 @@
 #include <numbers>
 #include <numeric>
 
-#include "base/vectors.hpp"
+#include "backend/cpu/vectors.hpp"
 #include "tangentia/power_law.hpp"
 
 namespace tangentia {

@@ -3,8 +3,8 @@
 #include <algorithm>
 #include <cmath>
 
-#include "base/require.hpp"
-#include "base/vectors.hpp"
+#include "backend/cpu/vectors.hpp"
+#include "core/require.hpp"
 #include "tangentia/columns.hpp"
 
 namespace tangentia {

@@ -4,10 +4,10 @@
 #include <cmath>
 #include <numbers>
 
-#include "base/random.hpp"
-#include "base/require.hpp"
-#include "base/vectors.hpp"
-#include "spectral/dense.hpp"
+#include "backend/cpu/dense.hpp"
+#include "backend/cpu/vectors.hpp"
+#include "core/random.hpp"
+#include "core/require.hpp"
 
 namespace tangentia {
 namespace {

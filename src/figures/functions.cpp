@@ -1,7 +1,7 @@
 #include <algorithm>
 #include <numbers>
 
-#include "base/vectors.hpp"
+#include "backend/cpu/vectors.hpp"
 #include "figures/lab.hpp"
 #include "tangentia/predict.hpp"
 

@@ -3,8 +3,8 @@
 #include <algorithm>
 #include <cmath>
 
-#include "base/ranks.hpp"
-#include "train/packed_runs.hpp"
+#include "core/ranks.hpp"
+#include "study/packed_runs.hpp"
 
 namespace tangentia {
 namespace {

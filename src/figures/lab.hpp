@@ -1,6 +1,6 @@
 #pragma once
 
-#include "base/text.hpp"
+#include "core/text.hpp"
 #include "tangentia/reproduce.hpp"
 #include "tangentia/synthetic.hpp"
 

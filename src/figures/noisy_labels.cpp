@@ -1,7 +1,7 @@
 #include <algorithm>
 
-#include "base/require.hpp"
-#include "base/vectors.hpp"
+#include "backend/cpu/vectors.hpp"
+#include "core/require.hpp"
 #include "figures/lab.hpp"
 #include "tangentia/model.hpp"
 

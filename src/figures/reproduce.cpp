@@ -1,4 +1,4 @@
-#include "base/require.hpp"
+#include "core/require.hpp"
 #include "figures/lab.hpp"
 
 namespace tangentia {

@@ -2,9 +2,9 @@
 #include <cmath>
 #include <numeric>
 
-#include "base/random.hpp"
-#include "base/text.hpp"
-#include "base/vectors.hpp"
+#include "backend/cpu/vectors.hpp"
+#include "core/random.hpp"
+#include "core/text.hpp"
 #include "tangentia/chart.hpp"
 
 namespace tangentia {

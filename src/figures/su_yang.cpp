@@ -1,7 +1,7 @@
 #include <algorithm>
 #include <numeric>
 
-#include "base/vectors.hpp"
+#include "backend/cpu/vectors.hpp"
 #include "figures/lab.hpp"
 
 // Su and Yang do not list their dimensions or ranges; these are ours.

@@ -1,8 +1,8 @@
 #include <algorithm>
 #include <cmath>
 
-#include "base/parallel.hpp"
-#include "base/vectors.hpp"
+#include "backend/cpu/parallel.hpp"
+#include "backend/cpu/vectors.hpp"
 #include "figures/lab.hpp"
 
 // Basri et al.'s figures 6 to 8: steps against frequency. The settings follow their released code

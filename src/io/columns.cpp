@@ -7,7 +7,7 @@
 #include <ranges>
 #include <unordered_map>
 
-#include "base/parallel.hpp"
+#include "backend/cpu/parallel.hpp"
 #include "io/dates.hpp"
 #include "io/errors.hpp"
 #include "io/text.hpp"

@@ -38,13 +38,13 @@ ArrayChoice array_choice(const ReadOptions& options, bool test) {
           .test = test};
 }
 
-Source open_points(const ReadOptions& options, const Schema* training, Notes& notes) {
-  SourceOptions own{options.format, array_choice(options, training != nullptr), std::nullopt,
-                    options.limit, options.threads};
+DataFile open_points(const ReadOptions& options, const Schema* training, Notes& notes) {
+  DataFileOptions own{options.format, array_choice(options, training != nullptr), std::nullopt,
+                      options.limit, options.threads};
   if (training == nullptr) return {options.file, own, notes};
   own.table.like = training->style.table;
   own.indices = training->style.indices;
-  Source source(options.file, own, notes);
+  DataFile source(options.file, own, notes);
   if (source.style().indices.has_value() != own.indices.has_value())
     refuse("only one of it and the training file is in libsvm's format; save both alike");
   return source;
@@ -64,18 +64,18 @@ std::vector<Role> label_roles(const Schema& schema, std::size_t count, const Rea
   return roles;
 }
 
-std::vector<Column> read_label_file(const ReadOptions& options, const Source& data, bool test,
+std::vector<Column> read_label_file(const ReadOptions& options, const DataFile& data, bool test,
                                     Schema& schema, Notes& notes) {
   Notes own;
-  SourceOptions settings{.table = {.decimal = options.format.decimal},
-                         .arrays = array_choice(options, test),
-                         .limit = options.limit,
-                         .threads = options.threads};
+  DataFileOptions settings{.table = {.decimal = options.format.decimal},
+                           .arrays = array_choice(options, test),
+                           .limit = options.limit,
+                           .threads = options.threads};
   settings.arrays.with_features = false;
   settings.arrays.with_labels = true;
   settings.table.like = test ? schema.labels_style : data.style().table;
   if (settings.table.like && !test) settings.table.like->header = true;
-  Source source(options.labels_file, settings, own);
+  DataFile source(options.labels_file, settings, own);
   const bool comparable = source.rows_in_file() && data.rows_in_file();
   const Index labels = comparable ? source.rows_in_file().value() : source.rows();
   const Index points = comparable ? data.rows_in_file().value() : data.rows();
@@ -92,9 +92,9 @@ std::vector<Column> read_label_file(const ReadOptions& options, const Source& da
 }
 
 // Reports every free-text column and every column with gaps at once, so that one more run suffices.
-std::vector<Index> complete_rows(const Source& source, Index rows, std::span<const Column> features,
-                                 std::span<const Column> labels, const ReadOptions& options,
-                                 Notes& notes) {
+std::vector<Index> complete_rows(const DataFile& source, Index rows,
+                                 std::span<const Column> features, std::span<const Column> labels,
+                                 const ReadOptions& options, Notes& notes) {
   std::vector<std::string> free_text;
   std::vector<std::string> gaps;
   std::vector<bool> incomplete(rows);
@@ -177,7 +177,7 @@ bool settle_classes(std::span<Column> labels, bool asked) {
   return true;
 }
 
-void check_target(const Source& source, Dataset& data) {
+void check_target(const DataFile& source, Dataset& data) {
   const bool alike = data.y.cols() > 0 && varying_columns(data.y).empty();
   if (alike && source.is_cut() && (data.classes || data.y.rows() > 1))
     refuse("the rows within --limit all have one label; raise it, or shuffle the file");
@@ -193,7 +193,7 @@ void check_target(const Source& source, Dataset& data) {
   }
 }
 
-void fill_dataset(Source& source, std::vector<Column> labels, const ReadOptions& options,
+void fill_dataset(DataFile& source, std::vector<Column> labels, const ReadOptions& options,
                   const Schema* training, Dataset& data) {
   Schema& schema = data.schema;
   const std::optional<TableStyle> labels_style = schema.labels_style;
@@ -243,14 +243,14 @@ void fill_dataset(Source& source, std::vector<Column> labels, const ReadOptions&
   if (training == nullptr) check_target(source, data);
 }
 
-bool is_signal(const Source& source, const ReadOptions& options) {
+bool is_signal(const DataFile& source, const ReadOptions& options) {
   return options.needs_target && options.labels_file.empty() && source.format() != Format::idx &&
          source.format() != Format::libsvm && !source.has_chosen_arrays() &&
          source.cols() == (source.has_index() ? 2 : 1);
 }
 
 // The values are the target, and their positions the input.
-void fill_grid(Source& source, const ReadOptions& options, Dataset& data) {
+void fill_grid(DataFile& source, const ReadOptions& options, Dataset& data) {
   if (!options.labels_file.empty() || options.classes || !options.features.empty() ||
       !options.ignore.empty() || options.drop_missing) {
     refuse(
@@ -298,7 +298,7 @@ void fill_grid(Source& source, const ReadOptions& options, Dataset& data) {
 Dataset read_dataset(const ReadOptions& options, const Schema* training) {
   Dataset data;
   if (training != nullptr) data.schema = *training;
-  Source source = about(options.file, [&] { return open_points(options, training, data.notes); });
+  DataFile source = about(options.file, [&] { return open_points(options, training, data.notes); });
   data.schema.style.format = source.format();
   if (source.is_cut()) {
     data.notes.push_back(

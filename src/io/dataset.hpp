@@ -3,8 +3,8 @@
 #include <string>
 #include <vector>
 
-#include "io/encoding.hpp"
-#include "io/source.hpp"
+#include "io/data_file.hpp"
+#include "io/one_hot.hpp"
 
 namespace tangentia::io {
 

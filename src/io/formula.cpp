@@ -10,7 +10,7 @@
 #include <numbers>
 #include <ranges>
 
-#include "base/vectors.hpp"
+#include "backend/cpu/vectors.hpp"
 #include "io/errors.hpp"
 #include "io/text.hpp"
 #include "tangentia/harmonics.hpp"

@@ -7,7 +7,7 @@
 #include <mdspan>
 #include <memory>
 
-#include "base/vectors.hpp"
+#include "backend/cpu/vectors.hpp"
 #include "io/errors.hpp"
 
 namespace tangentia::io {

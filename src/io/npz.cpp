@@ -4,7 +4,7 @@
 
 #include <algorithm>
 
-#include "base/padded.hpp"
+#include "backend/cpu/padded.hpp"
 #include "io/errors.hpp"
 #include "io/text.hpp"
 

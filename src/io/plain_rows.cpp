@@ -4,7 +4,7 @@
 #include <charconv>
 #include <cmath>
 
-#include "base/parallel.hpp"
+#include "backend/cpu/parallel.hpp"
 #include "io/text.hpp"
 
 namespace tangentia::io {

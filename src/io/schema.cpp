@@ -22,7 +22,7 @@ std::vector<Index> without(std::vector<Index> cols, const std::vector<Index>& ot
 bool has_names(const std::vector<std::string>& names) { return !names.back().empty(); }
 
 // Whether the first column holds 0, 1, 2, ... or 1, 2, 3, ..., in any order.
-bool starts_with_a_count(const Source& source) {
+bool starts_with_a_count(const DataFile& source) {
   if (source.format() != Format::table || source.rows() < kCountedRows) return false;
   Vector values = source.numbers_in(0);
   std::ranges::sort(values);
@@ -31,7 +31,7 @@ bool starts_with_a_count(const Source& source) {
                             [&](double value) { return value - values[0]; });
 }
 
-std::vector<Index> label_columns(const Source& source, const ReadOptions& options,
+std::vector<Index> label_columns(const DataFile& source, const ReadOptions& options,
                                  const std::vector<Index>& taken, Notes& notes) {
   if (source.has_chosen_arrays()) {
     return std::ranges::to<std::vector>(
@@ -60,7 +60,7 @@ std::vector<Index> label_columns(const Source& source, const ReadOptions& option
 }
 
 // On sorted rows, their numbers would give the label away. A lone one is the coordinate.
-void leave_out_row_numbers(const Source& source, std::vector<Index>& features, Notes& notes) {
+void leave_out_row_numbers(const DataFile& source, std::vector<Index>& features, Notes& notes) {
   for (const Index col : source.row_number_cols()) {
     const bool is_index = col == 0 && source.has_index();
     if ((features.size() == 1 && !is_index) || std::erase(features, col) == 0) continue;
@@ -79,7 +79,7 @@ void leave_out_row_numbers(const Source& source, std::vector<Index>& features, N
                               column_title(source.names(), 0)));
 }
 
-void match_by_name(const Source& source, const Schema& training, bool may_lack_labels,
+void match_by_name(const DataFile& source, const Schema& training, bool may_lack_labels,
                    Schema& schema) {
   const auto find = [&](Index col) { return find_named(source.names(), training.names[col]); };
   if (may_lack_labels &&
@@ -97,7 +97,7 @@ void match_by_name(const Source& source, const Schema& training, bool may_lack_l
   }
 }
 
-void match_by_position(const Source& source, const Schema& training, bool may_lack_labels,
+void match_by_position(const DataFile& source, const Schema& training, bool may_lack_labels,
                        Schema& schema) {
   const Index width = std::ssize(training.names);
   // Only names can show that one file has row numbers and the other has none.
@@ -124,7 +124,7 @@ std::vector<Index> first_indices(Index count) {
   return std::ranges::to<std::vector>(std::views::iota(Index{0}, count));
 }
 
-Schema choose_columns(const Source& source, const ReadOptions& options, Notes& notes) {
+Schema choose_columns(const DataFile& source, const ReadOptions& options, Notes& notes) {
   const bool chosen = !options.features.empty() && !source.has_chosen_arrays();
   Schema schema{.names = source.names()};
   if (chosen) schema.feature_cols = find_columns(source.names(), options.features, "--features");
@@ -150,7 +150,7 @@ Schema choose_columns(const Source& source, const ReadOptions& options, Notes& n
   return schema;
 }
 
-Schema match_columns(const Source& source, const Schema& training, bool may_lack_labels) {
+Schema match_columns(const DataFile& source, const Schema& training, bool may_lack_labels) {
   Schema schema = training;
   if (source.names() == training.names) return schema;
   if (has_names(source.names()) && has_names(training.names)) {
@@ -169,7 +169,7 @@ Schema match_columns(const Source& source, const Schema& training, bool may_lack
   return schema;
 }
 
-std::vector<Index> choose_label_columns(const Source& source, const Source& data,
+std::vector<Index> choose_label_columns(const DataFile& source, const DataFile& data,
                                         const ReadOptions& options, Notes& notes) {
   if (!source.row_number_cols().empty() && !data.row_number_cols().empty()) {
     Vector own = source.numbers_in(source.row_number_cols().back());

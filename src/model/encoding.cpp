@@ -3,9 +3,9 @@
 #include <cmath>
 #include <numbers>
 
-#include "base/random.hpp"
-#include "base/require.hpp"
-#include "base/vectors.hpp"
+#include "backend/cpu/vectors.hpp"
+#include "core/random.hpp"
+#include "core/require.hpp"
 
 namespace tangentia {
 namespace {

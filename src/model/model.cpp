@@ -1,6 +1,6 @@
 #include "model/model.hpp"
 
-#include "base/require.hpp"
+#include "core/require.hpp"
 
 namespace tangentia {
 namespace {

@@ -2,7 +2,7 @@
 
 #include <vector>
 
-#include "base/padded.hpp"
+#include "backend/cpu/padded.hpp"
 #include "model/sized_layers.hpp"
 
 namespace tangentia {

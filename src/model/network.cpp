@@ -3,7 +3,7 @@
 #include <cmath>
 #include <numbers>
 
-#include "base/require.hpp"
+#include "core/require.hpp"
 
 namespace tangentia {
 namespace {

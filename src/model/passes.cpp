@@ -2,10 +2,10 @@
 
 #include <algorithm>
 
-#include "base/parallel.hpp"
-#include "simd/activation.hpp"
-#include "simd/elementwise.hpp"
-#include "simd/product.hpp"
+#include "backend/cpu/parallel.hpp"
+#include "backend/simd/activation.hpp"
+#include "backend/simd/elementwise.hpp"
+#include "backend/simd/product.hpp"
 
 namespace tangentia {
 namespace {
@@ -105,6 +105,15 @@ void Passes<T>::backward(Rows rows) {
     } else if (skips) {
       simd::gate(simd::Entrywise<T>{slopes(l - 1, rows), skipped, activity(l - 1, rows)});
     }
+  }
+}
+
+template <class T>
+void Passes<T>::differentiate(Index layer, View<T> values) const {
+  const View<const T> on = activity(layer, {0, values.rows()});
+  for (Index i = 0; i < values.rows(); ++i) {
+    for (Index j = 0; j < values.cols(); ++j)
+      values(i, j) *= is_relu() ? static_cast<T>(on(i, j) > 0) : layers_[layer].derivatives(i, j);
   }
 }
 

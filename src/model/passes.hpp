@@ -29,6 +29,9 @@ class Passes {
   /// From the readout's `slopes`, finds those of every layer down to the first that is trained.
   void backward(Rows rows);
 
+  /// Multiplies values at a hidden layer's units, for the first rows, by the activation's slopes.
+  void differentiate(Index layer, View<T> values) const;
+
   /// What a layer passes on; for the readout, the network's outputs.
   [[nodiscard]] View<const T> outputs(Index layer, Rows rows) const {
     return slice(layers_[layer].outputs, rows);

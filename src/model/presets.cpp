@@ -1,7 +1,7 @@
 #include "tangentia/presets.hpp"
 
-#include "base/require.hpp"
-#include "base/text.hpp"
+#include "core/require.hpp"
+#include "core/text.hpp"
 #include "tangentia/names.hpp"
 
 namespace tangentia {

@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "base/require.hpp"
+#include "core/require.hpp"
 
 namespace tangentia {
 namespace {

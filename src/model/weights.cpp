@@ -1,8 +1,8 @@
 #include <algorithm>
 #include <numbers>
 
-#include "base/random.hpp"
-#include "base/require.hpp"
+#include "core/random.hpp"
+#include "core/require.hpp"
 #include "model/encoding.hpp"
 #include "model/passes.hpp"
 #include "tangentia/model.hpp"

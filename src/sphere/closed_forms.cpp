@@ -1,6 +1,6 @@
 #include <numbers>
 
-#include "base/vectors.hpp"
+#include "backend/cpu/vectors.hpp"
 #include "sphere/constants.hpp"
 #include "sphere/profile.hpp"
 

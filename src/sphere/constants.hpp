@@ -2,7 +2,7 @@
 
 #include <cmath>
 
-#include "base/require.hpp"
+#include "core/require.hpp"
 #include "tangentia/harmonics.hpp"
 
 namespace tangentia {

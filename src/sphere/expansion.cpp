@@ -3,7 +3,7 @@
 #include <cmath>
 #include <numbers>
 
-#include "base/vectors.hpp"
+#include "backend/cpu/vectors.hpp"
 
 namespace tangentia {
 namespace {

@@ -3,8 +3,8 @@
 #include <algorithm>
 #include <numbers>
 
-#include "base/vectors.hpp"
-#include "spectral/dense.hpp"
+#include "backend/cpu/dense.hpp"
+#include "backend/cpu/vectors.hpp"
 #include "sphere/constants.hpp"
 #include "sphere/gegenbauer.hpp"
 #include "sphere/legendre.hpp"

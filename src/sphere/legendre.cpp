@@ -2,16 +2,16 @@
 
 #include <numbers>
 
-#include "base/vectors.hpp"
+#include "backend/cpu/vectors.hpp"
 #include "sphere/gegenbauer.hpp"
 
 namespace tangentia {
 
 // Newton's method keeps more of the small weights' digits than an eigensolver does.
-Rule legendre_rule(Index nodes) {
+QuadratureRule legendre_rule(Index nodes) {
   constexpr int kIterations = 6;
   const auto n = static_cast<double>(nodes);
-  Rule rule;
+  QuadratureRule rule;
   for (Index i = 0; i < nodes; ++i) {
     double t = std::cos(std::numbers::pi * (static_cast<double>(i) + 0.75) / (n + 0.5));
     double slope = 0;

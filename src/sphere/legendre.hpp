@@ -2,12 +2,12 @@
 
 #include <cmath>
 
-#include "spectral/quadrature.hpp"
+#include "linalg/quadrature.hpp"
 
 namespace tangentia {
 
 /// Gauss and Legendre's rule for the mean over [-1, 1].
-Rule legendre_rule(Index nodes);
+QuadratureRule legendre_rule(Index nodes);
 
 /// The associated Legendre functions up to a degree, scaled to a mean square of 1 on [-1, 1].
 /// Beyond degree 1900 their starting values would underflow where they matter.

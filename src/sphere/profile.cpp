@@ -3,8 +3,8 @@
 #include <cmath>
 #include <numbers>
 
-#include "base/require.hpp"
-#include "kernel/limit_points.hpp"
+#include "core/require.hpp"
+#include "kernel/limit/limit_points.hpp"
 #include "model/encoding.hpp"
 
 namespace tangentia {

@@ -3,8 +3,8 @@
 #include <span>
 #include <vector>
 
-#include "kernel/recursion.hpp"
-#include "simd/kernel_map.hpp"
+#include "backend/simd/kernel_map.hpp"
+#include "kernel/limit/recursion.hpp"
 #include "tangentia/sphere.hpp"
 
 namespace tangentia {

@@ -1,8 +1,8 @@
 #include <algorithm>
 #include <numbers>
 
-#include "base/vectors.hpp"
-#include "simd/gegenbauer_sums.hpp"
+#include "backend/cpu/vectors.hpp"
+#include "backend/simd/gegenbauer_sums.hpp"
 #include "sphere/constants.hpp"
 #include "sphere/legendre.hpp"
 #include "sphere/profile.hpp"
@@ -40,14 +40,14 @@ struct Nodes {
 };
 
 // It has nodes at both ends and the centre, so it sees a jump beside an edge of either half.
-Rule closed_rule() {
+QuadratureRule closed_rule() {
   Jacobi legendre{Vector(kNodes - 1)};
   for (int k = 1; k < kNodes; ++k) legendre.off_diagonal.push_back(k / std::sqrt(4.0 * k * k - 1));
   return lobatto_rule(legendre, -1, 1);
 }
 
-Nodes sample(const LatitudeFunction& kernel, const Rule& rule, std::span<const Interval> panels,
-             double dimension) {
+Nodes sample(const LatitudeFunction& kernel, const QuadratureRule& rule,
+             std::span<const Interval> panels, double dimension) {
   const double density = gamma_ratio((dimension - 1) / 2) * std::numbers::inv_sqrtpi;
   Nodes nodes;
   Vector latitudes;
@@ -84,8 +84,8 @@ std::pair<Nodes, Nodes> adapt(const LatitudeFunction& kernel, double dimension,
   for (Index i = 0; i < count; ++i)
     panels.push_back({static_cast<double>(2 * i + 1 - count) * radius, radius});
 
-  const Rule closed = closed_rule();
-  const Rule open = legendre_rule(kNodes);
+  const QuadratureRule closed = closed_rule();
+  const QuadratureRule open = legendre_rule(kNodes);
   std::pair<Nodes, Nodes> rules;
   double size = 0;
   for (int halving = 0; !panels.empty(); ++halving) {

@@ -1,7 +1,7 @@
 #include <algorithm>
 #include <numbers>
 
-#include "base/vectors.hpp"
+#include "backend/cpu/vectors.hpp"
 #include "sphere/constants.hpp"
 #include "sphere/expansion.hpp"
 #include "sphere/singularities.hpp"

@@ -4,7 +4,7 @@
 #include <array>
 #include <cmath>
 
-#include "base/vectors.hpp"
+#include "backend/cpu/vectors.hpp"
 #include "sphere/expansion.hpp"
 
 // Term j has the power p = j + ½. Its damping u_k is the eigenvalue of (1 + 2β + t)^p over that of

@@ -2,9 +2,9 @@
 #include <numbers>
 #include <numeric>
 
-#include "base/random.hpp"
-#include "base/vectors.hpp"
-#include "spectral/fourier.hpp"
+#include "backend/cpu/vectors.hpp"
+#include "core/random.hpp"
+#include "linalg/fourier.hpp"
 #include "sphere/constants.hpp"
 #include "sphere/energies.hpp"
 #include "sphere/legendre.hpp"
@@ -56,7 +56,7 @@ Energies on_circle(const SphereFunction& function, Index size) {
 
 // Gauss's rule across the rings and a transform along each are exact below frequency `rings`.
 Energies on_globe(const SphereFunction& function, Index rings) {
-  const Rule rule = legendre_rule(rings);
+  const QuadratureRule rule = legendre_rule(rings);
   const Index size = 2 * rings;
   const auto width = [&](Index ring) { return std::sqrt(1 - square(rule.nodes[ring])); };
   Matrix x(rings * size, 3);

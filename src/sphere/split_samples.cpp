@@ -1,10 +1,10 @@
 #include <algorithm>
 #include <numeric>
 
-#include "base/random.hpp"
-#include "base/vectors.hpp"
-#include "simd/gegenbauer_sums.hpp"
-#include "spectral/dense.hpp"
+#include "backend/cpu/dense.hpp"
+#include "backend/cpu/vectors.hpp"
+#include "backend/simd/gegenbauer_sums.hpp"
+#include "core/random.hpp"
 #include "sphere/constants.hpp"
 #include "sphere/energies.hpp"
 

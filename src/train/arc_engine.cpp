@@ -1,7 +1,7 @@
 #include <algorithm>
 #include <limits>
 
-#include "simd/arcs.hpp"
+#include "backend/simd/arcs.hpp"
 #include "tangentia/harmonics.hpp"
 #include "train/engine.hpp"
 #include "train/ring.hpp"

@@ -1,9 +1,9 @@
 #include <algorithm>
 
-#include "base/parallel.hpp"
+#include "backend/cpu/parallel.hpp"
+#include "backend/simd/elementwise.hpp"
+#include "backend/simd/product.hpp"
 #include "model/passes.hpp"
-#include "simd/elementwise.hpp"
-#include "simd/product.hpp"
 #include "train/engine.hpp"
 
 namespace tangentia {

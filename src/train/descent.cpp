@@ -2,8 +2,7 @@
 
 #include <cmath>
 
-#include "base/parallel.hpp"
-#include "simd/update.hpp"
+#include "backend/cpu/parallel.hpp"
 
 namespace tangentia {
 namespace {
@@ -15,18 +14,55 @@ constexpr double kAdamEpsilon = 1e-8;
 
 }  // namespace
 
+StepRule::StepRule(const TrainOptions& options, double rate)
+    : optimizer_(options.optimizer),
+      rate_(rate),
+      momentum_(has_power() ? kAdamVelocityDecay : options.momentum) {}
+
+template <class T>
+simd::Update<T> StepRule::next() {
+  simd::Update<T> job{.multiplier = 1,
+                      .rate = static_cast<T>(rate_),
+                      .velocity_decay = static_cast<T>(momentum_),
+                      .power_loss = static_cast<T>(1 - kAdamPowerDecay)};
+  if (!has_power()) return job;
+  // Adam's corrections for its zero start, moved out of the loop.
+  const auto steps = static_cast<double>(++steps_);
+  const double root = std::sqrt(1 - std::pow(kAdamPowerDecay, steps));
+  job.rate = static_cast<T>(rate_ * (root * (1 - momentum_) / (1 - std::pow(momentum_, steps))));
+  job.epsilon = static_cast<T>(kAdamEpsilon * root);
+  return job;
+}
+
+FlatDescent::FlatDescent(const Vector& initial, const TrainOptions& options, double rate)
+    : rule_(options, rate), rows_(kRows, std::ssize(initial)) {
+  std::ranges::copy(initial, rows_.row(kInitial));
+}
+
+void FlatDescent::step(const Vector& gradient, Vector& weights) {
+  std::ranges::copy(gradient, rows_.row(kGradient));
+  simd::Update<double> job = rule_.next<double>();
+  job.size = round_up(rows_.cols(), simd::kPadding<double>);
+  job.gradient = rows_.row(kGradient);
+  job.initial = rows_.row(kInitial);
+  job.moved = rows_.row(kMoved);
+  job.current = rows_.row(kCurrent);
+  if (rule_.has_velocity()) job.velocity = rows_.row(kVelocity);
+  if (rule_.has_power()) job.power = rows_.row(kPower);
+  simd::update(job);
+  std::copy_n(job.current, weights.size(), weights.begin());
+}
+
 template <class T>
 Descent<T>::Descent(Model<T>& model, const TrainOptions& options, double rate, int threads,
                     Index units_per_task)
     : model_(model),
-      optimizer_(options.optimizer),
-      rate_(rate),
-      momentum_(optimizer_ == Optimizer::adam ? kAdamVelocityDecay : options.momentum),
+      rule_(options, rate),
       threads_(threads),
       initial_(model.arrays),
       moved_(zero_arrays<T>(model.layers)) {
-  if (momentum_ > 0) velocity_ = moved_;
-  if (optimizer_ == Optimizer::adam) power_ = moved_;
+  if (rule_.has_velocity()) velocity_ = moved_;
+  if (rule_.has_power()) power_ = moved_;
   for (Index l = 0; l <= model.depth(); ++l) {
     add_pieces(l, &LayerArrays<T>::weights, model.layers[l].weights, units_per_task);
     add_pieces(l, &LayerArrays<T>::bias, model.layers[l].bias, units_per_task);
@@ -54,38 +90,26 @@ void Descent<T>::add_pieces(Index layer, Padded<T> LayerArrays<T>::* array,
 
 template <class T>
 void Descent<T>::step(const Arrays<T>& gradient) {
-  double rate = rate_;
-  double epsilon = 0;
-  if (optimizer_ == Optimizer::adam) {
-    // Adam's corrections for its zero start, moved out of the loop.
-    const auto steps = static_cast<double>(++steps_);
-    const double root = std::sqrt(1 - std::pow(kAdamPowerDecay, steps));
-    rate *= root * (1 - momentum_) / (1 - std::pow(momentum_, steps));
-    epsilon = kAdamEpsilon * root;
-  }
+  const simd::Update<T> job = rule_.next<T>();
   parallel_for(std::ssize(tasks_), threads_, [&](Index task, int /*worker*/) {
-    for (const Piece& piece : tasks_[task]) update(piece, gradient, rate, epsilon);
+    for (const Piece& piece : tasks_[task]) update(piece, gradient, job);
   });
 }
 
 template <class T>
-void Descent<T>::update(const Piece& piece, const Arrays<T>& gradient, double rate,
-                        double epsilon) {
+void Descent<T>::update(const Piece& piece, const Arrays<T>& gradient, simd::Update<T> job) {
   const auto in = [&piece](auto& arrays) {
     return arrays.empty() ? nullptr : (arrays[piece.layer].*piece.array).row(0) + piece.first;
   };
-  simd::update(simd::Update<T>{.size = piece.size,
-                               .gradient = in(gradient),
-                               .initial = in(initial_),
-                               .moved = in(moved_),
-                               .current = in(model_.arrays),
-                               .velocity = in(velocity_),
-                               .power = in(power_),
-                               .multiplier = static_cast<T>(piece.multiplier),
-                               .rate = static_cast<T>(rate),
-                               .velocity_decay = static_cast<T>(momentum_),
-                               .power_loss = static_cast<T>(1 - kAdamPowerDecay),
-                               .epsilon = static_cast<T>(epsilon)});
+  job.size = piece.size;
+  job.gradient = in(gradient);
+  job.initial = in(initial_);
+  job.moved = in(moved_);
+  job.current = in(model_.arrays);
+  job.velocity = in(velocity_);
+  job.power = in(power_);
+  job.multiplier = static_cast<T>(piece.multiplier);
+  simd::update(job);
 }
 
 template class Descent<float>;

@@ -1,11 +1,42 @@
 #pragma once
 
+#include "backend/simd/update.hpp"
 #include "model/model.hpp"
 #include "tangentia/train.hpp"
 
 namespace tangentia {
 
-/// The optimiser's state. It keeps a reference to the model, whose trained arrays it changes.
+/// The numbers of an optimiser that change from step to step.
+class StepRule {
+ public:
+  StepRule(const TrainOptions& options, double rate);
+  [[nodiscard]] bool has_velocity() const { return momentum_ > 0; }
+  [[nodiscard]] bool has_power() const { return optimizer_ == Optimizer::adam; }
+  /// The next step's update, without its arrays.
+  template <class T>
+  simd::Update<T> next();
+
+ private:
+  Optimizer optimizer_;
+  double rate_;
+  double momentum_;
+  Index steps_ = 0;
+};
+
+/// The optimiser's state for one row of weights.
+class FlatDescent {
+ public:
+  FlatDescent(const Vector& initial, const TrainOptions& options, double rate);
+  void step(const Vector& gradient, Vector& weights);
+
+ private:
+  enum Row { kInitial, kGradient, kMoved, kCurrent, kVelocity, kPower, kRows };
+  StepRule rule_;
+  Padded<double> rows_;
+};
+
+/// The optimiser's state for a network. It keeps a reference to the model, whose trained arrays it
+/// changes.
 template <class T>
 class Descent {
  public:
@@ -29,19 +60,16 @@ class Descent {
 
   void add_pieces(Index layer, Padded<T> LayerArrays<T>::* array, const SizedParameters& parameters,
                   Index units_per_task);
-  void update(const Piece& piece, const Arrays<T>& gradient, double rate, double epsilon);
+  void update(const Piece& piece, const Arrays<T>& gradient, simd::Update<T> job);
 
   Model<T>& model_;
-  Optimizer optimizer_;
-  double rate_;
-  double momentum_;
+  StepRule rule_;
   int threads_;
   Arrays<T> initial_;
   Arrays<T> moved_;
   Arrays<T> velocity_;
   Arrays<T> power_;
   std::vector<std::vector<Piece>> tasks_;
-  Index steps_ = 0;
 };
 
 }  // namespace tangentia

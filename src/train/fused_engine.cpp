@@ -1,7 +1,7 @@
 #include <algorithm>
 #include <numeric>
 
-#include "base/parallel.hpp"
+#include "backend/cpu/parallel.hpp"
 #include "train/engine.hpp"
 #include "train/units.hpp"
 

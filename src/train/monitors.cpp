@@ -4,9 +4,9 @@
 #include <cmath>
 #include <numeric>
 
-#include "base/parallel.hpp"
-#include "base/random.hpp"
-#include "base/require.hpp"
+#include "backend/cpu/parallel.hpp"
+#include "core/random.hpp"
+#include "core/require.hpp"
 #include "model/passes.hpp"
 #include "tangentia/kernel.hpp"
 
@@ -83,10 +83,6 @@ Monitor::Monitor(const Network& network, const Weights& initial, MatrixView x, M
         x, std::clamp<Index>(kDriftOutputs / model.layers.back().outputs, 1, kDriftPoints));
     initial_gram_ = finite_gram(network, initial, sample_, threads);
   }
-}
-
-bool Monitor::is_active() const {
-  return wanted_.distance || wanted_.flips || wanted_.dead_units || wanted_.drift;
 }
 
 void Monitor::read(const Weights& weights, Reading& reading) const {

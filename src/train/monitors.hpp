@@ -14,7 +14,6 @@ class Monitor {
   Monitor(const Network& network, const Weights& initial, MatrixView x, Monitors wanted,
           int threads);
 
-  [[nodiscard]] bool is_active() const;
   void read(const Weights& weights, Reading& reading) const;
 
  private:

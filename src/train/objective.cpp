@@ -4,8 +4,8 @@
 #include <cmath>
 #include <numeric>
 
-#include "base/require.hpp"
-#include "base/vectors.hpp"
+#include "backend/cpu/vectors.hpp"
+#include "core/require.hpp"
 
 namespace tangentia {
 

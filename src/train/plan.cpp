@@ -3,12 +3,10 @@
 #include <algorithm>
 #include <cmath>
 
-#include "base/random.hpp"
-#include "base/require.hpp"
-#include "kernel/gram.hpp"
+#include "core/random.hpp"
+#include "core/require.hpp"
+#include "linalg/lanczos.hpp"
 #include "model/passes.hpp"
-#include "model/sharpness.hpp"
-#include "spectral/lanczos.hpp"
 #include "tangentia/model.hpp"
 #include "train/engine.hpp"
 
@@ -21,31 +19,6 @@ constexpr Index kRatePoints = 8192;
 constexpr Index kRoundingPoints = 48;
 // Float32 serves if its rounding of the residual is below this, and below 1% of the tolerance.
 constexpr double kMostRounding = 1e-4;
-
-void check_arguments(MatrixView x, MatrixView y, const TrainOptions& options) {
-  require_data(x, "the input");
-  require_target(y, x.rows());
-  require(norm(y) > 1e-100 && norm(y) < 1e100, "the target has the norm ", norm(y),
-          ", whose square is too near the limits of double precision to train on; scale it");
-  check_schedule(options.learning_rate, options.steps, options.tolerance, options.at);
-  for (const Index step : options.snapshots)
-    require_within(step, 0, kMaxSteps, "a snapshot's step");
-  require_non_negative(options.target_loss, "the target loss");
-  require(describes_training({options.kernel}), "no network trains with this kernel");
-  require_momentum(options.momentum);
-  require(options.momentum == 0 || options.optimizer == Optimizer::gd,
-          "Adam has a momentum of its own; leave the momentum out");
-  require_within(options.batch_size, 0, kMaxSteps, "the batch size");
-  if (options.loss == Loss::cross_entropy) require_probabilities(y, "the target");
-  for (const Matrix& meter : options.components) {
-    require_data(meter, "a component");
-    require(meter.cols() == x.rows(), "a component has ", meter.cols(), " columns but there are ",
-            x.rows(), " points");
-  }
-  check_test_set(options.test_x, options.test_y, x.cols(), y.cols());
-  if (options.loss == Loss::cross_entropy && options.test_y.rows() > 0)
-    require_probabilities(options.test_y, "the test target");
-}
 
 Engine choose_engine(const Network& network, MatrixView x, Index outputs, Index batch_size,
                      std::optional<Engine> wanted) {
@@ -61,40 +34,29 @@ Engine choose_engine(const Network& network, MatrixView x, Index outputs, Index 
   return wanted.value_or(arcs ? Engine::arcs : fused ? Engine::fused : Engine::dense);
 }
 
-// Half of the limit 2 (1 + momentum) / λ. A mini-batch's own λ exceeds the whole set's by up to its
-// largest K(x,x) / batch size, and momentum amplifies that noise instead of damping it.
-double default_rate(const Network& network, MatrixView x, MatrixView y, Index batch_size,
-                    const TrainOptions& options, const Execution& execution) {
-  if (options.optimizer == Optimizer::adam) return kAdamRate;
-  const Index outputs = y.cols();
-  const KernelOptions kernel{.kind = options.kernel, .outputs = outputs};
-  const Matrix sample = sample_rows(
-      x, kRatePoints / (options.kernel == KernelKind::finite ? std::min(outputs, kRatePoints) : 1));
-  const KernelSource sampled(network, sample, kernel);
-  const double solver = Lanczos::least_bytes(sampled.size(), 0);
-  const Gram gram =
-      planned_gram(sampled, first_precision(sampled, 1e-3), {solver, solver}, execution);
-  double top = top_eigenvalue(*gram.matrix, execution) / static_cast<double>(sample.rows());
+Curvature curvature_of(const Network& network, MatrixView x, MatrixView y, KernelKind kind,
+                       const Execution& execution) {
+  const KernelOptions kernel{.kind = kind, .outputs = y.cols()};
+  const auto whole = network_system(network, x, kernel);
+  const Matrix sample = sample_rows(x, ceil_div(kRatePoints, whole->rows_per_point()));
+  const auto sampled = network_system(network, sample, kernel);
+  const double solver = Lanczos::least_bytes(sampled->size(), 0);
+  const PlannedGram gram =
+      sampled->gram(sampled->precision_for({}, 1e-3), {solver, solver}, execution);
+  const double top = top_eigenvalue(*gram.matrix, execution) / static_cast<double>(sample.rows());
   // A point outside the sample can have an eigenvalue of its own, if it is long.
-  const double longest =
-      std::ranges::max(KernelSource(network, x, kernel).diagonal(x, execution.threads));
-  top = std::max(top, longest / static_cast<double>(x.rows()));
-  require_learnable(top);
-  top = std::max(top, fitted_top_eigenvalue(network, x, y) / 2);
-
-  const auto batch = static_cast<double>(batch_size);
-  const double noise = batch_size < x.rows() ? longest / batch / (1 - options.momentum) : 0;
-  return 1 / (loss_weight(options.loss, batch_size, outputs) * batch *
-              (top / (1 + options.momentum) + noise));
+  const double longest = std::ranges::max(whole->diagonal(Points::training, execution.threads));
+  return {std::max({top, longest / static_cast<double>(x.rows()), whole->fitted_top(y) / 2}),
+          longest};
 }
 
-bool float32_suffices(const Network& network, MatrixView x, MatrixView y, const Plan& plan,
-                      double tolerance) {
+bool float32_suffices(const Network& network, MatrixView x, MatrixView y, const Weights& initial,
+                      double rate, double tolerance) {
   const auto root_mean_square = [](MatrixView values) {
     return norm(values) / std::sqrt(static_cast<double>(values.rows() * values.cols()));
   };
   const auto moderate = [](double size) { return size > 1e-8 && size < 1e8; };
-  if (!moderate(root_mean_square(x)) || !moderate(root_mean_square(y)) || !moderate(plan.rate)) {
+  if (!moderate(root_mean_square(x)) || !moderate(root_mean_square(y)) || !moderate(rate)) {
     return false;
   }
   // Paired units cancel each other's rounding, but only until they move.
@@ -102,7 +64,7 @@ bool float32_suffices(const Network& network, MatrixView x, MatrixView y, const 
   unpaired.paired = false;
   const Weights redrawn =
       network.paired ? initial_weights(unpaired, x.cols(), y.cols()) : Weights{};
-  const Weights& weights = network.paired ? redrawn : plan.initial;
+  const Weights& weights = network.paired ? redrawn : initial;
 
   const Matrix sample = sample_rows(x, kRoundingPoints);
   Matrix errors = outputs_of<double>({network, weights}, sample, {1});
@@ -115,21 +77,57 @@ bool float32_suffices(const Network& network, MatrixView x, MatrixView y, const 
 
 }  // namespace
 
-Plan plan_training(const Network& network, MatrixView x, MatrixView y, const TrainOptions& options,
-                   const Execution& execution) {
-  check_arguments(x, y, options);
-  require_trained_layer(size_layers(network, x.cols(), y.cols()));
+void check_training(MatrixView y, Index test_points, const TrainOptions& options) {
+  require_target(y, y.rows());
+  require(norm(y) > 1e-100 && norm(y) < 1e100, "the target has the norm ", norm(y),
+          ", whose square is too near the limits of double precision to train on; scale it");
+  check_schedule(options.learning_rate, options.steps, options.tolerance, options.at);
+  for (const Index step : options.snapshots)
+    require_within(step, 0, kMaxSteps, "a snapshot's step");
+  require_non_negative(options.target_loss, "the target loss");
+  require(describes_training({options.kernel}), "no network trains with this kernel");
+  require_momentum(options.momentum);
+  require(options.momentum == 0 || options.optimizer == Optimizer::gd,
+          "Adam has a momentum of its own; leave the momentum out");
+  require_within(options.batch_size, 0, kMaxSteps, "the batch size");
+  if (options.loss == Loss::cross_entropy) require_probabilities(y, "the target");
+  for (const Matrix& meter : options.components) {
+    require_data(meter, "a component");
+    require(meter.cols() == y.rows(), "a component has ", meter.cols(), " columns but there are ",
+            y.rows(), " points");
+  }
+  check_test_target(options.test_y, test_points, y.cols());
+  if (options.loss == Loss::cross_entropy && options.test_y.rows() > 0)
+    require_probabilities(options.test_y, "the test target");
+}
+
+// The rate is half of the limit 2 (1 + momentum) / λ. A mini-batch's own λ exceeds the whole set's
+// by up to its largest K(x,x) / batch size, and momentum amplifies that noise instead of damping
+// it.
+Plan plan_steps(MatrixView y, const TrainOptions& options,
+                const std::function<Curvature()>& curvature) {
   Plan plan{
-      .initial = initial_weights(network, x.cols(), y.cols()),
-      .batch_size = options.batch_size > 0 ? std::min(options.batch_size, x.rows()) : x.rows()};
+      .batch_size = options.batch_size > 0 ? std::min(options.batch_size, y.rows()) : y.rows(),
+      .rate = options.learning_rate.value_or(kAdamRate)};
+  if (options.learning_rate || options.optimizer == Optimizer::adam) return plan;
+  const auto [top, longest] = curvature();
+  require_learnable(top);
+  const auto batch = static_cast<double>(plan.batch_size);
+  const double noise = plan.batch_size < y.rows() ? longest / batch / (1 - options.momentum) : 0;
+  plan.rate = 1 / (loss_weight(options.loss, plan.batch_size, y.cols()) * batch *
+                   (top / (1 + options.momentum) + noise));
+  return plan;
+}
+
+Plan plan_network(const Network& network, const Weights& initial, MatrixView x, MatrixView y,
+                  const TrainOptions& options, const Execution& execution) {
+  Plan plan = plan_steps(y, options,
+                         [&] { return curvature_of(network, x, y, options.kernel, execution); });
   plan.engine = choose_engine(network, x, y.cols(), plan.batch_size, options.engine);
-  plan.rate = options.learning_rate
-                  ? *options.learning_rate
-                  : default_rate(network, x, y, plan.batch_size, options, execution);
   if (options.precision) {
     plan.precision = *options.precision;
   } else if (plan.engine != Engine::arcs &&
-             float32_suffices(network, x, y, plan, options.tolerance)) {
+             float32_suffices(network, x, y, initial, plan.rate, options.tolerance)) {
     plan.precision = Precision::float32;
   }
   return plan;

@@ -6,15 +6,27 @@ namespace tangentia {
 
 /// What a run uses, where its options leave the choice open.
 struct Plan {
-  Weights initial;
   Index batch_size = 0;
   double rate = 0;
   Engine engine = Engine::dense;
   Precision precision = Precision::float64;
 };
 
-/// Checks the arguments of `train`, and makes the choices.
-Plan plan_training(const Network& network, MatrixView x, MatrixView y, const TrainOptions& options,
-                   const Execution& execution);
+/// Checks what a run of any model takes.
+void check_training(MatrixView y, Index test_points, const TrainOptions& options);
+
+/// Of the initial tangent kernel.
+struct Curvature {
+  double top;      ///< The top eigenvalue of G / n.
+  double longest;  ///< The largest K(x,x), or more.
+};
+
+/// The batch size and the rate. `curvature` is asked only if the default rate needs it.
+Plan plan_steps(MatrixView y, const TrainOptions& options,
+                const std::function<Curvature()>& curvature);
+
+/// The same for one of our networks, with the engine and the precision.
+Plan plan_network(const Network& network, const Weights& initial, MatrixView x, MatrixView y,
+                  const TrainOptions& options, const Execution& execution);
 
 }  // namespace tangentia

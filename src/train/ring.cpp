@@ -4,7 +4,7 @@
 #include <cmath>
 #include <numeric>
 
-#include "base/vectors.hpp"
+#include "backend/cpu/vectors.hpp"
 
 namespace tangentia {
 namespace {

@@ -4,10 +4,10 @@
 #include <chrono>
 #include <cmath>
 
-#include "base/parallel.hpp"
-#include "base/vectors.hpp"
-#include "model/encoding.hpp"
-#include "train/monitors.hpp"
+#include "backend/cpu/parallel.hpp"
+#include "backend/cpu/vectors.hpp"
+#include "core/require.hpp"
+#include "tangentia/differentiable.hpp"
 #include "train/trainee.hpp"
 
 namespace tangentia {
@@ -39,23 +39,18 @@ bool is_finite(const Weights& weights) {
 
 class Run {
  public:
-  Run(const Network& network, MatrixView x, MatrixView y, const TrainOptions& options,
+  Run(const DifferentiableModel& model, MatrixView y, const TrainOptions& options,
       const Execution& execution)
       : options_(options),
         execution_(execution),
-        plan_(plan_training(network, x, y, options, execution)),
-        trainee_(make_trainee(network, x, y, plan_, options, execution.threads)),
-        monitor_(network, plan_.initial, x, options.monitors, execution.threads),
-        points_(x.rows()),
+        trainee_(model.trainee(y, options, execution)),
+        points_(y.rows()),
         target_norm_(norm(y)),
-        probes_(options.test_x.rows() > 0 ? options.test_x : x),
         curve_steps_(sorted(options.at.empty() ? log_spaced_steps(options.steps) : options.at)),
         snapshot_steps_(sorted(options.snapshots)),
-        result_{.learning_rate = plan_.rate, .engine = plan_.engine, .precision = plan_.precision} {
-    if (options.test_y.rows() == 0 && options.snapshots.empty()) return;
-    probe_baseline_ = network.start == Start::zero ? trainee_->outputs(probes_)
-                                                   : Matrix(probes_.rows(), y.cols());
-  }
+        result_{.learning_rate = trainee_->plan().rate,
+                .engine = trainee_->plan().engine,
+                .precision = trainee_->plan().precision} {}
 
   Training to_the_end() && {
     double seconds = 0;
@@ -164,31 +159,28 @@ class Run {
   [[nodiscard]] std::optional<Reading> read(const Objective& whole) const {
     Reading reading{.step = result_.steps, .fit = whole.fit(), .components = components_};
     if (options_.test_y.rows() > 0) {
-      Objective test(options_.loss, Matrix(options_.test_y), probe_baseline_);
-      test.differentiate(0, trainee_->outputs(probes_).view());
+      Objective test(options_.loss, Matrix(options_.test_y),
+                     Matrix(options_.test_y.rows(), options_.test_y.cols()));
+      test.differentiate(0, trainee_->test_outputs().view());
       reading.test = test.fit();
       if (!std::isfinite(reading.test->loss)) return std::nullopt;
     }
-    if (monitor_.is_active()) {
+    if (options_.monitors.any()) {
       const Weights weights = trainee_->weights();
       if (!is_finite(weights)) return std::nullopt;
-      monitor_.read(weights, reading);
+      trainee_->monitor(weights, reading);
     }
     if (!std::isfinite(reading.fit.loss)) return std::nullopt;
     return reading;
   }
 
-  void take_snapshot() {
-    Matrix outputs = trainee_->outputs(probes_);
-    add_scaled(outputs.values(), -1, probe_baseline_.values());
-    result_.snapshots.push_back({result_.steps, std::move(outputs)});
-  }
+  void take_snapshot() { result_.snapshots.push_back({result_.steps, trainee_->test_outputs()}); }
 
   void finish() {
     if (!result_.last) return;
     result_.weights = trainee_->weights();
     if (is_finite(result_.weights)) {
-      result_.last->distance = distance_moved(plan_.initial, result_.weights);
+      result_.last->distance = trainee_->distance(result_.weights);
       return;
     }
     result_.stop = StopReason::diverged;
@@ -198,13 +190,9 @@ class Run {
 
   const TrainOptions& options_;
   const Execution& execution_;
-  Plan plan_;
   std::unique_ptr<Trainee> trainee_;
-  Monitor monitor_;
   Index points_;
   double target_norm_;
-  MatrixView probes_;  ///< Where snapshots and test readings are taken.
-  Matrix probe_baseline_;
   std::vector<Index> curve_steps_;
   std::vector<Index> snapshot_steps_;
   Vector components_;
@@ -213,22 +201,6 @@ class Run {
   Index next_check_ = 0;
   Training result_;
 };
-
-// The initial kernel cannot show every way in which a real network leaves it.
-Training run_until_stable(const Network& network, MatrixView x, MatrixView y,
-                          const TrainOptions& options, const Execution& execution) {
-  Training result = Run(network, x, y, options, execution).to_the_end();
-  if (options.learning_rate || result.stop != StopReason::diverged) return result;
-  TrainOptions slower = options;
-  slower.on_pace = nullptr;
-  for (Index restarts = 1; result.stop == StopReason::diverged && restarts <= kMostRestarts;
-       ++restarts) {
-    slower.learning_rate = result.learning_rate / 4;
-    result = Run(network, x, y, slower, execution).to_the_end();
-    result.restarts = restarts;
-  }
-  return result;
-}
 
 }  // namespace
 
@@ -240,13 +212,23 @@ Index steps_to_cover(const TrainOptions& options) {
   return steps;
 }
 
-Training train(const Network& network, MatrixView x, MatrixView y, const TrainOptions& options,
+Training train(const DifferentiableModel& model, MatrixView y, const TrainOptions& options,
                const Execution& execution) {
-  if (!has_encoding(network)) return run_until_stable(network, x, y, options, execution);
-  TrainOptions encoded = options;
-  const Matrix test_x = options.test_x.rows() > 0 ? encode(network, options.test_x) : Matrix();
-  encoded.test_x = test_x;
-  return train(without_encoding(network), encode(network, x), y, encoded, execution);
+  require(y.rows() <= model.points(), "the target has ", y.rows(), " rows but there are ",
+          model.points(), " points");
+  check_training(y, model.points() - y.rows(), options);
+  Training result = Run(model, y, options, execution).to_the_end();
+  if (options.learning_rate || result.stop != StopReason::diverged) return result;
+  // The initial kernel cannot show every way in which a real network leaves it.
+  TrainOptions slower = options;
+  slower.on_pace = nullptr;
+  for (Index restarts = 1; result.stop == StopReason::diverged && restarts <= kMostRestarts;
+       ++restarts) {
+    slower.learning_rate = result.learning_rate / 4;
+    result = Run(model, y, slower, execution).to_the_end();
+    result.restarts = restarts;
+  }
+  return result;
 }
 
 }  // namespace tangentia

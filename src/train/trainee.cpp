@@ -1,129 +1,133 @@
 #include "train/trainee.hpp"
 
-#include <numeric>
+#include <ranges>
 
-#include "base/random.hpp"
-#include "model/passes.hpp"
+#include "core/require.hpp"
+#include "linalg/lanczos.hpp"
+#include "tangentia/differentiable.hpp"
 #include "train/descent.hpp"
-#include "train/engine.hpp"
 
 namespace tangentia {
 namespace {
 
-// Below this many multiplications in a pass, sharing a step between threads costs what it gains.
-constexpr double kSharedWork = 3e5;
+std::vector<Index> rows_between(Index first, Index end) {
+  return std::ranges::to<std::vector>(std::views::iota(first, end));
+}
 
-template <class T>
-class TypedTrainee final : public Trainee {
+// J Jᵀ at the initial weights.
+class ModelGram final : public SymmetricOperator {
  public:
-  TypedTrainee(const Network& network, MatrixView x, MatrixView y, const Plan& plan,
-               const TrainOptions& options, int threads)
-      : plan_(plan),
-        threads_(threads),
-        model_(network, plan.initial),
-        gradient_(zero_arrays<T>(model_.layers)),
-        x_(x),
-        engine_(make_engine()),
-        descent_(model_, options, plan.rate, step_threads(), engine_->units_per_task()),
-        whole_(options.loss, Matrix(y), baseline(network.start, y)),
-        random_(network.seed, Stream::batches),
-        order_(x.rows()),
-        next_(x.rows()) {
-    std::ranges::iota(order_, 0);
-    if (!is_full_batch()) batch_x_ = {plan.batch_size, x.cols()};
-  }
-
-  const Objective& differentiate() override {
-    if (is_full_batch()) {
-      engine_->differentiate(x_.view(), whole_, gradient_);
-      return whole_;
+  ModelGram(const DifferentiableModel& model, std::vector<Index> rows, Index outputs)
+      : model_(model),
+        weights_(model.initial_weights()),
+        rows_(std::move(rows)),
+        outputs_(outputs) {}
+  [[nodiscard]] Index size() const override { return std::ssize(rows_) * outputs_; }
+  void apply(MatrixView vectors, View<double> products) const override {
+    for (Index i = 0; i < vectors.rows(); ++i) {
+      const Vector direction =
+          model_.pull(weights_, rows_, {&vectors(i, 0), std::ssize(rows_), outputs_});
+      std::ranges::copy(model_.push(weights_, rows_, direction).values(), products.row(i).begin());
     }
-    if (next_ == x_.rows()) {
-      random_.shuffle(order_);
-      next_ = 0;
-    }
-    const auto rows =
-        std::span(order_).subspan(next_, std::min(plan_.batch_size, x_.rows() - next_));
-    next_ += std::ssize(rows);
-    for (Index i = 0; i < std::ssize(rows); ++i) {
-      std::ranges::copy(x_.view().row(rows[i]), batch_x_.row(i));
-    }
-    Objective& batch = batch_.emplace(whole_.select(rows));
-    engine_->differentiate(batch_x_.view().slice(0, batch.size()), batch, gradient_);
-    return batch;
-  }
-
-  void descend() override { descent_.step(gradient_); }
-
-  [[nodiscard]] Matrix outputs(MatrixView x) const override {
-    return outputs_of<T>(model_, Padded<T>(x).view(), {threads_});
-  }
-
-  const Objective& whole() override {
-    if (!is_full_batch()) {
-      whole_.differentiate(0, outputs_of<T>(model_, x_.view(), {threads_}).view());
-    }
-    return whole_;
-  }
-
-  [[nodiscard]] Weights weights() const override {
-    Weights weights = plan_.initial;
-    add_arrays(weights, descent_.moved());
-    return weights;
   }
 
  private:
-  [[nodiscard]] bool is_full_batch() const { return plan_.batch_size == x_.rows(); }
+  const DifferentiableModel& model_;
+  Vector weights_;
+  std::vector<Index> rows_;
+  Index outputs_;
+};
 
-  [[nodiscard]] int step_threads() const {
-    const double work = static_cast<double>(plan_.batch_size) * parameter_count(model_.layers);
-    return plan_.engine == Engine::arcs || work < kSharedWork ? 1 : threads_;
+// Steps through a model's own functions, in float64.
+class ModelTrainee final : public Trainee {
+ public:
+  ModelTrainee(const DifferentiableModel& model, MatrixView y, const Plan& plan,
+               const TrainOptions& options)
+      : Trainee(plan, y.rows(), 0),
+        model_(model),
+        training_(rows_between(0, y.rows())),
+        test_(model.points() > y.rows() ? rows_between(y.rows(), model.points()) : training_),
+        initial_(model.initial_weights()),
+        weights_(initial_),
+        descent_(initial_, options, plan.rate),
+        whole_(options.loss, Matrix(y), Matrix(y.rows(), y.cols())) {}
+
+  const Objective& differentiate() override {
+    const std::span<const Index> rows = is_full_batch() ? training_ : next_batch();
+    Objective& batch = is_full_batch() ? whole_ : batch_.emplace(whole_.select(rows));
+    gradient_ = model_.pull(weights_, rows, slopes(batch, rows));
+    require(gradient_.size() == weights_.size(), "the model's gradient has the wrong length");
+    return batch;
   }
 
-  [[nodiscard]] std::unique_ptr<GradientEngine<T>> make_engine() const {
-    if (plan_.engine == Engine::arcs) return arc_engine<T>(model_, x_.view());
-    return (plan_.engine == Engine::fused ? fused_engine<T> : dense_engine<T>)(model_,
-                                                                               plan_.batch_size,
-                                                                               step_threads());
+  void descend() override { descent_.step(gradient_, weights_); }
+
+  const Objective& whole() override {
+    if (!is_full_batch()) slopes(whole_, training_);
+    return whole_;
   }
 
-  // A full batch takes the initial output from its own engine, which may be far faster than a
-  // plain pass and whose rounding then cancels.
-  Matrix baseline(Start start, MatrixView y) {
-    Matrix zeros(y.rows(), y.cols());
-    if (start == Start::random) return zeros;
-    if (!is_full_batch()) return outputs_of<T>(model_, x_.view(), {threads_});
-    Objective objective(Loss::half_sse, zeros, zeros);
-    engine_->differentiate(x_.view(), objective, gradient_);
-    Matrix outputs = objective.residuals();
-    scale(outputs.values(), -1);
-    return outputs;
+  [[nodiscard]] Matrix test_outputs() const override { return outputs(test_); }
+  [[nodiscard]] Weights weights() const override {
+    return {{transposed(Matrix::column(weights_))}};
   }
 
-  const Plan& plan_;
-  int threads_;
-  Model<T> model_;
-  Arrays<T> gradient_;
-  Padded<T> x_;
-  std::unique_ptr<GradientEngine<T>> engine_;
-  Descent<T> descent_;
+  [[nodiscard]] double distance(const Weights& /*current*/) const override {
+    Vector moved = weights_;
+    add_scaled(moved, -1, initial_);
+    return norm(initial_) > 0 ? norm(moved) / norm(initial_) : 0;
+  }
+
+ private:
+  [[nodiscard]] Matrix outputs(std::span<const Index> rows) const {
+    Matrix found = model_.outputs(weights_, rows);
+    require(found.rows() == std::ssize(rows) && found.cols() == whole_.residuals().cols(),
+            "the model's outputs must have the shape of the target");
+    return found;
+  }
+
+  Matrix slopes(Objective& objective, std::span<const Index> rows) const {
+    Matrix values = outputs(rows);
+    objective.differentiate(0, values.view());
+    return values;
+  }
+
+  const DifferentiableModel& model_;
+  std::vector<Index> training_;
+  std::vector<Index> test_;
+  Vector initial_;
+  Vector weights_;
+  Vector gradient_;
+  FlatDescent descent_;
   Objective whole_;
-
-  Random random_;
-  std::vector<Index> order_;
-  Index next_;
-  Padded<T> batch_x_;
   std::optional<Objective> batch_;
 };
 
 }  // namespace
 
-std::unique_ptr<Trainee> make_trainee(const Network& network, MatrixView x, MatrixView y,
-                                      const Plan& plan, const TrainOptions& options, int threads) {
-  if (plan.precision == Precision::float32) {
-    return std::make_unique<TypedTrainee<float>>(network, x, y, plan, options, threads);
+Trainee::Trainee(const Plan& plan, Index points, std::uint64_t seed)
+    : plan_(plan), random_(seed, Stream::batches), order_(rows_between(0, points)), next_(points) {}
+
+std::span<const Index> Trainee::next_batch() {
+  if (next_ == std::ssize(order_)) {
+    random_.shuffle(order_);
+    next_ = 0;
   }
-  return std::make_unique<TypedTrainee<double>>(network, x, y, plan, options, threads);
+  const Index size = std::min(plan_.batch_size, std::ssize(order_) - next_);
+  return std::span(order_).subspan(std::exchange(next_, next_ + size), size);
+}
+
+std::unique_ptr<Trainee> DifferentiableModel::trainee(MatrixView y, const TrainOptions& options,
+                                                      const Execution& execution) const {
+  require(!options.monitors.any() && !options.engine && options.precision != Precision::float32,
+          "monitors, engines and float32 are for the library's own networks");
+  const Plan plan = plan_steps(y, options, [&] {
+    const double top =
+        top_eigenvalue(ModelGram(*this, rows_between(0, y.rows()), y.cols()), execution);
+    // Without the diagonal, the top eigenvalue bounds it.
+    return Curvature{top / static_cast<double>(y.rows()), top};
+  });
+  return std::make_unique<ModelTrainee>(*this, y, plan, options);
 }
 
 }  // namespace tangentia

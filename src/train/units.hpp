@@ -1,7 +1,7 @@
 #pragma once
 
+#include "backend/simd/two_layer.hpp"
 #include "model/model.hpp"
-#include "simd/two_layer.hpp"
 
 // What the two engines for one hidden layer share.
 

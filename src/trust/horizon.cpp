@@ -4,11 +4,12 @@
 #include <cmath>
 #include <ranges>
 
-#include "base/parallel.hpp"
-#include "base/random.hpp"
+#include "backend/cpu/parallel.hpp"
+#include "core/random.hpp"
+#include "dynamics/decay.hpp"
 #include "model/encoding.hpp"
 #include "tangentia/verify.hpp"
-#include "trust/probe.hpp"
+#include "trust/leaping_network.hpp"
 
 // docs/trust.md explains the method, and benchmarks/calibration.py measures it.
 
@@ -33,6 +34,12 @@ constexpr double kMostDeepWidth = 32'768;
 constexpr double kMostWidth = 1 << 24;
 // Below this residual, the forecast and the network cannot part any more.
 constexpr double kConverged = 0.003;
+
+struct LinearModel {
+  MatrixView residual;
+  const QuadratureRule& measure;
+  Dynamics dynamics;
+};
 
 struct Narrowed {
   Network network;
@@ -87,7 +94,7 @@ Vector merged_residual(MatrixView residual, Network& network) {
 }
 
 // The length of the linear model's change of weights.
-double distance_moved(const Rule& measure, const Dynamics& dynamics, Index step) {
+double distance_moved(const QuadratureRule& measure, const Dynamics& dynamics, Index step) {
   double squares = 0;
   for (const auto [node, weight] : std::views::zip(measure.nodes, measure.weights))
     squares += weight * std::max(node, 0.0) * square(dynamics.response(node, step));
@@ -96,12 +103,12 @@ double distance_moved(const Rule& measure, const Dynamics& dynamics, Index step)
 
 double rounded_up(double value) { return std::exp2(std::ceil(std::log2(value))); }
 
-class Search {
+class HorizonSearch {
  public:
-  Search(const Narrowed& probed, const Matrix& x, const Vector& residual, double target_norm,
-         KernelKind kind, const LinearModel& model, double whole_norm, const Forecast& forecast,
-         const Execution& execution)
-      : probe_(probed.network, x, residual, execution.threads),
+  HorizonSearch(const Narrowed& probed, const Matrix& x, const Vector& residual, double target_norm,
+                KernelKind kind, const LinearModel& model, double whole_norm,
+                const Forecast& forecast, const Execution& execution)
+      : network_(probed.network, x, residual, execution.threads),
         model_(model),
         whole_(model.measure, model.dynamics),
         forecast_(forecast),
@@ -111,7 +118,7 @@ class Search {
         whole_norm_(whole_norm),
         // Each output is disturbed by all the others, and a narrower stand-in by its own width.
         enlargement_(std::sqrt(probed.share * static_cast<double>(model.residual.cols()))),
-        initial_(measure_of(probe_.kernel(), residual)),
+        initial_(measure_of(network_.kernel(), residual)),
         reference_(kind == KernelKind::finite
                        ? initial_
                        : measure_of(dense_eigenpairs(
@@ -130,7 +137,7 @@ class Search {
       if (!keep_going(execution_, "trust", std::log2(step + 1) / 20)) throw Cancelled();
       // The truth lies between what the kernels before and after the leap make of it.
       const auto [before, after] = leap(steps);
-      const bool unstable = rate_ * probe_.kernel().values[0] >= 2;
+      const bool unstable = rate_ * network_.kernel().values[0] >= 2;
       parted_ = whole_step(step + steps);
       deviation_ = deviation(step + steps, (before + after) / 2, parted_);
       if (unstable || !(deviation_ <= kThreshold)) {
@@ -162,7 +169,7 @@ class Search {
  private:
   std::pair<double, double> leap(Index steps) {
     try {
-      return probe_.leap(rate_, steps);
+      return network_.leap(rate_, steps);
     } catch (const std::invalid_argument&) {
       // The network has overflowed, which is as far from the forecast as it can get.
       return {HUGE_VAL, HUGE_VAL};
@@ -210,7 +217,7 @@ class Search {
     return largest;
   }
 
-  Probe probe_;
+  LeapingNetwork network_;
   const LinearModel& model_;
   Decay whole_;
   const Forecast& forecast_;
@@ -220,8 +227,8 @@ class Search {
   double target_norm_;
   double whole_norm_;
   double enlargement_;
-  Rule initial_;
-  Rule reference_;
+  QuadratureRule initial_;
+  QuadratureRule reference_;
   double rate_;
   Decay expected_;
   Index parted_ = 0;
@@ -231,9 +238,12 @@ class Search {
 }  // namespace
 
 std::optional<Trust> find_trust(const Network& network, MatrixView x, MatrixView y,
-                                const KernelOptions& kernel, const LinearModel& model,
+                                MatrixView residual, const ForecastOptions& options,
                                 const Forecast& forecast, const Execution& execution) {
-  if (!describes_training(kernel)) return std::nullopt;
+  const LinearModel model{
+      residual,
+      forecast.measure.gauss,
+      {forecast.learning_rate * loss_weight(options.loss, y.rows(), y.cols()), options.momentum}};
   const Index inputs = encoded_size(network, x.cols());
   std::optional<Narrowed> probed = narrowed(network, inputs);
   if (!probed) return std::nullopt;
@@ -246,13 +256,13 @@ std::optional<Trust> find_trust(const Network& network, MatrixView x, MatrixView
     return std::nullopt;
   const double target_norm =
       norm(y) * std::sqrt(static_cast<double>(size) / static_cast<double>(x.rows()));
-  Vector residual = merged_residual(sample_rows(model.residual, size), probed->network);
-  if (normalize(residual) == 0) return std::nullopt;
-  scale(residual, norm(model.residual) * target_norm);
+  Vector merged = merged_residual(sample_rows(model.residual, size), probed->network);
+  if (normalize(merged) == 0) return std::nullopt;
+  scale(merged, norm(model.residual) * target_norm);
   const Matrix sample = encode(network, sample_rows(x, size));
 
-  Search search(*probed, sample, residual, target_norm, kernel.kind, model, norm(y), forecast,
-                execution);
+  HorizonSearch search(*probed, sample, merged, target_norm, options.kernel.kind, model, norm(y),
+                       forecast, execution);
   if (!search.can_learn()) return std::nullopt;
   Trust trust = search.run();
   const Index wanted =

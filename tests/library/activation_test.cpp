@@ -2,9 +2,9 @@
 #include <cmath>
 #include <numbers>
 
-#include "base/vectors.hpp"
+#include "backend/cpu/dense.hpp"
+#include "backend/cpu/vectors.hpp"
 #include "plain_trainer.hpp"
-#include "spectral/dense.hpp"
 #include "support.hpp"
 #include "tangentia/model.hpp"
 #include "tangentia/sphere.hpp"

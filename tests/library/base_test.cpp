@@ -4,7 +4,7 @@
 #include <atomic>
 #include <cmath>
 
-#include "base/parallel.hpp"
+#include "backend/cpu/parallel.hpp"
 #include "support.hpp"
 #include "tangentia/scaling.hpp"
 

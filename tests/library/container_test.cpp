@@ -1,4 +1,4 @@
-#include "base/container.hpp"
+#include "core/container.hpp"
 
 #include <unistd.h>
 

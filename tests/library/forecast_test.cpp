@@ -2,8 +2,8 @@
 
 #include <cmath>
 
-#include "base/vectors.hpp"
-#include "spectral/dense.hpp"
+#include "backend/cpu/dense.hpp"
+#include "backend/cpu/vectors.hpp"
 #include "support.hpp"
 
 namespace tangentia::test {

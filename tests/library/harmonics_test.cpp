@@ -1,7 +1,7 @@
 #include <boost/math/special_functions/spherical_harmonic.hpp>
 #include <numbers>
 
-#include "base/vectors.hpp"
+#include "backend/cpu/vectors.hpp"
 #include "support.hpp"
 #include "tangentia/bounds.hpp"
 

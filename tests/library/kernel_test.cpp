@@ -1,10 +1,9 @@
 #include <cmath>
 #include <numbers>
 
-#include "base/padded.hpp"
-#include "kernel/cross_operator.hpp"
-#include "kernel/gram.hpp"
-#include "spectral/dense.hpp"
+#include "backend/cpu/dense.hpp"
+#include "backend/cpu/padded.hpp"
+#include "kernel/structured/circle.hpp"
 #include "support.hpp"
 #include "tangentia/spectrum.hpp"
 
@@ -223,8 +222,7 @@ TEST(GramOperator, CircleStructuresAgreeWithTheDenseMatrix) {
     const Matrix vectors = normal_matrix(3, x.rows(), 14);
     for (const Network& network : assorted_networks()) {
       for (const KernelOptions& options : {KernelOptions{.ridge = 0.5}, {KernelKind::nngp, true}}) {
-        const KernelSource source(network, x, options);
-        if (!is_structured(source)) continue;
+        if (!is_structured_circle(LimitSystem({network, x, x, options}))) continue;
         ++structured;
         const Matrix expected = product(vectors, gram_matrix(network, x, options));
         EXPECT_LT(
@@ -232,9 +230,11 @@ TEST(GramOperator, CircleStructuresAgreeWithTheDenseMatrix) {
             1e-12 * largest_entry(expected));
         const MatrixView test_x = x.view().slice(5, 9);
         const Matrix outputs = row_products(vectors, cross_kernel(network, test_x, x, options));
-        EXPECT_LT(largest_difference(
-                      cross_operator(source, test_x, Precision::float64, {})(vectors), outputs),
-                  1e-12 * largest_entry(expected));
+        EXPECT_LT(
+            largest_difference(
+                network_system(network, x, options, test_x)->cross(Precision::float64, {})(vectors),
+                outputs),
+            1e-12 * largest_entry(expected));
       }
     }
   }

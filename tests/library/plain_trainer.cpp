@@ -5,7 +5,7 @@
 #include <numbers>
 #include <numeric>
 
-#include "base/random.hpp"
+#include "core/random.hpp"
 #include "tangentia/model.hpp"
 
 namespace tangentia::test {

@@ -4,9 +4,9 @@
 #include <cmath>
 #include <numbers>
 
-#include "base/vectors.hpp"
-#include "forecast/outputs.hpp"
-#include "spectral/dense.hpp"
+#include "analysis/outputs.hpp"
+#include "backend/cpu/dense.hpp"
+#include "backend/cpu/vectors.hpp"
 #include "support.hpp"
 #include "tangentia/leave_one_out.hpp"
 #include "tangentia/model.hpp"
@@ -26,13 +26,16 @@ struct Run {
 // The linearised network, one step at a time.
 Run simulate(const Network& network, const Matrix& x, const Matrix& y,
              const ForecastOptions& options, double rate) {
-  const KernelOptions kernel = for_outputs(options.kernel, y.cols());
+  KernelOptions kernel = options.kernel;
+  kernel.outputs = y.cols();
   const Matrix gram = gram_matrix(network, x, kernel);
   const Matrix cross = cross_kernel(network, options.test_x, x, kernel);
   const auto misfit = [&](MatrixView points, MatrixView target) {
     Matrix residual(target);
     add_scaled(residual.values(), -1,
-               initial_outputs(network, points, y.cols(), kernel, {}).values());
+               network_system(network, points, kernel)
+                   ->initial_outputs(Points::training, y.cols(), {})
+                   .values());
     return as_vectors(residual, gram.rows() > x.rows());
   };
   Matrix residual = misfit(x, y);

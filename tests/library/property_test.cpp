@@ -1,9 +1,9 @@
 #include <cmath>
 #include <numeric>
 
-#include "base/random.hpp"
-#include "base/vectors.hpp"
-#include "spectral/dense.hpp"
+#include "backend/cpu/dense.hpp"
+#include "backend/cpu/vectors.hpp"
+#include "core/random.hpp"
 #include "support.hpp"
 #include "tangentia/forecast.hpp"
 

@@ -2,7 +2,7 @@
 
 #include <numbers>
 
-#include "spectral/dense.hpp"
+#include "backend/cpu/dense.hpp"
 #include "support.hpp"
 
 namespace tangentia::test {

@@ -1,7 +1,7 @@
 #include <cmath>
 
-#include "base/vectors.hpp"
-#include "spectral/dense.hpp"
+#include "backend/cpu/dense.hpp"
+#include "backend/cpu/vectors.hpp"
 #include "support.hpp"
 #include "tangentia/learning.hpp"
 

@@ -1,8 +1,8 @@
 #include <cmath>
 
-#include "base/vectors.hpp"
+#include "backend/cpu/dense.hpp"
+#include "backend/cpu/vectors.hpp"
 #include "plain_trainer.hpp"
-#include "spectral/dense.hpp"
 #include "support.hpp"
 #include "tangentia/model.hpp"
 #include "tangentia/verify.hpp"

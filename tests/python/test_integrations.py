@@ -125,7 +125,9 @@ def test_sample_weights_are_those_of_kernel_ridge():
 
 
 def test_a_version_1_estimator_opens():
-    model, x, expected = pickle.loads((Path(__file__).parent / "regressor-1.pickle").read_bytes())
+    model, x, expected = pickle.loads(
+        (Path(__file__).parent / "../stored/regressor-1.pickle").read_bytes()
+    )
     np.testing.assert_allclose(model.predict(x), expected)
     np.testing.assert_allclose(pickle.loads(pickle.dumps(model)).predict(x), expected)
 

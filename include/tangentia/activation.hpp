@@ -1,0 +1,8 @@
+#pragma once
+
+namespace tangentia {
+
+/// `gelu` is the exact z Φ(z). At 0, the two ReLUs have the slope of their negative side.
+enum class Activation { relu, leaky_relu, erf, gelu, sine, tanh, sigmoid };
+
+}  // namespace tangentia

@@ -1,0 +1,48 @@
+#pragma once
+
+#include <memory>
+
+#include "tangentia/train.hpp"
+
+namespace tangentia {
+
+class Trainee;
+
+/// A model that is bound to its points, and that can be evaluated and differentiated at any
+/// weights: all that training sees. The training points come first, and any test points after them.
+class DifferentiableModel {
+ public:
+  virtual ~DifferentiableModel() = default;
+
+  [[nodiscard]] virtual Index points() const = 0;
+  /// Those that are trained, in one row.
+  [[nodiscard]] virtual Vector initial_weights() const = 0;
+  /// One row for each of these points.
+  [[nodiscard]] virtual Matrix outputs(const Vector& weights,
+                                       std::span<const Index> rows) const = 0;
+  /// The Jacobian times a direction of the weights: how those outputs change along it.
+  [[nodiscard]] virtual Matrix push(const Vector& weights, std::span<const Index> rows,
+                                    const Vector& direction) const = 0;
+  /// The transposed Jacobian times `slopes`, which is shaped like those outputs.
+  [[nodiscard]] virtual Vector pull(const Vector& weights, std::span<const Index> rows,
+                                    MatrixView slopes) const = 0;
+
+  /// Takes the steps of a run. The default goes through the functions above; the library's own
+  /// networks have faster ways.
+  [[nodiscard]] virtual std::unique_ptr<Trainee> trainee(MatrixView y, const TrainOptions& options,
+                                                         const Execution& execution) const;
+};
+
+/// A network on the rows of `x`, and then those of `test_x`. It keeps references to all three. Its
+/// weights are each layer's W and then its b, as far as they are trained.
+[[nodiscard]] std::unique_ptr<DifferentiableModel> network_model(const Network& network,
+                                                                 MatrixView x, Index outputs,
+                                                                 MatrixView test_x = {});
+
+/// Trains on the first points, one for each row of y. The others take the place of
+/// `options.test_x`. Of your own model, the result's `weights` is one layer with one row, and there
+/// are no monitors.
+[[nodiscard]] Training train(const DifferentiableModel& model, MatrixView y,
+                             const TrainOptions& options = {}, const Execution& execution = {});
+
+}  // namespace tangentia

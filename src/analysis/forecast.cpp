@@ -1,0 +1,223 @@
+#include "tangentia/forecast.hpp"
+
+#include <algorithm>
+#include <cmath>
+#include <ranges>
+
+#include "analysis/generalization.hpp"
+#include "analysis/outputs.hpp"
+#include "backend/cpu/parallel.hpp"
+#include "backend/cpu/vectors.hpp"
+#include "core/require.hpp"
+#include "dynamics/bracket.hpp"
+#include "linalg/lanczos.hpp"
+
+namespace tangentia {
+namespace {
+
+// A share of the target this small is the rounding of its values.
+constexpr double kNegligible = 1e-12;
+// Each batch of steps on the test points costs a whole cross kernel, so batches are large.
+constexpr double kBatchSteps = 4096;
+constexpr double kBatchBytes = 6e8;
+
+// The residual before training, relative to ‖y‖.
+struct Beginning {
+  Matrix learnable;
+  std::optional<double> floor;
+  double fitted_top = 0;  // What the top eigenvalue of G / n will grow to, if that is known.
+};
+
+Beginning split_off_floor(Matrix residual, const std::optional<Matrix>& null_part) {
+  if (!null_part) return {std::move(residual), std::nullopt};
+  const double whole = norm(residual);
+  const double floor = norm(*null_part);
+  if (floor <= kNegligible * whole) return {std::move(residual), 0};
+  add_scaled(residual.values(), -1, null_part->values());
+  if (norm(residual) > kNegligible * whole) return {std::move(residual), floor};
+  return {Matrix(residual.rows(), residual.cols()), whole};
+}
+
+// Between two given vectors, independent errors amount to 1 / 2√n of their spectral norm. The rest
+// is a margin for errors that are not independent.
+double coherence_of(const SymmetricOperator& gram) {
+  return gram.has_independent_errors() ? std::clamp(10 / std::sqrt(gram.size()), 0.05, 1.0) : 1;
+}
+
+// The top eigenvalue has been seen to be off by up to 0.75 ε in float32, and 13 ε in float64.
+double bias_of(const SymmetricOperator& gram) {
+  return gram.has_independent_errors() ? 2 * kEpsilon32 : 32 * kEpsilon;
+}
+
+QuadratureRule nodes_above(const QuadratureRule& rule, double least) {
+  QuadratureRule part;
+  for (const auto [node, weight] : std::views::zip(rule.nodes, rule.weights)) {
+    if (node <= least) continue;
+    part.nodes.push_back(node);
+    part.weights.push_back(weight);
+  }
+  return part;
+}
+
+class Forecaster {
+ public:
+  Forecaster(const SymmetricOperator& gram, double memory, const Beginning& start,
+             const ForecastOptions& options, const Execution& execution)
+      : gram_(gram),
+        start_(start),
+        options_(options),
+        execution_(execution),
+        weight_(loss_weight(options.loss, start.learnable.rows(), start.learnable.cols())),
+        lanczos_(gram, as_vectors(start.learnable, gram.size() > start.learnable.rows()), memory,
+                 execution.threads) {}
+
+  /// With `may_give_up`, returns nothing as soon as rounding is seen to limit the answer.
+  std::optional<Forecast> run(bool may_give_up, const FollowedPoints* followed = nullptr) {
+    const auto points = static_cast<double>(start_.learnable.rows());
+    const bool stable = set_rates(find_stable_limit(), options_, result_,
+                                  2 / (weight_ * points * start_.fitted_top));
+    const double margin = std::abs(result_.learning_rate / result_.max_learning_rate - 1);
+    if (may_give_up && margin < 10 * bias_of(gram_)) return std::nullopt;
+    if (!stable) return result_;
+    const Dynamics dynamics{result_.learning_rate * weight_, options_.momentum};
+    for (ForecastLimit cut_short = ForecastLimit::none;; cut_short = advance()) {
+      result_.measure = measure_for(dynamics);
+      const Bracket bracket = bracket_of(result_.measure, dynamics);
+      if (may_give_up && is_swamped(bracket, options_)) return std::nullopt;
+      const bool settled = lanczos_.finished() || is_settled(bracket, options_);
+      done_ = settled_share(bracket, options_);
+      if (!settled && cut_short == ForecastLimit::none) continue;
+      result_.products = lanczos_.products();
+      read_forecast(bracket, options_, dynamics.effective_rate() * points,
+                    settled ? ForecastLimit::none : cut_short, result_);
+      if (may_give_up && result_.limit == ForecastLimit::rounding) return std::nullopt;
+      if (followed == nullptr) return result_;
+      unless_cancelled(result_, [&] { generalize(dynamics, *followed); });
+      result_.measure = measure_for(dynamics);
+      return result_;
+    }
+  }
+
+ private:
+  [[nodiscard]] bool report_progress() const { return keep_going(execution_, "forecast", done_); }
+
+  double find_stable_limit() {
+    while (!lanczos_.top_converged()) {
+      if (!report_progress()) throw Cancelled();
+      lanczos_.step();
+    }
+    const double top = lanczos_.top_eigenvalue();
+    require_learnable(top);
+    result_.top_eigenvalue = top / static_cast<double>(start_.learnable.rows());
+    result_.floor = start_.floor;
+    result_.products = lanczos_.products();
+    return 2 / (weight_ * top);
+  }
+
+  // The Lobatto rule's right node must lie above the spectrum and still be stable.
+  [[nodiscard]] SpectralMeasure measure_for(const Dynamics& dynamics) const {
+    const double top = lanczos_.top_eigenvalue();
+    return lanczos_.rules(std::min(1.5 * top, top / 2 + (1 + dynamics.momentum) / dynamics.rate));
+  }
+
+  [[nodiscard]] Bracket bracket_of(const SpectralMeasure& rules, const Dynamics& dynamics) const {
+    return {Decay(rules.gauss, dynamics),
+            Decay(rules.lobatto, dynamics),
+            start_.floor.value_or(0),
+            dynamics.effective_rate() * rules.rounding,
+            coherence_of(gram_),
+            bias_of(gram_),
+            Decay(nodes_above(rules.gauss, (1 + dynamics.momentum) / dynamics.rate), dynamics),
+            dynamics.effective_rate() * lanczos_.top_eigenvalue()};
+  }
+
+  // A function needs about twice the products that a norm does. Each reading costs a cross kernel,
+  // so the basis grows by half at a time.
+  void generalize(const Dynamics& dynamics, const FollowedPoints& followed) {
+    ForecastLimit cut_short = ForecastLimit::none;
+    do {
+      const Index wanted = lanczos_.products() * 3 / 2 + 4;
+      while (cut_short == ForecastLimit::none && lanczos_.products() < wanted &&
+             !lanczos_.finished())
+        cut_short = advance();
+      result_.products = lanczos_.products();
+      if (cut_short != ForecastLimit::cancelled &&
+          read_generalization(lanczos_, dynamics, followed, options_, result_))
+        return;
+    } while (cut_short == ForecastLimit::none && !lanczos_.finished());
+    result_.limit = cut_short;
+  }
+
+  ForecastLimit advance() {
+    for (Index batch = lanczos_.products_between_rules(); batch > 0 && !lanczos_.finished();
+         --batch) {
+      if (lanczos_.products() >= options_.max_products) return ForecastLimit::products;
+      if (lanczos_.is_full()) return ForecastLimit::memory;
+      if (!report_progress()) return ForecastLimit::cancelled;
+      lanczos_.step();
+    }
+    return ForecastLimit::none;
+  }
+
+  const SymmetricOperator& gram_;
+  const Beginning& start_;
+  const ForecastOptions& options_;
+  const Execution& execution_;
+  double weight_;
+  Lanczos lanczos_;
+  Forecast result_;
+  double done_ = 0;
+};
+
+}  // namespace
+
+Forecast forecast(const TangentSystem& system, MatrixView y, const ForecastOptions& options,
+                  const Execution& execution) {
+  check_options(options);
+  check_test_target(options.test_y, system.count(Points::test), y.cols());
+  const bool follows = options.test_y.rows() > 0 || !options.snapshots.empty();
+  require(!follows || options.initial_outputs.data() == nullptr,
+          "given initial outputs are unknown at the test points");
+  const Matrix residual = relative_residual(system, y, options.initial_outputs, execution);
+  Beginning start = split_off_floor(residual, unlearned_part(system, residual));
+  start.fitted_top = system.fitted_top(y);
+  FollowedPoints followed{.target_norm = norm(y), .training_points = y.rows()};
+  if (follows) followed.initial = system.initial_outputs(Points::test, y.cols(), execution);
+
+  const auto attempt = [&](Precision precision, bool may_give_up) {
+    const Index starts = y.cols() / system.rows_per_point();
+    const double least = Lanczos::least_bytes(system.size(), starts);
+    const double each_step = follows ? step_bytes(followed) : 0;
+    const double testing =
+        follows ? system.cross_bytes(precision, execution.threads) + each_step : 0;
+    const double wanted = Lanczos::typical_bytes(system.size(), starts) + testing +
+                          std::min(kBatchSteps * each_step, kBatchBytes);
+    const PlannedGram gram = system.gram(precision, {least + testing, wanted}, execution);
+    double basis = gram.spare - testing;
+    if (follows) {
+      followed.cross = system.cross(precision, execution);
+      const double further = std::min({(basis - least) / 2, kBatchBytes, kBatchSteps * each_step});
+      followed.batch = 1 + static_cast<Index>(further / each_step);
+      basis -= further;
+    }
+    std::optional<Forecast> result = Forecaster(*gram.matrix, basis, start, options, execution)
+                                         .run(may_give_up, follows ? &followed : nullptr);
+    if (result) result->precision = precision;
+    return result;
+  };
+  const Precision first = system.precision_for(options.precision, options.accuracy);
+  std::optional<Forecast> result =
+      attempt(first, !options.precision && first == Precision::float32);
+  return result ? std::move(*result) : attempt(Precision::float64, false).value();
+}
+
+Forecast forecast(const SymmetricOperator& gram, MatrixView y, const ForecastOptions& options,
+                  const Execution& execution) {
+  ForecastOptions own = options;
+  own.test_y = {};
+  const MatrixView initial = std::exchange(own.initial_outputs, {});
+  return forecast(*operator_system(gram, y.rows(), {.initial_outputs = initial}), y, own,
+                  execution);
+}
+
+}  // namespace tangentia

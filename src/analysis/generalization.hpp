@@ -1,0 +1,29 @@
+#pragma once
+
+#include "dynamics/decay.hpp"
+#include "linalg/lanczos.hpp"
+#include "tangentia/forecast.hpp"
+#include "tangentia/system.hpp"
+
+namespace tangentia {
+
+/// The points on which a forecast follows the function.
+struct FollowedPoints {
+  CrossProducts cross;
+  Matrix initial;          ///< The outputs there before training.
+  double target_norm = 0;  ///< Of the training target, by which the Lanczos starts were divided.
+  Index training_points = 0;
+  Index batch = 1;  ///< So many steps' outputs are found at once.
+};
+
+/// The bytes that each step of a batch takes.
+double step_bytes(const FollowedPoints& followed);
+
+/// After s steps the function has moved by K(·, X) a, with a = response(G, s) r₀, which lies in the
+/// Krylov space of the forecast itself. Fills in the test curve, the best stop and the snapshots,
+/// and returns whether they meet the accuracy as far as the training curve does.
+bool read_generalization(const Lanczos& lanczos, const Dynamics& dynamics,
+                         const FollowedPoints& followed, const ForecastOptions& options,
+                         Forecast& result);
+
+}  // namespace tangentia
