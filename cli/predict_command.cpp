@@ -135,7 +135,7 @@ Answer run_predict(const Options& given) {
   if (!options.is_first_rank()) return answer;
   if (result.products > 0 && !settings.steps) {
     answer.notes.push_back(std::format(
-        "Method: conjugate gradients; {} left a residual of {:.1e} in {}.",
+        "Method: conjugate gradients; {} left an error of {:.1e} in {}.",
         io::counted(result.products, "product"), result.error, duration(stopwatch.seconds())));
   }
   answer.json.update({{"steps", or_null(settings.steps)},

@@ -12,7 +12,7 @@ namespace tangentia {
 [[nodiscard]] std::vector<Index> varying_columns(MatrixView x);
 
 /// Whether a column only numbers the rows: it has a name such as "Id", "index" or "PassengerId",
-/// and holds whole numbers that all differ.
+/// and holds whole numbers of which at most one in ten repeats another.
 [[nodiscard]] bool numbers_rows(std::string_view name, std::span<const double> values);
 
 /// The number of values in a target that may be meant as classes, since they are few and whole.

@@ -21,6 +21,11 @@ enum class Loss {
 /// For the cross-entropy, f stands for the softmax probabilities.
 [[nodiscard]] double loss_weight(Loss loss, Index points, Index outputs);
 
+/// The default learning rate, times the loss's weight and the points: half the stable limit of a
+/// kernel with this top eigenvalue. If it must grow to `fitted_top`, and would then be unstable,
+/// the rate is that later limit, lowered for the overshoot of momentum.
+[[nodiscard]] double default_pull(double top, double fitted_top, double momentum);
+
 /// The share of rows in which the largest prediction is at the largest target.
 [[nodiscard]] double accuracy(MatrixView predictions, MatrixView y);
 

@@ -32,8 +32,8 @@ struct Prediction {
   /// is by least squares on these.
   std::optional<Index> rank;
   std::optional<double> learning_rate;
-  /// The estimated error, relative to the root mean square of the target's rows. After `steps` it
-  /// is a root mean square, and at convergence the largest at any test point.
+  /// The estimated error, relative to the root mean square of the target's rows. An exact solve
+  /// gives the largest at any test point, and the other methods a root mean square.
   double error = 0;
   Index products = 0;  ///< Passes over the Gram matrix.
 };

@@ -21,7 +21,7 @@ constexpr Index kMostProducts = 300;
 // The test points' error can exceed the training points'.
 constexpr double kResidualShare = 0.25;
 
-// From the typical effect of rounding to the largest.
+// From the typical size of a doubt to the largest.
 constexpr double kDoubtMargin = 4;
 
 // With room for the points, and for the variances of a block of test points.

@@ -74,8 +74,7 @@ class Forecaster {
   /// With `may_give_up`, returns nothing as soon as rounding is seen to limit the answer.
   std::optional<Forecast> run(bool may_give_up, const FollowedPoints* followed = nullptr) {
     const auto points = static_cast<double>(start_.learnable.rows());
-    const bool stable = set_rates(find_stable_limit(), options_, result_,
-                                  2 / (weight_ * points * start_.fitted_top));
+    const bool stable = set_rates(find_stable_limit(), options_, result_, start_.fitted_top);
     const double margin = std::abs(result_.learning_rate / result_.max_learning_rate - 1);
     if (may_give_up && margin < 10 * bias_of(gram_)) return std::nullopt;
     if (!stable) return result_;

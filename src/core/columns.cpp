@@ -23,16 +23,34 @@ bool is_float32(double value) {
   return std::abs(value) <= std::numeric_limits<float>::max() && static_cast<float>(value) == value;
 }
 
-// Such as 0.1 + 0.2 - 0.3: the last few bits of numbers near 1. Tiny units have all their bits.
-bool is_cancelled(double value) {
-  return std::abs(value) < 64 * kEpsilon && is_whole(value * 0x1p60);
+// Also in the fewest digits that name it, as data frames write it.
+bool may_be_float32(double value) {
+  if (std::abs(value) > std::numeric_limits<float>::max()) return false;
+  std::array<char, 32> letters{};
+  const char* end = std::to_chars(letters.begin(), letters.end(), static_cast<float>(value)).ptr;
+  double written = 0;
+  std::from_chars(letters.begin(), end, written);
+  return written == value || is_float32(value);
 }
 
 bool differ_by_rounding(double a, double b) {
-  if (is_whole(a) && is_whole(b)) return a == b;
-  if (is_cancelled(a) && is_cancelled(b)) return true;
-  const double share = is_float32(a) && is_float32(b) ? 4 * kEpsilon32 : 64 * kEpsilon;
-  return std::abs(a - b) <= share * std::abs(a);
+  if (a == b || (is_whole(a) && is_whole(b))) return a == b;
+  const double share = std::abs(a - b) / std::abs(a);
+  return share <= 64 * kEpsilon ||
+         (share <= 4 * kEpsilon32 && may_be_float32(a) && may_be_float32(b));
+}
+
+// Such as 0.1 + 0.2 - 0.3 or sin kπ: what cancelling leaves of numbers like those beside it. A
+// quantity in tiny units has one sign.
+bool is_cancelled(MatrixView x, Index col, double beside) {
+  double least = HUGE_VAL;
+  double most = -HUGE_VAL;
+  for (Index row = 0; row < x.rows(); ++row) {
+    least = std::min(least, x(row, col));
+    most = std::max(most, x(row, col));
+    if (std::abs(x(row, col)) > 1e-13 * std::min(beside, 1.0)) return false;
+  }
+  return least <= 0 && most >= 0;
 }
 
 Index significant_digits(double value) {
@@ -66,7 +84,12 @@ bool are_mostly_float32(const Vector& sample) {
 }  // namespace
 
 std::vector<Index> varying_columns(MatrixView x) {
-  const auto varies = [x](Index col) {
+  double beside = 0;
+  for (Index row = 0; row < std::min<Index>(x.rows(), 10); ++row) {
+    for (const double value : x.row(row)) beside = std::max(beside, std::abs(value));
+  }
+  const auto varies = [&](Index col) {
+    if (is_cancelled(x, col, beside)) return false;
     for (Index row = 1; row < x.rows(); ++row) {
       if (!differ_by_rounding(x(0, col), x(row, col))) return true;
     }
@@ -77,9 +100,12 @@ std::vector<Index> varying_columns(MatrixView x) {
 }
 
 bool numbers_rows(std::string_view name, std::span<const double> values) {
-  static constexpr std::array<std::string_view, 14> kNames{
-      "id",        "ids",      "index", "idx", "row", "rowid",    "rowno",
-      "rownumber", "rownames", "no",    "nr",  "obs", "unnamed0", "sampleid"};
+  static constexpr std::string_view kNames[] = {
+      "id",       "ids", "idx",      "index",     "level0", "no",     "nr",
+      "obs",      "row", "rowid",    "rownames",  "rowno",  "rownum", "rownumber",
+      "sampleid", "sno", "unnamed0", "unnamed01", "userid"};
+  // In capitals it is nitric oxide.
+  if (name == "NO") return false;
   std::string letters;
   for (const unsigned char letter : name) {
     if (std::isalnum(letter) != 0 || letter > 127)
@@ -94,7 +120,7 @@ bool numbers_rows(std::string_view name, std::span<const double> values) {
   if (!std::ranges::all_of(values, is_whole)) return false;
   Vector sorted(std::from_range, values);
   std::ranges::sort(sorted);
-  return std::ranges::adjacent_find(sorted) == sorted.end();
+  return 10 * std::ranges::unique(sorted).size() <= sorted.size();
 }
 
 Index likely_classes(std::span<const double> values) {

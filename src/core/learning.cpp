@@ -13,6 +13,10 @@ double loss_weight(Loss loss, Index points, Index outputs) {
   return 1 / static_cast<double>(points);
 }
 
+double default_pull(double top, double fitted_top, double momentum) {
+  return fitted_top > 2 * top ? 2 / fitted_top * std::sqrt(1 - momentum) : (1 + momentum) / top;
+}
+
 double accuracy(MatrixView predictions, MatrixView y) {
   require(y.rows() > 0 && predictions.rows() == y.rows() && predictions.cols() == y.cols(),
           "the predictions must have the shape of the target");

@@ -35,10 +35,13 @@ constexpr double kLateBytes = 2.5e8;
 std::atomic<double> chosen_limit{0};
 std::atomic<int> sharing_processes{1};
 
+// `ulimit -d` counts nearly the same reservations as `ulimit -v`.
 rlim_t address_limit() {
-  rlimit limit{};
-  getrlimit(RLIMIT_AS, &limit);
-  return limit.rlim_cur;
+  rlimit all{};
+  rlimit data{};
+  getrlimit(RLIMIT_AS, &all);
+  getrlimit(RLIMIT_DATA, &data);
+  return std::min(all.rlim_cur, data.rlim_cur);
 }
 
 double page_size() { return static_cast<double>(sysconf(_SC_PAGESIZE)); }

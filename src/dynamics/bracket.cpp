@@ -183,13 +183,13 @@ void read_forecast(const Bracket& bracket, const ForecastOptions& options, doubl
 }
 
 bool set_rates(double plain_limit, const ForecastOptions& options, Forecast& result,
-               double later_limit) {
+               double fitted_top) {
   // A rate this close to the limit cannot be told from it.
   constexpr double kStabilityMargin = 1e-9;
   const double limit = plain_limit * (1 + options.momentum);
   result.max_learning_rate = limit;
-  result.learning_rate = options.learning_rate.value_or(std::min(plain_limit / 2, later_limit) *
-                                                        (1 + options.momentum));
+  result.learning_rate = options.learning_rate.value_or(
+      plain_limit / 2 * default_pull(1, fitted_top / result.top_eigenvalue, options.momentum));
   if (result.learning_rate < limit * (1 - kStabilityMargin)) return true;
   result.status = ForecastStatus::unstable;
   return false;

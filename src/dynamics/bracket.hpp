@@ -1,7 +1,5 @@
 #pragma once
 
-#include <cmath>
-
 #include "dynamics/decay.hpp"
 #include "tangentia/forecast.hpp"
 
@@ -41,9 +39,9 @@ void read_forecast(const Bracket& bracket, const ForecastOptions& options, doubl
                    ForecastLimit cut_short, Forecast& result);
 
 /// Sets the learning rate and its limit, from the limit without momentum. If the rate is unstable,
-/// sets the status and returns false. The default rate stays within `later_limit` too.
+/// sets the status and returns false. The result must have its top eigenvalue.
 bool set_rates(double plain_limit, const ForecastOptions& options, Forecast& result,
-               double later_limit = HUGE_VAL);
+               double fitted_top = 0);
 
 void check_options(const ForecastOptions& options);
 

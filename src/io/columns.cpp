@@ -90,15 +90,19 @@ class ColumnReader {
   }
 
   /// Nothing unless every cell is a date or is missing.
-  std::optional<Column> take_dates() {
-    if (survey_.words == 0 || survey_.numbers > 0) return std::nullopt;
+  std::optional<Column> take_dates(Role role) {
+    if (survey_.words == 0 || survey_.numbers > 0 || role >= Role::classes) return std::nullopt;
+    Unit unit = Unit::time;
     for (Index row = 0; row < table_.rows(); ++row) {
       const std::string_view cell = table_.cell(row, col_);
       const std::optional<double> days = is_missing(cell) ? NAN : parse_date(cell);
       if (!days) return std::nullopt;
       column_.values[row] = *days;
+      if (!is_missing(cell) && cell.contains('-')) unit = Unit::date;
     }
-    column_.dates = true;
+    // A few such as "1:10" and "1:20" may as well be ratios.
+    if (unit == Unit::time && role != Role::numbers && counts_of_few()) return std::nullopt;
+    column_.unit = unit;
     return std::move(column_);
   }
 
@@ -157,18 +161,28 @@ class ColumnReader {
   // Words among few numbers, such as "5more", that are too common to be a typing slip. Those
   // without a digit may also mark a missing value, so they must be commoner still.
   [[nodiscard]] bool has_codes() const {
+    const auto counts = counts_of_few();
+    return counts && std::ranges::all_of(*counts, [&](const auto& entry) {
+             const auto [cell, count] = entry;
+             if (is_number(cell)) return true;
+             const std::string word = folded(cell);
+             if (count < 2 || cell == table_.names()[col_] || cell[0] == '#' || word == "none" ||
+                 word == "missing" || word == "unknown")
+               return false;
+             return std::ranges::any_of(cell, is_digit) ||
+                    (5 * count >= table_.rows() &&
+                     std::isalpha(static_cast<unsigned char>(cell[0])) != 0);
+           });
+  }
+
+  // How often each cell occurs, if they are few enough to be categories.
+  [[nodiscard]] std::optional<std::map<std::string_view, Index>> counts_of_few() const {
     std::map<std::string_view, Index> counts;
     for (Index row = 0; row < table_.rows(); ++row) {
       if (!is_missing(table_.cell(row, col_))) ++counts[table_.cell(row, col_)];
-      if (is_free_text(std::ssize(counts), table_.rows())) return false;
+      if (is_free_text(std::ssize(counts), table_.rows())) return std::nullopt;
     }
-    return std::ranges::all_of(counts, [&](const auto& entry) {
-      const auto [cell, count] = entry;
-      if (is_number(cell)) return true;
-      if (count < 2 || cell == table_.names()[col_]) return false;
-      return std::ranges::any_of(cell, is_digit) ||
-             (5 * count >= table_.rows() && std::isalpha(static_cast<unsigned char>(cell[0])) != 0);
-    });
+    return counts;
   }
 
   [[noreturn]] void fail(Index row, std::string_view reason) const {
@@ -260,7 +274,7 @@ Columns read_columns(const Table& table, std::span<const Index> chosen, std::spa
       !shown(',') && std::ranges::any_of(readers, &ColumnReader::has_open_points);
 
   for (auto&& [reader, role] : std::views::zip(readers, roles)) {
-    std::optional<Column> dates = role < Role::classes ? reader.take_dates() : std::nullopt;
+    std::optional<Column> dates = reader.take_dates(role);
     columns.all.push_back(
         dates ? std::move(*dates)
         : reader.is_text(role)

@@ -8,13 +8,16 @@
 
 namespace tangentia::io {
 
+/// Dates and times of day are both read in days.
+enum class Unit { number, date, time };
+
 /// The values of one column of a file, whatever its format.
 struct Column {
   std::string title;  ///< For messages: the quoted name, or the position.
   /// NaN where a cell is missing. For text, the position of the cell's value in `words`.
   Vector values;
   std::vector<std::string> words;  ///< The distinct values of a text column.
-  bool dates = false;              ///< The values are days.
+  Unit unit = Unit::number;
 };
 
 std::string column_title(const std::vector<std::string>& names, Index col);
@@ -34,6 +37,7 @@ bool is_free_text(Index distinct, Index rows);
 enum class Role {
   feature,     ///< A few codes, such as 2, 3 and 5more, are categories.
   target,      ///< A few words among numbers are an error.
+  numbers,     ///< The training file has shown that it is no text.
   classes,     ///< Any word makes it text.
   categories,  ///< It is text, even if it shows only numbers.
 };

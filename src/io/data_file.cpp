@@ -66,7 +66,8 @@ void DataFile::read_text(std::string_view text, Notes& notes) {
   refuse_foreign_text(text);
   // A test file's rows may all be zero, which shows no entry.
   if (!options_.table.separator &&
-      (is_libsvm(text) || (options_.indices && !text.contains(',') && !text.contains(':')))) {
+      (is_libsvm(text, options_.indices.has_value()) ||
+       (options_.indices && !text.contains(',') && !text.contains(':')))) {
     SparseRows rows = read_libsvm(text, options_.limit, options_.indices);
     style_ = {.format = Format::libsvm, .indices = rows.indices};
     numbers_ = std::move(rows.values);

@@ -29,11 +29,9 @@ void order_like(std::vector<Column>& columns, const std::vector<Coding>& codings
 }
 
 ArrayChoice array_choice(const ReadOptions& options, bool test) {
-  const auto first = [](const std::vector<std::string>& names) {
-    return names.empty() ? "" : names[0];
-  };
-  return {.features = first(options.features),
-          .labels = first(options.label),
+  const auto whole = [](const std::vector<std::string>& names) { return joined(names, ","); };
+  return {.features = whole(options.features),
+          .labels = whole(options.label),
           .with_labels = options.needs_target && options.labels_file.empty(),
           .test = test};
 }
@@ -52,6 +50,7 @@ DataFile open_points(const ReadOptions& options, const Schema* training, Notes& 
 
 // A test file's categories stay text where it happens to show only those that are numbers.
 Role role_of(const std::vector<Coding>& codings, std::size_t position, Role otherwise) {
+  if (position < codings.size() && codings[position].unit != Unit::number) return Role::numbers;
   const bool has_words =
       position < codings.size() && !std::ranges::all_of(codings[position].categories, is_number);
   return has_words ? Role::categories : otherwise;
@@ -150,7 +149,7 @@ std::vector<Coding> learn_codings(std::span<const Column> columns, std::span<con
   for (const Column& column : columns) {
     if (!options.exact_text) check_spellings(column);
     const Coding& coding = codings.emplace_back(coding_of(column, rows));
-    if (coding.dates)
+    if (coding.unit != Unit::number)
       notes.push_back(std::format("Column {} holds dates or times, read in days.", column.title));
     if (coding.categories.empty()) continue;
     notes.push_back(std::format("Column {}, a {}, is coded one-hot: {}.", column.title, role,
@@ -207,7 +206,7 @@ void fill_dataset(DataFile& source, std::vector<Column> labels, const ReadOption
     return std::ranges::none_of(column.values, [](double value) { return std::isnan(value); });
   };
   const auto is_numeric = [](const Coding& coding) {
-    return coding.categories.empty() && !coding.dates;
+    return coding.categories.empty() && coding.unit == Unit::number;
   };
   const bool whole = source.is_plain() && std::ranges::all_of(labels, complete) &&
                      std::ranges::all_of(schema.features, is_numeric);

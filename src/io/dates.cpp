@@ -11,6 +11,10 @@ namespace tangentia::io {
 
 std::optional<double> parse_date(std::string_view text) {
   if (text.size() < 4 || !is_digit(text[0])) return std::nullopt;
+  // strptime would take "16:9".
+  const std::size_t colon = text.find(':');
+  if (colon != std::string_view::npos && !(colon + 2 < text.size() && is_digit(text[colon + 2])))
+    return std::nullopt;
   const std::string whole(text);
   const char* rest = whole.c_str();
   std::tm parts{.tm_mday = 1, .tm_year = 70};

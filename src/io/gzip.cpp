@@ -29,6 +29,12 @@ class Inflater {
         stream_.avail_in = input_.size();
       }
       if (stream_.avail_in == 0 && between_members_) break;
+      // Tapes and some archivers pad with zeros.
+      if (between_members_ && *stream_.next_in == 0) {
+        ++stream_.next_in;
+        --stream_.avail_in;
+        continue;
+      }
       if (between_members_ && *stream_.next_in != 0x1F)
         refuse("other bytes follow the gzip data, so the file is damaged, or two were joined");
       const int status = inflate(&stream_, Z_NO_FLUSH);

@@ -51,7 +51,7 @@ void check_base(IndexRange own, IndexRange training) {
 
 }  // namespace
 
-bool is_libsvm(std::string_view text) {
+bool is_libsvm(std::string_view text, bool expected) {
   // A row of zeros is a label alone, and "10:30" may be a time of day, so one line may not tell.
   bool has_entries = false;
   bool has_hours = false;
@@ -60,10 +60,8 @@ bool is_libsvm(std::string_view text) {
     if (fields.size() < 2) continue;
     if (!is_label(fields[0]) || !parse_entry(fields[1], 0) || !parse_entry(fields.back(), 0)) break;
     has_entries = true;
-    for (const std::string_view field : fields | std::views::drop(1)) {
-      if (field.size() - field.find(':') != 3 || !parse_date(field)) return true;
-      has_hours |= field.size() == 5;
-    }
+    if (expected || fields.size() > 2 || !parse_date(fields[1])) return true;
+    has_hours |= fields[1].size() == 5;
   }
   return has_entries && !has_hours;
 }

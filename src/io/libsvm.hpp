@@ -7,8 +7,9 @@
 
 namespace tangentia::io {
 
-/// Whether the text starts with lines of the form "label index:value ...".
-bool is_libsvm(std::string_view text);
+/// Whether the text starts with lines of the form "label index:value ...". Where that may also be a
+/// number and a time of day, `expected` decides.
+bool is_libsvm(std::string_view text, bool expected);
 
 /// The indices that a file's columns stand for.
 struct IndexRange {

@@ -33,15 +33,8 @@ class Archive {
 
   [[nodiscard]] const std::vector<std::string>& names() const { return names_; }
 
-  // `letter` is x or y.
-  [[nodiscard]] std::optional<std::string> find(const std::string& given, const std::string& letter,
-                                                bool test) const {
-    std::vector<std::string> wanted{given};
-    if (given.empty()) wanted = {letter, letter + "_train"};
-    if (test && (given.empty() || folded(given) == letter + "_train"))
-      wanted.insert(wanted.begin(), letter + "_test");
-    // The flag may name a column of a training file in another format.
-    if (test) wanted.push_back(letter);
+  // The first of these that the archive has, in any letter case.
+  [[nodiscard]] std::optional<std::string> find(const std::vector<std::string>& wanted) const {
     for (const std::string& name : wanted) {
       if (std::ranges::contains(names_, name)) return name;
       const auto found = std::ranges::find(names_, folded(name), folded);
@@ -60,7 +53,11 @@ class Archive {
     });
     return about("the array " + quote(name), [&] {
       if (!is_npy(file.peek(8))) refuse("it is damaged");
-      return read_npy(file, limit);
+      Array array = read_npy(file, limit);
+      // The checksum comes at the end.
+      while (!file.read(1U << 20U).empty()) {
+      }
+      return array;
     });
   }
 
@@ -69,6 +66,15 @@ class Archive {
   std::vector<std::string> names_;
 };
 
+// `letter` is x or y.
+std::vector<std::string> candidates(const std::string& given, const std::string& letter,
+                                    bool twin) {
+  if (!twin) return given.empty() ? std::vector{letter, letter + "_train"} : std::vector{given};
+  std::string name = given.empty() ? letter + "_train" : folded(given);
+  const std::size_t train = name.find("train");
+  return {train == std::string::npos ? name + "_test" : name.replace(train, 5, "test")};
+}
+
 }  // namespace
 
 bool is_zip(std::string_view start) { return start.starts_with("PK\x03\x04"); }
@@ -76,8 +82,17 @@ bool is_zip(std::string_view start) { return start.starts_with("PK\x03\x04"); }
 Bundle read_npz(std::string_view bytes, const ArrayChoice& choice, Index limit) {
   const Archive archive(bytes);
   if (archive.names().size() == 1) return {archive.read(archive.names()[0], limit)};
-  const auto x = archive.find(choice.features, "x", choice.test);
-  const auto y = choice.with_labels ? archive.find(choice.labels, "y", choice.test) : std::nullopt;
+  // Test arrays go with each other alone.
+  const bool twins = choice.test && (archive.find(candidates(choice.features, "x", true)) ||
+                                     archive.find(candidates(choice.labels, "y", true)));
+  const auto find = [&](const std::string& given, const std::string& letter) {
+    std::vector<std::string> wanted = candidates(given, letter, twins);
+    // The flag may name a column of a training file in another format.
+    if (choice.test) wanted.push_back(twins ? letter + "_test" : letter);
+    return archive.find(wanted);
+  };
+  const auto x = find(choice.features, "x");
+  const auto y = choice.with_labels ? find(choice.labels, "y") : std::nullopt;
   const bool needs_y = !choice.with_features || (choice.with_labels && !choice.test);
   const std::optional<std::string>& first = choice.with_features ? x : y;
   if (!first || (needs_y && !y)) {

@@ -1,10 +1,12 @@
 #include "io/one_hot.hpp"
 
 #include <algorithm>
+#include <array>
 #include <cmath>
 #include <format>
 #include <map>
 #include <ranges>
+#include <utility>
 
 #include "io/errors.hpp"
 #include "io/text.hpp"
@@ -49,7 +51,7 @@ void check_spellings(const Column& column) {
 }
 
 Coding coding_of(const Column& column, std::span<const Index> rows) {
-  Coding coding{.title = column.title, .dates = column.dates};
+  Coding coding{.title = column.title, .unit = column.unit};
   if (column.words.empty()) return coding;
   std::vector<bool> seen(column.words.size());
   for (const Index row : rows) seen[static_cast<std::size_t>(column.values[row])] = true;
@@ -67,11 +69,12 @@ Matrix encode(std::span<const Column> columns, std::span<const Coding> codings,
   Index width = 0;
   for (std::size_t c = 0; c < columns.size(); ++c) {
     const std::vector<std::string>& categories = codings[c].categories;
-    const auto kind = [](bool text, bool dates) {
-      return text ? "text" : dates ? "ISO dates" : "numbers";
+    const auto kind = [](bool text, Unit unit) {
+      return text ? "text"
+                  : std::array{"numbers", "ISO dates", "times of day"}[std::to_underlying(unit)];
     };
-    const std::string_view own = kind(!columns[c].words.empty(), columns[c].dates);
-    if (const std::string_view theirs = kind(!categories.empty(), codings[c].dates); own != theirs)
+    const std::string_view own = kind(!columns[c].words.empty(), columns[c].unit);
+    if (const std::string_view theirs = kind(!categories.empty(), codings[c].unit); own != theirs)
       refuse("column {} has {}, but the training file's has {}", columns[c].title, own, theirs);
     for (const std::string& word : columns[c].words) {
       const auto found = std::ranges::lower_bound(categories, word, comes_before);

@@ -12,7 +12,7 @@ namespace tangentia::io {
 struct Coding {
   std::string title;
   std::vector<std::string> categories;  ///< Sorted.
-  bool dates = false;
+  Unit unit = Unit::number;
 };
 
 /// Turns a column of numbers into text, so that each value is a class.

@@ -1,6 +1,7 @@
 #include "io/schema.hpp"
 
 #include <algorithm>
+#include <cmath>
 #include <ranges>
 
 #include "io/errors.hpp"
@@ -21,14 +22,30 @@ std::vector<Index> without(std::vector<Index> cols, const std::vector<Index>& ot
 
 bool has_names(const std::vector<std::string>& names) { return !names.back().empty(); }
 
-// Whether the first column holds 0, 1, 2, ... or 1, 2, 3, ..., in any order.
-bool starts_with_a_count(const DataFile& source) {
-  if (source.format() != Format::table || source.rows() < kCountedRows) return false;
+// The least of the first column, if that holds consecutive whole numbers in any order.
+std::optional<double> first_of_count(const DataFile& source) {
+  if (source.format() != Format::table || source.rows() < kCountedRows) return std::nullopt;
   Vector values = source.numbers_in(0);
   std::ranges::sort(values);
-  if (std::ssize(values) < source.rows() || (values[0] != 0 && values[0] != 1)) return false;
-  return std::ranges::equal(values, std::views::iota(Index{0}, source.rows()), {},
-                            [&](double value) { return value - values[0]; });
+  const auto above_least = [&](double value) { return value - std::floor(values[0]); };
+  if (!std::ranges::equal(values, std::views::iota(Index{0}, source.rows()), {}, above_least))
+    return std::nullopt;
+  return values[0];
+}
+
+// Files are paired by position, which their own row numbers must not contradict.
+void check_pairing(const DataFile& labels, Index col, const DataFile& data,
+                   const std::string& name) {
+  const Index other = data.row_number_cols().back();
+  Vector own = labels.numbers_in(col);
+  Vector theirs = data.numbers_in(other);
+  if (own == theirs) return;
+  std::ranges::sort(own);
+  std::ranges::sort(theirs);
+  const bool same_name =
+      !labels.names()[col].empty() && folded(labels.names()[col]) == folded(data.names()[other]);
+  if (own == theirs || same_name)
+    refuse("its rows have other numbers or another order than those of {}; sort both alike", name);
 }
 
 std::vector<Index> label_columns(const DataFile& source, const ReadOptions& options,
@@ -69,8 +86,9 @@ void leave_out_row_numbers(const DataFile& source, std::vector<Index>& features,
                                            "(--features can name it).",
                                            column_title(source.names(), col)));
   }
-  if (features.size() < 2 || features[0] != 0 || !starts_with_a_count(source)) return;
-  if (source.names()[0].empty()) {
+  const std::optional<double> first = first_of_count(source);
+  if (features.size() < 2 || features[0] != 0 || !first) return;
+  if (source.names()[0].empty() && (first == 0 || first == 1)) {
     refuse(
         "the first column counts the rows; pass --ignore 1, or list it in --features if it is "
         "data");
@@ -103,8 +121,13 @@ void match_by_position(const DataFile& source, const Schema& training, bool may_
   // Only names can show that one file has row numbers and the other has none.
   std::vector<Index> own = without(first_indices(source.cols()), source.row_number_cols());
   std::vector<Index> theirs = first_indices(width);
-  if (source.cols() == width && (std::ssize(own) == width || !training.unused_row_numbers.empty()))
-    return;
+  const bool alike =
+      std::ssize(own) == width || !training.unused_row_numbers.empty() || !may_lack_labels;
+  if (source.cols() == width && alike) return;
+  if (source.cols() == width && !source.has_index()) {
+    refuse("column {} may number the rows, or be one of the training file's; give both files names",
+           column_title(source.names(), source.row_number_cols()[0]));
+  }
   theirs = without(theirs, training.unused_row_numbers);
   const bool unclear = !training.unused_row_numbers.empty() && !has_names(source.names());
   if (may_lack_labels && own.size() + schema.label_cols.size() == theirs.size())
@@ -171,22 +194,14 @@ Schema match_columns(const DataFile& source, const Schema& training, bool may_la
 
 std::vector<Index> choose_label_columns(const DataFile& source, const DataFile& data,
                                         const ReadOptions& options, Notes& notes) {
-  if (!source.row_number_cols().empty() && !data.row_number_cols().empty()) {
-    Vector own = source.numbers_in(source.row_number_cols().back());
-    Vector theirs = data.numbers_in(data.row_number_cols().back());
-    const bool aligned = own == theirs;
-    std::ranges::sort(own);
-    std::ranges::sort(theirs);
-    if (!aligned && own == theirs)
-      refuse("its rows are numbered in another order than those of {}; sort both alike",
-             options.file);
-  }
+  std::vector<Index> numbers = source.row_number_cols();
+  if (numbers.empty() && source.cols() > 1 && first_of_count(source)) numbers = {0};
+  if (!numbers.empty() && !data.row_number_cols().empty())
+    check_pairing(source, numbers.back(), data, options.file);
   if (!options.label.empty() && !source.has_chosen_arrays())
     return find_columns(source.names(), options.label, "--label");
   const std::vector<Index> all = first_indices(source.cols());
-  std::vector<Index> cols = without(all, source.row_number_cols());
-  if (cols.size() == all.size() && cols.size() > 1 && starts_with_a_count(source))
-    cols.erase(cols.begin());
+  const std::vector<Index> cols = without(all, numbers);
   if (cols.empty())
     refuse("its only column numbers the rows; name it with --label if it is the target");
   for (const Index col : without(all, cols)) {

@@ -39,7 +39,7 @@ ResolvedInverse::ResolvedInverse(Matrix matrix, const std::function<Matrix()>& a
   // What the factor leaves unexplained reveals rounding that the digits did not.
   const double level = std::max({own, given, 10 * plain.defect() / largest});
   rank_ = plain.pivots_above(level);
-  if (plain.pivots_above(kClearGap * level) == plain.rank()) return;
+  if (rank_ == size || plain.pivots_above(kClearGap * level) == plain.rank()) return;
 
   // An even shift keeps the fit that of plain least squares. Only a few huge points get their own.
   const double typical = square(median(sizes_));

@@ -46,8 +46,7 @@ Curvature curvature_of(const Network& network, MatrixView x, MatrixView y, Kerne
   const double top = top_eigenvalue(*gram.matrix, execution) / static_cast<double>(sample.rows());
   // A point outside the sample can have an eigenvalue of its own, if it is long.
   const double longest = std::ranges::max(whole->diagonal(Points::training, execution.threads));
-  return {std::max({top, longest / static_cast<double>(x.rows()), whole->fitted_top(y) / 2}),
-          longest};
+  return {std::max(top, longest / static_cast<double>(x.rows())), longest, whole->fitted_top(y)};
 }
 
 bool float32_suffices(const Network& network, MatrixView x, MatrixView y, const Weights& initial,
@@ -110,12 +109,12 @@ Plan plan_steps(MatrixView y, const TrainOptions& options,
       .batch_size = options.batch_size > 0 ? std::min(options.batch_size, y.rows()) : y.rows(),
       .rate = options.learning_rate.value_or(kAdamRate)};
   if (options.learning_rate || options.optimizer == Optimizer::adam) return plan;
-  const auto [top, longest] = curvature();
+  const auto [top, longest, fitted_top] = curvature();
   require_learnable(top);
   const auto batch = static_cast<double>(plan.batch_size);
   const double noise = plan.batch_size < y.rows() ? longest / batch / (1 - options.momentum) : 0;
   plan.rate = 1 / (loss_weight(options.loss, plan.batch_size, y.cols()) * batch *
-                   (top / (1 + options.momentum) + noise));
+                   (1 / default_pull(top, fitted_top, options.momentum) + noise));
   return plan;
 }
 

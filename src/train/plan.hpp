@@ -19,6 +19,7 @@ void check_training(MatrixView y, Index test_points, const TrainOptions& options
 struct Curvature {
   double top;      ///< The top eigenvalue of G / n.
   double longest;  ///< The largest K(x,x), or more.
+  double fitted_top = 0;
 };
 
 /// The batch size and the rate. `curvature` is asked only if the default rate needs it.

@@ -112,6 +112,9 @@ TEST(Predict, IterationAgreesWithTheExactSolve) {
     EXPECT_TRUE(exact.rank && !iterated.rank);
     EXPECT_LE(iterated.error, options.accuracy);
     EXPECT_LT(largest_difference(iterated.outputs, exact.outputs), 1e-6);
+    Matrix gap = iterated.outputs;
+    add_scaled(gap.values(), -1, exact.outputs.values());
+    EXPECT_LE(norm(gap) / std::sqrt(gap.rows()), iterated.error * norm(y) / std::sqrt(y.rows()));
   }
 }
 

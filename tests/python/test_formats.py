@@ -23,7 +23,9 @@ def test_codes_among_numbers_are_categories(command, write, codes):
     assert_array_equal(command.data(table)["x"][: len(codes)], np.eye(len(codes)))
 
 
-@pytest.mark.parametrize("slips", [["3o"], ["-", "-"], ["unknown", "unknown"], ["a", "a"]])
+@pytest.mark.parametrize(
+    "slips", [["3o"], ["-", "-"], ["unknown", "unknown"], ["a", "a"], ["#DIV/0!"] * 2, ["None"] * 9]
+)
 def test_rare_words_among_numbers_are_refused(command, write, slips):
     cells = [*(str(i % 3) for i in range(24)), *slips]
     table = write("a", "a,y", *(f"{cell},{i}" for i, cell in enumerate(cells)))
@@ -67,10 +69,15 @@ def test_npz(command, save):
 
     save("split.npz", x_train=X[:8], y_train=Y[:8], x_test=X[8:], y_test=Y[8:])
     assert_array_equal(command.data("split.npz", "--test=split.npz")["test_y"].ravel(), Y[8:])
+    save("open.npz", x_train=X[:6], y_train=Y[:6], x_test=X[6:])
+    assert "rmse" not in command.answer("predict", "open.npz", "--test=open.npz")
+    save("own.npz", train_x=X[:8], train_y=Y[:8], test_x=X[8:], test_y=Y[8:])
+    named = ("own.npz", "--features=train_x", "--label=train_y", "--test=own.npz")
+    assert_array_equal(command.data(*named)["test_y"].ravel(), Y[8:])
     content = bytearray(Path("two.npz").read_bytes())
     content[300] ^= 1
     Path("two.npz").write_bytes(content)
-    assert "damaged" in command.refusal("forecast", "two.npz")
+    assert "damaged" in command.refusal("forecast", "two.npz", "--limit=5")
 
 
 def test_other_formats_are_named(command, write):
@@ -91,7 +98,7 @@ def test_other_formats_are_named(command, write):
 
 def test_gzip_members_join_and_other_bytes_are_refused(command):
     first, second = b"a,y\n1,2\n3,5\n", b"4,1\n"
-    Path("a").write_bytes(gzip.compress(first) + gzip.compress(second))
+    Path("a").write_bytes(gzip.compress(first) + gzip.compress(second) + bytes(9))
     assert len(command.data("a")["x"]) == 3
     for rest in (second, b"\n", b"\x1f"):
         Path("a").write_bytes(gzip.compress(first) + rest)
@@ -147,3 +154,12 @@ def test_a_decimal_comma_is_not_two_outputs(command, formula):
 def test_a_name_must_fit_the_content(command, flags):
     assert "end its name in" in command.refusal(*flags.split(), "--sphere=2", "--samples=20")
     assert not list(Path().iterdir())
+
+
+def test_ratios_and_libsvm_entries_are_no_times(command, write):
+    ratios = write("a", "r,y", *(f"{['16:9', '16:10', '1:20'][i % 3]},{i}" for i in range(12)))
+    assert command.data(ratios)["x"].shape[1] == 3
+    sparse = write("b", "0 10:10 12:30", "1 10:15 11:20")
+    assert command.data(sparse, "--test", write("c", "1 10:20"))["test_x"][0, 9] == 20
+    dates = write("d", "t,y", "2020-01-01 10:30,1", "2020-01-02 10:30,2")
+    assert "times of day" in command.refusal("predict", dates, "--test", write("e", "t", "10:30"))

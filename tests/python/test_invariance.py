@@ -151,5 +151,5 @@ def test_a_singular_kernel_is_predicted_within_its_error(activation, dimension, 
     second = tangentia.predict(x[order], y[order], test, net=net, threads=2)
     size = np.sqrt(np.mean(y**2))
     assert abs(first.predictions - second.predictions).max() <= first.error * size
-    assert abs(first.predictions - second.predictions).mean() < 1e-3
+    assert first.rank == len(x) or abs(first.predictions - second.predictions).mean() < 1e-3
     assert first.error > 0

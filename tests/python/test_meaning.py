@@ -102,7 +102,14 @@ def test_data_frames_are_matched_by_name():
 
 
 @pytest.mark.parametrize(
-    "values", [(0.3, 0.1 + 0.2), (0, 0.1 + 0.2 - 0.3), (1, float(np.nextafter(np.float32(1), 0)))]
+    "values",
+    [
+        (0.3, 0.1 + 0.2),
+        (0, 0.1 + 0.2 - 0.3),
+        np.sin(np.pi * np.arange(1, 9)),
+        (1, 0.99999994),
+        (1, float(np.nextafter(np.float32(1), 0))),
+    ],
 )
 def test_a_column_constant_up_to_rounding_is_constant(command, values):
     column = np.resize(values, len(X))
@@ -180,3 +187,15 @@ def test_predictions_keep_their_rows(command, write):
     held = command.run("predict", train, "--drop-missing", "--holdout=0.6", "--csv").stdout
     for row in csv.DictReader(held.splitlines()):
         assert float(row["target"]) == pytest.approx([1, 0, 4, 9, 16, 25][int(row["row"]) - 1])
+
+
+def test_a_test_column_is_not_taken_for_row_numbers(command, write):
+    train = write("a", *(f"{i},{i % 3},{i * i}" for i in range(2, 9)))
+    test = write("b", "a,store_id,y", "2,2,4", "3,0,9")
+    assert "give both files names" in command.refusal("predict", train, "--test", test)
+
+
+def test_labels_with_other_numbers_are_refused(command):
+    labels = saved(FRAME[["y"]].assign(id=range(2, 42)), "y")
+    points = saved(FRAME[["a"]].assign(id=range(1, 41)), "x")
+    assert "other numbers" in command.refusal("forecast", points, "--labels", labels)

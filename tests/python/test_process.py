@@ -50,10 +50,9 @@ def test_two_sweeps_share_a_checkpoint(command):
 
 
 @pytest.mark.parametrize("kilobytes", [150_000, 250_000, 330_000, 600_000])
-def test_the_command_ends_under_any_address_limit(command, kilobytes):
-    line = (
-        f"ulimit -v {kilobytes}; exec {command.path} predict --sphere=3 --samples=300 --target=x1"
-    )
+@pytest.mark.parametrize("kind", "vd")
+def test_the_command_ends_under_any_address_limit(command, kind, kilobytes):
+    line = f"ulimit -{kind} {kilobytes}; exec {command.path} predict --sphere=3 --samples=300 --target=x1"
     done = subprocess.run(line, shell=True, capture_output=True, text=True, timeout=20)
     assert done.returncode == 0 or "ulimit" in done.stderr or "memory" in done.stderr
     assert done.returncode == 0 or kilobytes < 600_000

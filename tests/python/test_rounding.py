@@ -94,9 +94,10 @@ def test_training_and_forecast_share_their_default_rate(family, momentum):
 
 @pytest.mark.parametrize("family", ["standard", "pytorch"])
 @pytest.mark.parametrize("seed", range(3))
-def test_deep_plain_layers_learn_at_the_default_rate(family, seed):
-    net = tangentia.Network(family, depth=5, width=64, seed=seed)
-    result = tangentia.train(FEATURES, Y, net=net, steps=1500)
+@pytest.mark.parametrize(("freeze", "momentum"), [([], 0), ([1], 0), ([], 0.9)])
+def test_deep_plain_layers_learn_at_the_default_rate(family, seed, freeze, momentum):
+    net = tangentia.Network(family, depth=5, width=64, seed=seed, freeze=freeze)
+    result = tangentia.train(FEATURES, Y, net=net, steps=1500, momentum=momentum)
     assert result.curve["residual"][-1] < 0.5
 
 
@@ -108,3 +109,26 @@ def test_a_default_rate_that_diverges_is_lowered():
     result = tangentia.train(FEATURES, y, **settings)
     assert result.stop_reason != "diverged"
     assert_allclose(result.learning_rate * 4**result.restarts, first)
+
+
+def test_full_rank_means_that_nothing_is_left_out():
+    generator = np.random.default_rng(0)
+    x, test = generator.random((2, 200, 3))
+    y = x[:, 0] + 0.1 * generator.normal(size=200)
+    net = tangentia.Network(activation="erf")
+    result = tangentia.predict(x, y, test, net=net)
+    exact = tangentia.kernel(test, x, net=net) @ np.linalg.solve(tangentia.kernel(x, net=net), y)
+    assert result.rank == 200
+    assert abs(result.predictions - exact).max() <= result.error * np.sqrt(np.mean(y**2))
+
+
+def test_the_error_after_very_many_steps_covers_the_row_order():
+    generator = np.random.default_rng(4)
+    x, test = generator.uniform(-1, 1, (2, 80, 1))
+    y = np.sign(x[:, 0])
+    net = tangentia.Network(activation="sine")
+    first, second = (
+        tangentia.predict(x[s], y[s], test, net=net, steps=1e11)
+        for s in (slice(None), slice(None, None, -1))
+    )
+    assert np.sqrt(np.mean((first.predictions - second.predictions) ** 2)) <= first.error

@@ -36,7 +36,7 @@ int affordable_threads(int threads) {
   static bool has_buffer = false;
   if (!has_address_limit() || (has_buffer && threads == 1)) return threads;
   const double buffers = unmapped_bytes() / kBlasBuffer;
-  require(has_buffer || buffers >= 1, "the address space that `ulimit -v` allows is ",
+  require(has_buffer || buffers >= 1, "the address space that `ulimit` allows is ",
           std::ceil((1 - buffers) * kBlasBuffer / 1e6), " MB too small for OpenBLAS; raise it");
   if (!std::exchange(has_buffer, true)) {
     // Take it now, before anything else takes its room.
