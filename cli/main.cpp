@@ -3,8 +3,8 @@
 
 #include "address_space.hpp"
 #include "backend/mpi/world.hpp"
-#include "exports.hpp"
-#include "parser.hpp"
+#include "commands/commands.hpp"
+#include "output/exports.hpp"
 
 namespace tangentia::cli {
 namespace {
@@ -16,14 +16,13 @@ constexpr int kFailure = 1;
 constexpr int kBadInput = 2;
 
 void share_machine(const World& world, const Command& command, Options& options) {
-  if (!command.splits_work)
-    io::refuse("{} runs in one process; start it without mpirun", command.name);
+  if (!command.splits_work) refuse("{} runs in one process; start it without mpirun", command.name);
   const auto own_set =
       static_cast<double>(std::hash<std::string>{}(active_instruction_set()) % 1'000'000);
   double total = own_set;
   world.sum({&total, 1});
   if (total != own_set * world.count())
-    io::refuse("the ranks have different instruction sets; choose one that all have, with --simd");
+    refuse("the ranks have different instruction sets; choose one that all have, with --simd");
   options.ranks = &world;
   if (options.threads == 0) options.threads = default_threads(world.neighbours());
 }
@@ -40,8 +39,6 @@ std::optional<Answer> answer_for(int count, char** arguments, const World* world
   limit_memory(options.memory, world != nullptr ? world->neighbours() : 1);
   if (world != nullptr) share_machine(*world, *command, options);
   options.data.read.threads = options.threads;
-  options.learning.loss = options.learning.loss.value_or(options.network.default_loss());
-  if (!options.given.contains("--kernel")) options.kernel.kind = options.network.default_kernel();
   if (options.is_first_rank()) check_exports(options);
   return command->run(options);
 }
@@ -74,17 +71,9 @@ int run(int count, char** arguments) {
   if (world) failure = world->finish(failure);
   // A launcher ends every rank as soon as one fails, which could be before the first has spoken.
   if (world && world->own() > 0) return 0;
-  if (answer && !failure) {
-    failure = failure_of([&] {
-      if (options.csv == kStandardOutput) {
-        print_aside(*answer);
-      } else {
-        print_answer(*answer, options.json);
-      }
-      write_exports(*answer, options);
-    });
-  }
-  if (!failure) return answer && answer->cancelled ? kFailure : 0;
+  const bool cancelled = answer && answer->cancelled;
+  if (answer && !failure) failure = failure_of([&] { write_answer(std::move(*answer), options); });
+  if (!failure) return cancelled ? kFailure : 0;
   std::cerr << "tangentia: " << failure->message << '\n';
   return failure->status;
 }

@@ -5,21 +5,27 @@ find_package(nanobind CONFIG REQUIRED)
 
 file(GLOB sources CONFIGURE_DEPENDS src/*.cpp)
 nanobind_add_module(_core NB_SUPPRESS_WARNINGS ${sources})
-target_link_libraries(_core PRIVATE tangentia::tangentia)
+target_link_libraries(_core PRIVATE tangentia_workflow)
 target_compile_options(nanobind-static PRIVATE -w)
 set_target_properties(_core PROPERTIES INSTALL_RPATH "$ORIGIN/lib")
 # A process may have loaded an older libstdc++ already, so the module hides a copy of its own.
 target_link_options(_core PRIVATE -static-libstdc++ LINKER:--exclude-libs,ALL)
 
+set(package ${CMAKE_CURRENT_BINARY_DIR}/tangentia)
+set_target_properties(_core PROPERTIES LIBRARY_OUTPUT_DIRECTORY ${package})
+file(GLOB modules CONFIGURE_DEPENDS tangentia/*.py)
+add_custom_command(OUTPUT ${package}/_results.pyi DEPENDS _core write_stubs.py ${modules}
+  COMMAND ${Python_EXECUTABLE} -B ${CMAKE_CURRENT_SOURCE_DIR}/write_stubs.py ${package})
+add_custom_target(stubs ALL DEPENDS ${package}/_results.pyi)
+
 if(SKBUILD)
   install(TARGETS _core LIBRARY DESTINATION tangentia)
+  install(DIRECTORY ${package} DESTINATION . FILES_MATCHING PATTERN *.pyi)
 else()
   # The build folder's python/ is then a package, which the tests import.
-  set(package ${CMAKE_CURRENT_BINARY_DIR}/tangentia)
-  set_target_properties(_core PROPERTIES LIBRARY_OUTPUT_DIRECTORY ${package})
-  file(GLOB modules CONFIGURE_DEPENDS RELATIVE ${CMAKE_CURRENT_SOURCE_DIR}/tangentia tangentia/*.py)
   file(MAKE_DIRECTORY ${package})
-  foreach(module ${modules})
-    file(CREATE_LINK ${CMAKE_CURRENT_SOURCE_DIR}/tangentia/${module} ${package}/${module} SYMBOLIC)
+  foreach(module ${modules} ${CMAKE_CURRENT_SOURCE_DIR}/tangentia/_core.pyi)
+    cmake_path(GET module FILENAME name)
+    file(CREATE_LINK ${module} ${package}/${name} SYMBOLIC)
   endforeach()
 endif()

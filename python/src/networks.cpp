@@ -9,31 +9,9 @@ namespace tangentia::python {
 namespace {
 
 Net from_settings(const nb::dict& given, std::string_view purpose) {
-  Keywords keywords(given);
-  NetworkSettings settings;
-  keywords.take("net", settings.preset);
-  keywords.take("depth", settings.depth);
-  keywords.take("width", settings.width);
-  keywords.take("weight_std", settings.weight_std);
-  keywords.take("bias_std", settings.bias_std);
-  keywords.take("bias", settings.bias);
-  keywords.take("output_scale", settings.output_scale);
-  keywords.take("omega", settings.omega);
-  keywords.take("activation", settings.activation);
-  keywords.take("leak", settings.leak);
-  keywords.take("fourier_scale", settings.fourier_scale);
-  keywords.take("fourier_features", settings.fourier_features);
-  keywords.take("positional", settings.positional);
-  keywords.take("residual", settings.residual);
-  keywords.take("freeze", settings.freeze);
-  keywords.take("start", settings.start);
-  keywords.take("seed", settings.seed);
-  keywords.finish();
-  if (purpose == "sweep") settings = for_sweeps(settings);
-  if (purpose == "bounds") settings = for_bounds(settings);
-  auto [network, description] = make_network(settings);
-  return {std::move(network), std::move(description), settings.default_loss(),
-          settings.default_kernel(), given.size() > 0};
+  return make_net(given_from(workflow::network_table(), given), purpose == "sweep"    ? for_sweeps
+                                                                : purpose == "bounds" ? for_bounds
+                                                                                      : nullptr);
 }
 
 // The weights, the bias as a row or None, and whether each is trained.
@@ -50,7 +28,7 @@ Parameters parameters_of(MatrixView values, bool trained) {
 }
 
 Net from_layers(const std::vector<Linear>& layers, std::string_view activation, double leak) {
-  Net net{.loss = Loss::mse, .kernel = KernelKind::finite, .chosen = true};
+  Net net{.loss = Loss::mse, .kernel = KernelKind::finite};
   Network& network = net.network;
   network.activation = parse_name(names(Activation{}), activation);
   network.leak = leak;
@@ -70,29 +48,12 @@ Net from_layers(const std::vector<Linear>& layers, std::string_view activation, 
   return net;
 }
 
-nb::dict kernel(const Net& net, const Array& x, const std::optional<Array>& other,
-                const nb::dict& given) {
-  Keywords keywords(given);
-  KernelOptions options = kernel_options(net, keywords);
-  if (!net.network.weights.empty()) options.outputs = net.network.weights.back().weights.rows();
-  if (options.kind != KernelKind::finite)
-    keywords.refuse({"outputs"}, "is for the finite kernel; the others serve every output alike");
-  keywords.take("outputs", options.outputs);
-  if (other && options.ridge > 0) throw std::invalid_argument("a cross kernel has no ridge");
-  return dictionary({{"matrix", to_numpy(Call(keywords)([&](const Execution& execution) {
-                        return other ? cross_kernel(net.network, view(x), view(other), options,
-                                                    execution)
-                                     : gram_matrix(net.network, view(x), options, execution);
-                      }))}});
-}
-
 }  // namespace
 
 void bind_networks(nb::module_& module) {
   nb::class_<Net>(module, "Net").def_ro("description", &Net::description);
   module.def("from_settings", from_settings);
   module.def("from_layers", from_layers);
-  module.def("kernel", kernel, nb::arg(), nb::arg(), nb::arg().none(), nb::arg());
   module.def("sphere_points", [](Index dimension, Index count, std::uint64_t seed) {
     return to_numpy(sphere_points(dimension, count, seed));
   });

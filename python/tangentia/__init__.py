@@ -6,9 +6,8 @@
 >>> tangentia.forecast(x, x[:, 0], net=net, learning_rate=0.1).steps_to_tolerance
 239
 
-Keywords have the names and the defaults of the command line's flags. Every long call also takes
-`threads`, `memory` (bytes for the Gram matrix and solver) and `progress` (False, True, or a
-function of the stage and its fraction). The estimators are in `tangentia.sklearn`.
+Keywords have the names and the defaults of the command line's flags, and `help` lists each
+function's. The estimators are in `tangentia.sklearn`.
 """
 
 from . import _core
@@ -16,6 +15,7 @@ from ._analysis import bounds, kernel, spectrum, sphere_spectrum
 from ._arrays import circle_grid, harmonics, scale, sphere_points
 from ._forecast import forecast, forecast_operator, forecast_sphere, predict, tune
 from ._network import Network
+from ._operator import Operator
 from ._results import (
     Bounds,
     Candidate,
@@ -39,6 +39,7 @@ __all__ = [
     "Figure",
     "Forecast",
     "Network",
+    "Operator",
     "Prediction",
     "Spectrum",
     "SphereSpectrum",

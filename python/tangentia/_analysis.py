@@ -7,12 +7,15 @@ from numpy.typing import ArrayLike
 
 from . import _core
 from ._arrays import Array
-from ._data import as_points, as_test
+from ._data import Data, as_points, as_test
 from ._network import Network, core_of
+from ._operator import Operator
 from ._progress import call
 from ._results import Bounds, Spectrum, SphereSpectrum
+from ._tables import takes
 
 
+@takes("kernel")
 def kernel(
     x: ArrayLike,
     other: ArrayLike | None = None,
@@ -20,21 +23,24 @@ def kernel(
     net: Network | str | None = None,
     **options: Any,
 ) -> Array:
-    """The float64 matrix K(x_i, other_j), or the Gram matrix of `x`.
-
-    Options: kernel ("ntk", "nngp" or "finite"), normalize, ridge, and outputs (of a finite kernel).
-    """
-    matrix: Array = call(
-        _core.kernel, core_of(net), as_points(x), as_test(other, x, "other"), **options
-    )["matrix"]
-    return matrix
+    """The float64 matrix K(x_i, other_j), or the Gram matrix of `x`."""
+    points, columns = as_points(x), as_test(other, x, "other")
+    if len(points) == 0:
+        raise ValueError("x needs at least one row of values")
+    data = Data(points) if columns is None else Data(columns, test_x=points)
+    return call(_core.kernel, core_of(net), data, **options)
 
 
-def spectrum(x: ArrayLike, *, net: Network | str | None = None, **options: Any) -> Spectrum:
-    """The leading eigenpairs of G / n. Options: top (10), dense_limit, kernel, normalize, ridge."""
-    return Spectrum(**call(_core.spectrum, core_of(net), as_points(x), **options))
+@takes("spectrum")
+def spectrum(
+    x: ArrayLike | Operator, *, net: Network | str | None = None, **options: Any
+) -> Spectrum:
+    """The leading eigenpairs of G / n. For an `Operator`, n is its size."""
+    data = Data(operator=x) if isinstance(x, Operator) else Data(as_points(x))
+    return Spectrum(**call(_core.spectrum, core_of(net), data, **options))
 
 
+@takes("sphere_spectrum", ["ridge"])
 def sphere_spectrum(
     dimension: int,
     max_frequency: int,
@@ -45,24 +51,18 @@ def sphere_spectrum(
 ) -> SphereSpectrum:
     """The exact eigenvalue of each frequency on the unit sphere in R^dimension.
 
-    `formula` is your own kernel as a function of t = x·x', in place of `net`. Options: kernel and
-    normalize.
+    `formula` is your own kernel as a function of t = x·x', in place of `net`.
     """
-    if formula is not None and (net is not None or options):
-        raise ValueError("a formula takes the place of the network and its options")
+    options["max_frequency"] = max_frequency
     return SphereSpectrum(
-        **call(_core.sphere_spectrum, core_of(net), formula, dimension, max_frequency, **options)
+        **call(_core.sphere_spectrum, core_of(net), dimension, formula, **options)
     )
 
 
+@takes("bounds")
 def bounds(
     x: ArrayLike, y: ArrayLike, *, net: Network | str | None = None, **options: Any
 ) -> Bounds:
-    """What the papers' theorems guarantee. The default network is Su and Yang's.
-
-    Options: delta, degree (on a sphere) or top, learning_rate, steps, tolerance, dense_limit, and
-    samples (the theorems' n, if it is larger than that of `x`).
-    """
-    return Bounds(
-        **call(_core.bounds, core_of(net, "bounds"), as_points(x), as_points(y, "y"), **options)
-    )
+    """What the papers' theorems guarantee. The default network is Su and Yang's."""
+    data = Data(as_points(x), as_points(y, "y"))
+    return Bounds(**call(_core.bounds, core_of(net, "bounds"), data, **options))

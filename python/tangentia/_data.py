@@ -8,16 +8,27 @@ from numpy.typing import ArrayLike, NDArray
 
 from . import _core
 from ._arrays import Array, aligned, as_matrix, column_names, plain
+from ._operator import Operator
 
 
 @dataclass
 class Data:
-    x: Array
-    y: Array
-    test_x: Array | None
-    test_y: Array | None
-    classes: NDArray[Any] | None
-    notes: tuple[str, ...]
+    x: Array | None = None
+    y: Array | None = None
+    test_x: Array | None = None
+    test_y: Array | None = None
+    classes: NDArray[Any] | None = None
+    notes: tuple[str, ...] = ()
+    operator: Operator | None = None
+
+    @property
+    def size(self) -> int:
+        """Of the operator."""
+        if self.operator is not None and self.operator._size is not None:
+            return self.operator._size
+        if self.y is None:
+            raise ValueError("an Operator of a function needs its size")
+        return self.y.size
 
 
 def as_points(values: ArrayLike, name: str = "x") -> Array:
@@ -34,7 +45,10 @@ def as_points(values: ArrayLike, name: str = "x") -> Array:
 
 
 def as_test(values: ArrayLike | None, like: ArrayLike, name: str) -> Array | None:
-    return None if values is None else as_matrix(aligned(values, like, name), name)
+    matrix = None if values is None else as_matrix(aligned(values, like, name), name)
+    if matrix is not None and len(matrix) == 0:
+        raise ValueError(f"{name} needs at least one row of values")
+    return matrix
 
 
 def as_targets(
@@ -61,7 +75,11 @@ def as_targets(
 
 
 def as_data(
-    x: ArrayLike, y: ArrayLike, test_x: ArrayLike | None, test_y: ArrayLike | None, classes: bool
+    x: ArrayLike | Operator,
+    y: ArrayLike,
+    test_x: ArrayLike | None,
+    test_y: ArrayLike | None,
+    classes: bool,
 ) -> Data:
     target, test_target, names = as_targets(y, test_y, classes)
     notes: tuple[str, ...] = ()
@@ -70,4 +88,8 @@ def as_data(
             f"y has only {count} whole values, and is fitted as a number; "
             "classes=True makes them classes.",
         )
+    if isinstance(x, Operator):
+        if test_x is not None or (test_y is not None and x._cross is None):
+            raise ValueError("an Operator takes its test points as `cross`, and has no test_x")
+        return Data(None, target, None, test_target, names, notes, x)
     return Data(as_points(x), target, as_test(test_x, x, "test_x"), test_target, names, notes)

@@ -1,45 +1,24 @@
 """The description of a network."""
 
-from collections.abc import Sequence
 from typing import Any
 
 from . import _core
 from ._arrays import Array
+from ._tables import takes
 
 
 class Network:
-    """One description, from which both the kernel and the trainable network are made.
+    """One description, from which both the kernel and the trainable network are made."""
 
-    `net` is "ntk" (the default), "two-layer", "standard", "pytorch" or "siren". The other settings
-    are the command line's, and None leaves a preset's default. `depth` counts hidden layers.
-    `freeze` lists layers from 1, with -1 for the readout.
-    """
+    @takes("network")
+    def __init__(self, net: str | None = None, **settings: Any) -> None:
+        """`net` is "ntk" (the default), "two-layer", "standard", "pytorch" or "siren".
 
-    def __init__(
-        self,
-        net: str | None = None,
-        *,
-        depth: int | None = None,
-        width: int | None = None,
-        weight_std: float | None = None,
-        bias_std: float | None = None,
-        bias: str | None = None,
-        activation: str | None = None,
-        leak: float | None = None,
-        omega: float | None = None,
-        residual: bool | None = None,
-        freeze: Sequence[int] | None = None,
-        fourier_scale: float | None = None,
-        fourier_features: int | None = None,
-        positional: int | None = None,
-        output_scale: float | None = None,
-        start: str | None = None,
-        seed: int | None = None,
-    ) -> None:
-        self._settings = {
-            name: value for name, value in locals().items() if name != "self" and value is not None
-        }
-        self._core = _core.from_settings(self._settings, "")
+        In `freeze`, -1 is the readout.
+        """
+        given: dict[str, Any] = {"net": net} | settings
+        self._settings = {name: value for name, value in given.items() if value is not None}
+        self._core = _core.from_settings(given, "")
 
     def replace(self, **settings: Any) -> "Network":
         """The same network with some settings changed."""

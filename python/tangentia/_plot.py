@@ -1,5 +1,7 @@
 """Draws the library's chart descriptions with matplotlib."""
 
+import importlib
+import io
 from typing import Any
 
 import numpy as np
@@ -29,13 +31,24 @@ def _draw_series(ax: Any, series: dict[str, Any]) -> None:
         ax.vlines(x, series["low"], series["high"], color=colour, linewidth=1)
 
 
+def _matplotlib(module: str) -> Any:
+    try:
+        return importlib.import_module(f"matplotlib.{module}")
+    except ImportError:
+        raise ImportError("plotting needs matplotlib: pip install matplotlib") from None
+
+
+def as_svg(chart: dict[str, Any]) -> str:
+    figure = _matplotlib("figure").Figure(figsize=(5.5, 4), layout="constrained")
+    draw(chart, figure.subplots())
+    text = io.StringIO()
+    figure.savefig(text, format="svg")
+    return text.getvalue()
+
+
 def draw(chart: dict[str, Any], ax: Any) -> Any:
     if ax is None:
-        try:
-            from matplotlib import pyplot
-        except ImportError:
-            raise ImportError("plotting needs matplotlib: pip install matplotlib") from None
-        ax = pyplot.subplots(figsize=(5.5, 4), layout="constrained")[1]
+        ax = _matplotlib("pyplot").subplots(figsize=(5.5, 4), layout="constrained")[1]
     ax.set_title(_literal(chart["title"]))
     if chart["image"]:
         ax.imshow(np.dstack(chart["image"]).squeeze().clip(0, 1), cmap="gray", vmin=0, vmax=1)

@@ -3,8 +3,9 @@
 import sys
 import time
 from collections.abc import Callable
-from typing import Any
+from typing import Any, TypeVar
 
+_Result = TypeVar("_Result")
 _DELAY = 1.0
 _WIDTH = 30
 
@@ -29,9 +30,7 @@ class _Bar:
             print(f"\r{line:<{self.drawn}}", end="", file=sys.stderr, flush=True)
 
 
-def call(
-    function: Callable[..., dict[str, Any]], *arguments: Any, **keywords: Any
-) -> dict[str, Any]:
+def call(function: Callable[..., _Result], /, *arguments: Any, **keywords: Any) -> _Result:
     progress = keywords.get("progress")
     if callable(progress):
         return function(*arguments, keywords)

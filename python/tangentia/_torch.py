@@ -13,7 +13,7 @@ _HOOKS = ("_forward_hooks", "_forward_pre_hooks", "_backward_hooks", "_backward_
 
 
 def _check_unaltered(model: Any, nn: Any) -> None:
-    """Pruning, weight norm and hooks change the outputs or the gradients, but not a layer's type."""
+    """Pruning, weight norm and hooks change outputs or gradients, but not a layer's type."""
     if any(getattr(nn.modules.module, f"_global{hooks}") for hooks in _HOOKS):
         raise ValueError(f"a global hook may change any module; remove it, or {_OTHERS}")
     for module in model.modules():

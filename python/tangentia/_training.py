@@ -11,8 +11,10 @@ from ._data import as_data, as_points, as_targets
 from ._network import Network, core_of
 from ._progress import call
 from ._results import Figure, Sweep, Training
+from ._tables import takes
 
 
+@takes("train")
 def train(
     x: ArrayLike,
     y: ArrayLike,
@@ -23,17 +25,12 @@ def train(
     classes: bool = False,
     **options: Any,
 ) -> Training:
-    """Trains the real network, until the tolerance or the budget of steps.
-
-    Options: learning_rate, steps (20,000), tolerance (0.05; 0 never stops), target_loss, at, loss,
-    optimizer, momentum, batch_size, precision, engine, snapshots, monitor (True adds the distance,
-    flips, dead units and drift to the curve), and frequencies (to follow on a sphere).
-    """
+    """Trains the real network, until the tolerance or the budget of steps."""
     data = as_data(x, y, test_x, test_y, classes)
-    fields = call(_core.train, core_of(net), data.x, data.y, data.test_x, data.test_y, **options)
-    return Training(**fields, notes=data.notes)
+    return Training(**call(_core.train, core_of(net), data, **options))
 
 
+@takes("sweep")
 def sweep(
     data: Callable[[int, int], tuple[ArrayLike, ArrayLike]],
     frequencies: Iterable[int],
@@ -44,7 +41,7 @@ def sweep(
     """Steps to the tolerance against frequency, trained and forecast, with the fitted exponents.
 
     `data(k, seed)` returns x and y. The default network is a two-layer one for which the theory
-    holds. Options: repeats, fit_from, and those of `train` for the dynamics.
+    holds.
     """
 
     def draw(k: int, seed: int) -> tuple[Array, Array]:
@@ -61,17 +58,18 @@ def experiments() -> dict[str, str]:
     return _core.experiments()
 
 
+@takes("reproduce")
 def reproduce(
     id: str,
     *,
     images: tuple[ArrayLike, ArrayLike, ArrayLike, ArrayLike] | None = None,
     **options: Any,
 ) -> Figure:
-    """Runs an experiment of the papers. Options: size ("tiny", "standard" or "full") and seed.
+    """Runs an experiment of the papers.
 
     basri-1a needs `images`: the training images, their classes, the test images, and theirs.
     """
-    if images is not None and id != "basri-1a":
+    if images is not None and id not in ("basri-1a", "all"):
         raise ValueError(f"{id} takes no images")
 
     def load(test: bool) -> tuple[Array, Array | None]:

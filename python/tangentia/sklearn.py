@@ -105,7 +105,7 @@ class _Estimator(BaseEstimator):  # type: ignore[misc]
                 self.dual_coef_,
                 points,
                 **self._options(),
-            )["predictions"]
+            )
             + self.intercept_
         )
         return outputs

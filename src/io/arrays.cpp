@@ -9,7 +9,7 @@
 #include <limits>
 #include <map>
 
-#include "io/errors.hpp"
+#include "core/words.hpp"
 #include "io/text.hpp"
 
 namespace tangentia::io {

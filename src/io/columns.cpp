@@ -8,8 +8,8 @@
 #include <unordered_map>
 
 #include "backend/cpu/parallel.hpp"
+#include "core/words.hpp"
 #include "io/dates.hpp"
-#include "io/errors.hpp"
 #include "io/text.hpp"
 
 namespace tangentia::io {

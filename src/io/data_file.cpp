@@ -5,8 +5,8 @@
 #include <format>
 #include <ranges>
 
+#include "core/words.hpp"
 #include "io/arrays.hpp"
-#include "io/errors.hpp"
 #include "io/foreign.hpp"
 #include "io/images.hpp"
 #include "io/plain_rows.hpp"

@@ -5,7 +5,7 @@
 #include <format>
 #include <ranges>
 
-#include "io/errors.hpp"
+#include "core/words.hpp"
 #include "io/images.hpp"
 #include "io/schema.hpp"
 #include "io/text.hpp"

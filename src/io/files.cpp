@@ -9,7 +9,7 @@
 #include <system_error>
 #include <utility>
 
-#include "io/errors.hpp"
+#include "core/words.hpp"
 #include "io/gzip.hpp"
 #include "tangentia/execution.hpp"
 

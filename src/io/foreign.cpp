@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <array>
 
-#include "io/errors.hpp"
+#include "core/words.hpp"
 #include "io/text.hpp"
 
 namespace tangentia::io {

@@ -11,7 +11,7 @@
 #include <ranges>
 
 #include "backend/cpu/vectors.hpp"
-#include "io/errors.hpp"
+#include "core/words.hpp"
 #include "io/text.hpp"
 #include "tangentia/harmonics.hpp"
 

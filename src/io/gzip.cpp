@@ -4,7 +4,7 @@
 
 #include <new>
 
-#include "io/errors.hpp"
+#include "core/words.hpp"
 
 namespace tangentia::io {
 namespace {

@@ -8,7 +8,7 @@
 #include <memory>
 
 #include "backend/cpu/vectors.hpp"
-#include "io/errors.hpp"
+#include "core/words.hpp"
 
 namespace tangentia::io {
 namespace {

@@ -4,8 +4,8 @@
 #include <cmath>
 #include <ranges>
 
+#include "core/words.hpp"
 #include "io/dates.hpp"
-#include "io/errors.hpp"
 #include "io/text.hpp"
 
 namespace tangentia::io {

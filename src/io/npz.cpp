@@ -5,7 +5,7 @@
 #include <algorithm>
 
 #include "backend/cpu/padded.hpp"
-#include "io/errors.hpp"
+#include "core/words.hpp"
 #include "io/text.hpp"
 
 namespace tangentia::io {

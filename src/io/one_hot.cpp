@@ -8,7 +8,7 @@
 #include <ranges>
 #include <utility>
 
-#include "io/errors.hpp"
+#include "core/words.hpp"
 #include "io/text.hpp"
 
 namespace tangentia::io {

@@ -4,7 +4,7 @@
 #include <cmath>
 #include <ranges>
 
-#include "io/errors.hpp"
+#include "core/words.hpp"
 #include "io/text.hpp"
 
 namespace tangentia::io {

@@ -53,16 +53,6 @@ std::string_view trim(std::string_view text) {
   return text;
 }
 
-std::vector<std::string_view> split(std::string_view text, std::string_view separators) {
-  std::vector<std::string_view> pieces;
-  for (std::size_t begin = text.find_first_not_of(separators); begin != std::string_view::npos;) {
-    const std::size_t end = text.find_first_of(separators, begin);
-    pieces.push_back(text.substr(begin, end - begin));
-    begin = text.find_first_not_of(separators, end);
-  }
-  return pieces;
-}
-
 std::string_view take_line(std::string_view& text) {
   // In stretches, so that a file with only one of the endings is not searched to its end each time.
   constexpr std::size_t kStretch = 1024;
@@ -94,16 +84,6 @@ std::string quote(std::string_view text) {
   std::string shown(text.substr(0, length));
   std::ranges::replace_if(shown, [](unsigned char c) { return c < ' ' || c == 0x7F; }, '?');
   return std::format("'{}{}'", shown, length < text.size() ? "..." : "");
-}
-
-std::string with_commas(Index value) {
-  if (std::abs(value) < 1000) return std::to_string(value);
-  return std::format("{},{:03}", with_commas(value / 1000), std::abs(value % 1000));
-}
-
-std::string counted(Index count, std::string_view noun) {
-  const std::string_view ending = noun.ends_with('s') ? "es" : "s";
-  return std::format("{} {}{}", with_commas(count), noun, count == 1 ? "" : ending);
 }
 
 std::string number_text(double value) {

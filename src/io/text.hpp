@@ -7,16 +7,13 @@
 #include <string_view>
 #include <vector>
 
-#include "tangentia/matrix.hpp"
+#include "core/words.hpp"
 
 namespace tangentia::io {
 
 constexpr bool is_digit(char letter) { return letter >= '0' && letter <= '9'; }
 
 std::string_view trim(std::string_view text);
-
-/// The non-empty pieces between any of the separators.
-std::vector<std::string_view> split(std::string_view text, std::string_view separators);
 
 /// Removes the first line, whichever way it ends, from `text` and returns it without its ending.
 std::string_view take_line(std::string_view& text);
@@ -29,19 +26,6 @@ std::string folded(std::string_view text);
 
 /// In quotes, shortened, and without control characters, for a message.
 std::string quote(std::string_view text);
-
-/// "1 row", "1,200 rows".
-std::string counted(Index count, std::string_view noun);
-std::string with_commas(Index value);
-
-/// The items as `std::format` writes them, with `separator` between.
-template <class Items>
-std::string joined(const Items& items, std::string_view separator) {
-  std::string text;
-  for (const auto& [i, item] : std::views::enumerate(items))
-    text += std::format("{}{}", i > 0 ? separator : "", item);
-  return text;
-}
 
 /// The first few items for a message, each as `show` words it.
 template <class Items, class Show = std::identity>

@@ -113,8 +113,7 @@ TEST_F(Reading, AmbiguousOrBrokenTablesNameTheCause) {
            {"", "no rows"},
            {"1 1:2 1:3\n", "must rise"},
            {"1 1:2\n2 1:x\n", "line 2"},
-           {"1 1:2 999999999:1\n" + io::joined(std::vector<std::string>(5000, "1 1:1\n"), ""),
-            "GB"},
+           {"1 1:2 999999999:1\n" + joined(std::vector<std::string>(5000, "1 1:1\n"), ""), "GB"},
        }) {
     EXPECT_THAT(error_of(text), HasSubstr(words)) << text.substr(0, 80);
   }

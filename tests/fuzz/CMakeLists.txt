@@ -1,6 +1,6 @@
 foreach(name array libsvm table flag)
   add_executable(${name}_fuzzer ${name}_fuzzer.cpp)
-  target_link_libraries(${name}_fuzzer PRIVATE tangentia_io)
+  target_link_libraries(${name}_fuzzer PRIVATE tangentia_io tangentia_workflow)
   target_include_directories(${name}_fuzzer PRIVATE ${PROJECT_SOURCE_DIR}/cli)
   target_link_options(${name}_fuzzer PRIVATE -fsanitize=fuzzer)
   # Other builds list them only for clang-tidy.
@@ -8,4 +8,4 @@ foreach(name array libsvm table flag)
     set_target_properties(${name}_fuzzer PROPERTIES EXCLUDE_FROM_ALL ON)
   endif()
 endforeach()
-target_sources(flag_fuzzer PRIVATE ${PROJECT_SOURCE_DIR}/cli/flag_values.cpp)
+target_sources(flag_fuzzer PRIVATE ${PROJECT_SOURCE_DIR}/cli/flags/flag_values.cpp)

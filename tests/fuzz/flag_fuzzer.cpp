@@ -1,4 +1,4 @@
-#include "flag_values.hpp"
+#include "flags/flag_values.hpp"
 #include "fuzzing.hpp"
 
 extern "C" int LLVMFuzzerTestOneInput(const std::uint8_t* data, std::size_t size) {

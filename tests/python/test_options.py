@@ -17,7 +17,7 @@ GRAM = tangentia.kernel(X)
             (tangentia.forecast_operator, (gram, Y), options)
             for gram in (GRAM, GRAM.dot)
             for options in (
-                {"snapshots": [3]},
+                {"verify": True},
                 {"kernel": "nngp"},
                 {"precision": "float32"},
                 {"trust": True},
@@ -39,7 +39,7 @@ GRAM = tangentia.kernel(X)
     ],
 )
 def test_an_option_without_effect_is_refused(function, arguments, options):
-    word = next(iter(options)).replace("snapshots", "snapshots|budget")
+    word = next(iter(options)).replace("snapshots", "snapshots|budget").replace("loss", "entropy")
     with pytest.raises(ValueError, match=word):
         function(*arguments, **options)
 
@@ -73,8 +73,8 @@ def test_numpy_scalars_are_options():
 def test_a_spectrum_says_when_it_cuts_a_multiplicity(command):
     x = tangentia.circle_grid(50)
     assert not tangentia.spectrum(x, top=3).cuts_multiplicity
-    assert "occurs 2 times" in repr(tangentia.spectrum(x, top=2))
-    assert "at least" in repr(tangentia.spectrum(np.eye(50), top=2, kernel="precomputed"))
+    assert "repeats beyond" in repr(tangentia.spectrum(x, top=2))
+    assert "or more" in repr(tangentia.spectrum(np.eye(50), top=2, kernel="precomputed"))
     circle = ("spectrum", "--sphere=2", "--grid", "--samples=50")
     assert "repeats beyond" in command.run(*circle, "--top=2").stdout
     assert "repeats beyond" not in command.run(*circle, "--top=3").stdout

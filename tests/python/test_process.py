@@ -52,7 +52,8 @@ def test_two_sweeps_share_a_checkpoint(command):
 @pytest.mark.parametrize("kilobytes", [150_000, 250_000, 330_000, 600_000])
 @pytest.mark.parametrize("kind", "vd")
 def test_the_command_ends_under_any_address_limit(command, kind, kilobytes):
-    line = f"ulimit -{kind} {kilobytes}; exec {command.path} predict --sphere=3 --samples=300 --target=x1"
+    flags = "predict --sphere=3 --samples=300 --target=x1"
+    line = f"ulimit -{kind} {kilobytes}; exec {command.path} {flags}"
     done = subprocess.run(line, shell=True, capture_output=True, text=True, timeout=20)
     assert done.returncode == 0 or "ulimit" in done.stderr or "memory" in done.stderr
     assert done.returncode == 0 or kilobytes < 600_000

@@ -155,14 +155,14 @@ std::optional<Matrix> null_space_part(std::span<const KernelLayer> layers, Matri
   const std::vector<PointTrace> traces = trace_points(layers, x, normalize);
   for (const auto [i, length] : std::views::enumerate(lengths)) {
     factors[i] = traces[i].factor;
-    if (traces[i].diagonal == 0) {
+    const bool is_bare_origin =
+        length == 0 && freedom->grouping != Grouping::points && !freedom->levels;
+    if (traces[i].diagonal == 0 || is_bare_origin) {
       tied.push_back({i});
     } else if (freedom->grouping == Grouping::points) {
       others.push_back({i, 1, slack * std::max(length, typical)});
     } else if (freedom->levels && length <= slack * typical) {
       origin.push_back({i, 1});
-    } else if (length == 0) {
-      tied.push_back({i});
     } else {
       others.push_back({i, length, slack});
     }

@@ -28,8 +28,8 @@ class TiledSystem : public TangentSystem {
   [[nodiscard]] MatrixView x(Points which = Points::training) const {
     return which == Points::training ? binding_.x : binding_.test_x;
   }
-  /// K(a_i, b_j), without the ridge.
-  [[nodiscard]] Matrix between(MatrixView a, MatrixView b, const Execution& execution) const;
+  /// K(x_i, other_j), without the ridge.
+  [[nodiscard]] Matrix between(MatrixView x, MatrixView other, const Execution& execution) const;
   template <class T>
   [[nodiscard]] std::unique_ptr<KernelPoints<T>> points(MatrixView x, int threads) const {
     return prepare(x, threads, T{});
@@ -80,8 +80,10 @@ class TiledSystem : public TangentSystem {
 /// Gives both precisions of `prepare` from a kind's own template, `make<T>`.
 template <class Kind, class Base>
 class BothPrecisions : public Base {
+  friend Kind;
+  explicit BothPrecisions(const Binding& binding) : Base(binding) {}
+
  protected:
-  using Base::Base;
   [[nodiscard]] std::unique_ptr<KernelPoints<float>> prepare(MatrixView x, int threads,
                                                              float /*tag*/) const override {
     return static_cast<const Kind&>(*this).template make<float>(x, threads);

@@ -1,0 +1,128 @@
+
+#include "commands/commands.hpp"
+#include "data/samples.hpp"
+#include "io/arrays.hpp"
+#include "output/exports.hpp"
+#include "workflow/settings.hpp"
+
+namespace tangentia::cli {
+namespace {
+
+constexpr std::array kTunable{
+    "--fourier-scale", "--fourier-features", "--positional", "--omega",      "--depth",
+    "--width",         "--bias-std",         "--weight-std", "--activation", "--bias"};
+constexpr double kDefaultHoldout = 0.2;
+
+void declare_forecast(FlagList& list, Options& options) {
+  add_data_flags(list, options, true);
+  add_test_flags(list, options.data);
+  add_workflow_flags(list, options, workflow::forecast_interface());
+}
+
+Answer answer_forecast(const Options& options) {
+  const workflow::Net net = workflow::make_net(options.network);
+  const SphereFlags& flags = options.data.sphere;
+  if (flags.samples != kInfinitelyMany)
+    return run_workflow(options, net, load_data(options, true).problem(), workflow::run_forecast);
+  refuse_point_flags(options, "needs a number of --samples");
+  workflow::Problem problem;
+  problem.target = target_function(flags, options.seed());
+  return run_workflow(options, net, problem, [&](const workflow::Request& request) {
+    return run_sphere_forecast(request, flags.sphere(), describe_samples(flags));
+  });
+}
+
+void declare_predict(FlagList& list, Options& options) {
+  add_data_flags(list, options, true);
+  add_test_flags(list, options.data);
+  add_workflow_flags(list, options, workflow::predict_interface());
+  Flags(list, "Prediction").text("--out", "FILE", options.out, "Write the predictions as npy");
+}
+
+Answer answer_predict(const Options& given) {
+  check_npy_output(given);
+  Options options = given;
+  options.data.read.test_may_lack_labels = true;
+  const workflow::Net net = workflow::make_net(options.network);
+  Answer answer =
+      run_workflow(options, net, load_data(options, true).problem(), workflow::run_predict);
+  if (!options.out.empty() && options.is_first_rank())
+    io::write_npy(options.out, answer.fields["predictions"].as<Matrix>());
+  return answer;
+}
+
+void declare_tune(FlagList& list, Options& options) {
+  add_data_flags(list, options, true);
+  add_test_flags(list, options.data);
+  add_workflow_flags(list, options, workflow::tune_interface());
+  for (Flag& flag : list) {
+    if (!std::ranges::contains(kTunable, flag.name)) continue;
+    flag.kind += ",...";
+    flag.store = [](const std::string& /*kept in `given`*/) {};
+  }
+}
+
+workflow::Record listed_candidates(const Options& options) {
+  workflow::Record candidates;
+  bool varies = false;
+  for (const std::string flag : kTunable) {
+    if (!options.given.contains(flag)) continue;
+    const auto& option =
+        *std::ranges::find(workflow::network_table(), flag, &workflow::Option::flag);
+    workflow::List values;
+    for (const std::string_view text : split(options.given.at(flag).back(), ", "))
+      values.push_back(about(flag, [&] { return parse_value(option, std::string(text)); }));
+    varies |= values.size() != 1;
+    candidates.set(option.name, std::move(values));
+  }
+  if (!varies) {
+    refuse(
+        "there is nothing to choose from; list candidates, such as --fourier-scale 1,3,10 or "
+        "--depth 1,2,3");
+  }
+  return candidates;
+}
+
+Answer answer_tune(const Options& given) {
+  const workflow::Record candidates = listed_candidates(given);
+  Options options = given;
+  options.data.default_holdout = kDefaultHoldout;
+  return run_workflow(
+      options, {options.network}, load_data(options, true).problem(),
+      [&](const workflow::Request& request) { return run_tune(request, candidates); });
+}
+
+}  // namespace
+
+Command forecast_command() {
+  return {"forecast",
+          "How will gradient descent go?",
+          {"wine.csv --label quality", "images.gz --labels labels.gz --limit 8000 --depth 3",
+           "x.npy --labels y.npy --net two-layer --learning-rate 0.1 --json",
+           "--sphere 2 --target 'sin(4*theta)' --net two-layer --weight-std 30 --verify",
+           "--sphere 3 --samples inf --target 'abs(x1) + zonal(5)'"},
+          declare_forecast,
+          answer_forecast,
+          true};
+}
+
+Command predict_command() {
+  return {"predict",
+          "What will it output on test points?",
+          {"train.csv --test new.csv --csv predictions.csv", "wine.csv --holdout 0.2 --steps 500",
+           "wine.csv --holdout 0.2 --kernel nngp --ridge 0.1"},
+          declare_predict,
+          answer_predict,
+          true};
+}
+
+Command tune_command() {
+  return {"tune",
+          "Which setting learns best within my budget?",
+          {"photo.png --fourier-scale 1,3,10,30 --steps 2000",
+           "wine.csv --depth 1,2,4 --bias-std 0.1,1"},
+          declare_tune,
+          answer_tune};
+}
+
+}  // namespace tangentia::cli

@@ -1,0 +1,139 @@
+
+#include "workflow/forecast_words.hpp"
+#include "workflow/frequency_words.hpp"
+#include "workflow/function_chart.hpp"
+#include "workflow/settings.hpp"
+#include "workflow/training.hpp"
+#include "workflow/workflows.hpp"
+
+namespace tangentia::workflow {
+namespace {
+
+TextTable comparison_table(const Forecast& expected, const Training& trained, bool every_step) {
+  TextTable table{{"step", "forecast", "trained"}};
+  Curve curve = expected.curve;
+  std::ranges::sort(curve, {}, &CurvePoint::step);
+  for (const Reading& reading : trained.curve) {
+    const auto found = std::ranges::equal_range(curve, reading.step, {}, &CurvePoint::step);
+    const bool is_end = reading.step + reading.step / 4 >= trained.steps;
+    if (!every_step && !is_decade(reading.step) && !is_end) continue;
+    table.push_back({with_commas(reading.step), found.empty() ? "" : shown_residual(found[0]),
+                     std::format("{:#.3g}", reading.fit.residual)});
+  }
+  return table;
+}
+
+std::vector<std::string> describe_agreement(const Agreement& agreement, const Forecast& expected,
+                                            const Training& trained, const Network& network) {
+  std::vector<std::string> lines;
+  if (agreement.ratio) {
+    lines.push_back(std::format("That is {:.3g} times the forecast's steps.", *agreement.ratio));
+  }
+  if (expected.status == ForecastStatus::unstable) {
+    if (!agreement.follows) {
+      lines.emplace_back(
+          "It converged all the same, by leaving the linear regime: its kernel shrank.");
+    }
+  } else if (agreement.follows) {
+    lines.emplace_back("The network follows the forecast.");
+  } else {
+    lines.push_back(
+        std::format("Training parts from the forecast{}: the network leaves the linear regime.",
+                    agreement.parted_at ? " by step " + with_commas(*agreement.parted_at) : ""));
+    lines.append_range(
+        describe_remedies(network, trained.last ? trained.last->distance : std::nullopt));
+  }
+  return lines;
+}
+
+void verify(const Request& request, TrainOptions settings, ForecastResult& expected,
+            Answer& answer) {
+  settings.learning_rate = expected.learning_rate;
+  settings.snapshots = charted_steps(request, expected.steps_to_tolerance.value_or(settings.steps));
+  Training trained = train_aloud(request, settings);
+  const Agreement& agreement = expected.agreement.emplace(compare(expected, trained));
+  answer.lines.insert_range(answer.lines.begin() + 1,
+                            describe_agreement(agreement, expected, trained, request.net.network));
+  answer.tables.resize(std::max<std::size_t>(answer.tables.size(), 1));
+  answer.tables[0] = comparison_table(expected, trained, !settings.at.empty());
+  answer.charts.resize(std::max<std::size_t>(answer.charts.size(), 1));
+  answer.charts[0] = curve_chart(&expected, &trained);
+  add_function_chart(request.problem, trained.snapshots, answer);
+
+  Answer& run = *expected.trained.emplace(std::make_shared<Answer>());
+  describe_training(request, std::move(trained), settings, run);
+  answer.lines.insert(answer.lines.begin() + 1, run.lines[0]);
+  answer.notes.push_back(run.notes.back());
+  answer.cancelled = run.cancelled;
+}
+
+}  // namespace
+
+Interface forecast_interface() {
+  return Interface(
+      forecast_table("1e6; for --verify, 20000") + curve_table() + trust_table() +
+          under("Forecast",
+                {{"verify", Type::toggle, "Also train the real network, and compare"},
+                 {"max_frequency", Type::count, "On a sphere, list every frequency up to this"}}) +
+          keywords_only(
+              {{"snapshots", Type::counts,
+                "Keep the function at these steps, on the test points or else the others"}}),
+      forecast_fields(), data_fields());
+}
+
+Answer run_sphere_forecast(const Request& request, const Sphere& sphere, const std::string& data) {
+  request.given.refuse_any({"verify", "precision", "max_products", "snapshots"},
+                           request.is_command ? "needs a number of --samples" : "needs points");
+  check_curve(request, 3);
+  const ForecastOptions settings = forecast_options(request);
+  const SphereData whole{.sphere = sphere,
+                         .target = split_function(request.problem.target, sphere.dimension)};
+  ForecastResult result{forecast(request.net.network, sphere, whole.target, settings),
+                        settings.tolerance, settings.accuracy};
+  Answer answer;
+  answer.notes = {"Data: " + data, request.net.note()};
+  describe_forecast(request, result, settings, answer);
+  describe_frequencies(request, whole, std::nullopt, settings, result, answer);
+  add_fields(forecast_fields(), result, request, answer);
+  return answer;
+}
+
+Answer run_forecast(const Request& request) {
+  const Problem& problem = request.problem;
+  const Network& network = request.net.network;
+  ForecastOptions settings = forecast_options(request);
+  const bool verifies = request.given.get<bool>("verify").value_or(false);
+  const TrainOptions training = verifies ? train_options(request) : TrainOptions{};
+  check_curve(request, 3 + (problem.test_y.rows() > 0 ? 6 : 0) + (verifies ? 22 : 0));
+  Answer answer = begin_answer(request);
+  if (!verifies && settings.snapshots.empty())
+    settings.snapshots = charted_steps(request, std::min<Index>(settings.steps, 2000));
+  const std::optional<SphereData> sphere =
+      has_sphere_spectrum(network, settings.kernel) ? sphere_data(request, answer) : std::nullopt;
+  if (!sphere) {
+    request.given.refuse_any({"max_frequency"},
+                             "needs points on a sphere, and an infinite-width kernel");
+  }
+  settings.trust &= request.is_first_rank();
+  const Stopwatch stopwatch;
+  ForecastResult result{problem.gram != nullptr
+                            ? forecast(*own_system(problem, settings.kernel.ridge), problem.y,
+                                       settings, request.execution)
+                            : forecast(network, problem.x, problem.y, settings, request.execution),
+                        settings.tolerance, settings.accuracy};
+  const double seconds = result.seconds.emplace(stopwatch.seconds());
+  if (!request.is_first_rank()) return answer;
+
+  describe_forecast(request, result, settings, answer);
+  answer.notes.push_back(std::format("Method: {} kernel, {} loss, accuracy {:g}; {} in {}, {}.",
+                                     name_of(settings.kernel.kind), name_of(settings.loss),
+                                     settings.accuracy, counted(result.products, "product"),
+                                     name_of(result.precision), duration(seconds)));
+  add_function_chart(problem, result.snapshots, answer);
+  if (sphere) describe_frequencies(request, *sphere, problem.x.rows(), settings, result, answer);
+  if (verifies && !answer.cancelled) verify(request, training, result, answer);
+  add_fields(forecast_fields(), result, request, answer);
+  return answer;
+}
+
+}  // namespace tangentia::workflow

@@ -1,0 +1,93 @@
+#include "workflow/forecast_fields.hpp"
+
+namespace tangentia::workflow {
+namespace {
+
+Record test_record(const TestPoint& point) {
+  return Record{{"step", point.step}, {"residual", point.residual}, {"error", point.error}}
+      .add_present({{"accuracy", point.accuracy}});
+}
+
+Table curve_rows(const Forecast& result) {
+  return tabulate(result.curve, [](const CurvePoint& point) {
+    return Record{{"step", point.step}, {"residual", point.residual}, {"error", point.error}};
+  });
+}
+
+std::optional<Table> test_curve_rows(const Forecast& result) {
+  if (result.test_curve.empty()) return std::nullopt;
+  return tabulate(result.test_curve, test_record);
+}
+
+Table energy_rows(const Forecast& result) {
+  return tabulate(result.energy, [](const EnergyBand& band) {
+    return Record{{"first_step", band.first_step},
+                  {"last_step", band.last_step},
+                  {"eigenvalue", band.eigenvalue},
+                  {"share", band.share}};
+  });
+}
+
+Record trust_record(const Trust& trust) {
+  return {{"limit", trust.limit},
+          {"points", trust.points},
+          {"width", trust.width},
+          {"output_scale", trust.output_scale}};
+}
+
+std::optional<Record> moved_snapshots(Forecast& result) {
+  return result.snapshots.empty() ? std::nullopt : std::optional(by_step(result.snapshots));
+}
+
+}  // namespace
+
+const FieldTable<ForecastResult>& forecast_fields() {
+  using R = ForecastResult;
+  using enum Shown;
+  static const FieldTable<R> fields{
+      {"status", &R::status, "converges, never, unstable or unresolved"},
+      {"limit", &R::limit, "What kept it from the tolerance or from the curve's end, or none"},
+      {"learning_rate", &R::learning_rate, "That of the forecast"},
+      {"max_learning_rate", &R::max_learning_rate, "Rates below it are stable"},
+      {"top_eigenvalue", &R::top_eigenvalue, "Of G / n"},
+      {"tolerance", &R::tolerance, "The residual to reach"},
+      {"steps_to_tolerance", &R::steps_to_tolerance, "The first step at or below the tolerance"},
+      {"steps_to_stay", &R::steps_to_stay, "With momentum, it stays there from this step on"},
+      {"steps_error", &R::steps_error, "An estimated bound on the error of the steps"},
+      {"steps_lower_bound", &R::steps_lower_bound, "If unresolved, it takes more steps than this"},
+      {"floor", &R::floor, "The residual that no number of steps removes, if it is known"},
+      {"resolved_steps", &R::resolved_steps, "Residuals meet the accuracy up to this step"},
+      {"curve", curve_rows, "The residual and its error at each step of the curve"},
+      {"frequencies", &R::frequencies, "On a sphere, each one's share and steps"},
+      {"unresolved_share", [](R& r) { return member_of(r.target, &FrequencySplit::rest); },
+       "The share of the target beyond those frequencies", if_present},
+      {"uniform", [](R& r) { return member_of(r.target, &FrequencySplit::uniform); },
+       "Whether the points are uniform on their sphere", if_present},
+      {"energy", energy_rows, "The share that is learned in each decade of steps"},
+      {"slower_share", &R::slower_share, "The share that is learned later"},
+      {"accuracy", &R::accuracy, "The error allowed on a residual"},
+      {"precision", &R::precision, "Of the stored Gram matrix"},
+      {"products", &R::products, "Passes over the Gram matrix"},
+      {"seconds", &R::seconds, "The time taken", if_present},
+      {"best_step", [](R& r) { return member_of(r.best, &TestPoint::step); },
+       "The early stop with the least test residual"},
+      {"test_residual", [](R& r) { return member_of(r.best, &TestPoint::residual); },
+       "At the best step"},
+      {"best", [](R& r) { return r.best.transform(test_record); }, "The test curve at that step"},
+      {"test_curve", test_curve_rows, "The residual on the test points"},
+      {"trusted_steps", [](R& r) { return member_of(r.trust, &Trust::steps); },
+       "The real network should follow the forecast up to this step"},
+      {"trust", [](R& r) { return r.trust.transform(trust_record); },
+       "What parts them then, and the width or the output scale that would help"},
+      {"trained", &R::trained, "The real run, if it was verified", if_present, "Training | None"},
+      {"steps_ratio", [](R& r) { return member_of(r.agreement, &Agreement::ratio); },
+       "Its steps over the forecast's"},
+      {"follows", [](R& r) { return member_of(r.agreement, &Agreement::follows); },
+       "Whether it agrees with the forecast", if_present},
+      {"parted_at", [](R& r) { return member_of(r.agreement, &Agreement::parted_at); },
+       "The first step at which it does not"},
+      {"snapshots", moved_snapshots, "The outputs by step", as_array}};
+  return fields;
+}
+
+}  // namespace tangentia::workflow

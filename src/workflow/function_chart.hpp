@@ -1,0 +1,13 @@
+#pragma once
+
+#include "workflow/request.hpp"
+
+namespace tangentia::workflow {
+
+/// The steps at which a chart shows the function of one-dimensional data; none for other data.
+std::vector<Index> charted_steps(const Request& request, Index last);
+/// The snapshots lie on the test points, if there are any.
+void add_function_chart(const Problem& problem, std::span<const Snapshot> snapshots,
+                        Answer& answer);
+
+}  // namespace tangentia::workflow

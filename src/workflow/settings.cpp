@@ -1,0 +1,178 @@
+#include "workflow/settings.hpp"
+
+namespace tangentia::workflow {
+namespace {
+
+OptionTable descent_table(const std::string& steps, const std::string& precision) {
+  return under(
+      "Gradient descent",
+      {{"learning_rate", Type::real, "[half the stable limit; less for deep plain layers]"},
+       {"steps", Type::count, "The budget [" + steps + "]"},
+       {"tolerance", Type::real, "The residual |y - f| / |y| to reach; 0 never stops [0.05]"},
+       choice<Loss>("loss", "[half-mse; pytorch and siren: mse]"),
+       choice<Precision>("precision", "[" + precision + "]"),
+       {"momentum", Type::real, "Heavy-ball, as in torch.optim.SGD [0]"},
+       choice<Optimizer>("optimizer", "[gd; Adam's learning rate is 0.001]"),
+       {"batch_size", Type::count, "[all points]"}});
+}
+
+template <class Options>
+void take_descent(const Given& given, Options& options) {
+  given.take("learning_rate", options.learning_rate);
+  given.take("steps", options.steps);
+  given.take("tolerance", options.tolerance);
+  given.take("loss", options.loss);
+  given.take("precision", options.precision);
+  given.take("momentum", options.momentum);
+}
+
+}  // namespace
+
+const OptionTable& network_table() {
+  static const OptionTable table = under(
+      "Network",
+      {choice<Preset>("net", "The family [ntk]"),
+       {"depth", Type::count, "Hidden layers [2; standard: 5, siren: 3]"},
+       {"width", Type::count, "[ntk: 1024, two-layer: 4000, others: 256]"},
+       choice<Activation>("activation", "[relu]"),
+       {"leak", Type::real, "The negative slope of leaky-relu [0.01]"},
+       {"omega", Type::real, "Of siren [30]"},
+       {"fourier_scale", Type::real, "Encode x as cos and sin of 2 pi B x, with B of this std"},
+       {"fourier_features", Type::count, "The rows of B [256]"},
+       {"positional", Type::count, "Encode x by this many octaves along each axis"},
+       {"weight_std", Type::real, "[ntk: 1.414, two-layer: 1]"},
+       {"bias_std", Type::real, "[ntk: 0.1]"},
+       choice<TwoLayerBias>("bias", "The bias of a two-layer network [zero]"),
+       {"residual", Type::toggle, "Skip connections from the second hidden layer on"},
+       {"freeze", Type::layers, "Untrained layers, counted from 1"},
+       {"output_scale", Type::real, "Multiplies the output [1]"},
+       choice<Start>("start", "The initial output [zero; pytorch and siren: random]"),
+       {"seed", Type::seed, "Of the weights, the points, the batches and the noise [0]"}});
+  return table;
+}
+
+Net make_net(const Given& given, NetworkSettings (*adapt)(NetworkSettings)) {
+  NetworkSettings settings;
+  given.take("net", settings.preset);
+  given.take("depth", settings.depth);
+  given.take("width", settings.width);
+  given.take("activation", settings.activation);
+  given.take("leak", settings.leak);
+  given.take("omega", settings.omega);
+  given.take("fourier_scale", settings.fourier_scale);
+  given.take("fourier_features", settings.fourier_features);
+  given.take("positional", settings.positional);
+  given.take("weight_std", settings.weight_std);
+  given.take("bias_std", settings.bias_std);
+  given.take("bias", settings.bias);
+  given.take("residual", settings.residual);
+  given.take("freeze", settings.freeze);
+  given.take("output_scale", settings.output_scale);
+  given.take("start", settings.start);
+  given.take("seed", settings.seed);
+  if (adapt != nullptr) settings = adapt(settings);
+  auto [network, description] = make_network(settings);
+  return {given, std::move(network), std::move(description), settings.default_loss(),
+          settings.default_kernel()};
+}
+
+OptionTable kernel_table() {
+  return under(
+      "Kernel",
+      {choice<KernelKind>(
+           "kernel",
+           "[ntk; pytorch and siren: finite]; precomputed takes the data as the Gram matrix"),
+       {"normalize", Type::toggle, "Divide by sqrt(K(x,x) K(x',x'))"},
+       {"ridge", Type::real, "Added to the Gram matrix's diagonal [0]"}});
+}
+
+KernelOptions kernel_options(const Request& request) {
+  const Given& given = request.given;
+  KernelOptions options{request.net.kernel};
+  given.take("kernel", options.kind);
+  given.take("normalize", options.normalize);
+  given.take("ridge", options.ridge);
+  if (request.problem.gram != nullptr) {
+    given.refuse_any({"kernel", "normalize", "trust", "verify"}, "is not for an operator");
+    request.net.refuse_beside("an operator");
+    options.kind = KernelKind::precomputed;
+  }
+  if (options.kind == KernelKind::precomputed) request.net.refuse_beside("--kernel precomputed");
+  if (const Weights& weights = request.net.network.weights; !weights.empty())
+    options.outputs = weights.back().weights.rows();
+  return options;
+}
+
+OptionTable forecast_table(const std::string& steps) {
+  return kernel_table() +
+         hiding(descent_table(steps, "float32 where the accuracy allows"),
+                {"optimizer", "batch_size"}) +
+         under("Forecast",
+               {{"accuracy", Type::real, "The error allowed on a residual [1e-3]"},
+                {"max_products", Type::count, "Passes over the Gram matrix at most [2000]"}});
+}
+
+ForecastOptions forecast_options(const Request& request) {
+  const Given& given = request.given;
+  ForecastOptions options{.loss = request.net.loss,
+                          .kernel = kernel_options(request),
+                          .test_x = request.problem.test_x,
+                          .test_y = request.problem.test_y};
+  take_descent(given, options);
+  given.take("at", options.at);
+  given.take("accuracy", options.accuracy);
+  given.take("max_products", options.max_products);
+  given.take("trust", options.trust);
+  given.take("snapshots", options.snapshots);
+  if (given.get<Optimizer>("optimizer") == Optimizer::adam || given.get<Index>("batch_size") > 0 ||
+      options.loss == Loss::cross_entropy) {
+    refuse(
+        "the forecast's linear model does not apply to Adam, mini-batches or the cross-entropy; "
+        "`tangentia train` runs them");
+  }
+  if (request.problem.gram != nullptr && options.precision == Precision::float32)
+    refuse("an operator brings its own precision, so --precision cannot be float32");
+  return options;
+}
+
+OptionTable training_table() {
+  return descent_table("20000", "float32 where its rounding is harmless") +
+         under("Gradient descent", {{"target_loss", Type::real, "Stop also at this loss"},
+                                    choice<Engine>("engine", "[the fastest that applies]")}) +
+         under("", kernel_table());
+}
+
+TrainOptions train_options(const Request& request, std::vector<Index> snapshots) {
+  const Given& given = request.given;
+  const KernelOptions kernel = kernel_options(request);
+  if (!describes_training(kernel)) {
+    refuse(
+        "--normalize, --ridge and --kernel nngp or precomputed describe a kernel that no network "
+        "trains with; leave them out to train");
+  }
+  TrainOptions options{.loss = request.net.loss,
+                       .test_x = request.problem.test_x,
+                       .test_y = request.problem.test_y,
+                       .snapshots = std::move(snapshots),
+                       .kernel = kernel.kind};
+  given.take("at", options.at);
+  options.steps = steps_to_cover(options);
+  given.take("target_loss", options.target_loss);
+  if (options.target_loss > 0) options.tolerance = 0;
+  take_descent(given, options);
+  given.take("optimizer", options.optimizer);
+  given.take("batch_size", options.batch_size);
+  given.take("engine", options.engine);
+  return options;
+}
+
+OptionTable curve_table() {
+  return under("Gradient descent", {{"at", Type::counts, "The steps of the curve [log-spaced]"}});
+}
+
+OptionTable trust_table() {
+  return under("Forecast",
+               {{"trust", Type::on_off, "Find how long the real network follows [on]"}});
+}
+
+}  // namespace tangentia::workflow

@@ -1,0 +1,191 @@
+#include <cmath>
+
+#include "workflow/forecast_fields.hpp"
+#include "workflow/forecast_words.hpp"
+#include "workflow/settings.hpp"
+#include "workflow/workflows.hpp"
+
+namespace tangentia::workflow {
+namespace {
+
+constexpr std::size_t kMostCandidates = 10'000;
+// JSON would be long with each candidate's whole forecast.
+constexpr std::array kListedFields{"settings",       "test_residual", "learning_rate",
+                                   "resolved_steps", "best_step",     "best",
+                                   "trusted_steps",  "trust",         "psnr"};
+
+struct Setting {
+  Given network;
+  Record chosen{};
+  std::vector<std::string> words{};  // One for each option that has several values.
+  std::string flags{};
+};
+
+std::vector<Setting> combinations(const Given& base, const Record& candidates) {
+  std::vector<Setting> all{{base}};
+  for (const auto& [name, listed] : std::views::zip(candidates.names, candidates.values)) {
+    const List& values = listed.as<List>();
+    if (values.empty() || values.size() * all.size() > kMostCandidates)
+      refuse("{}: there must be 1 to {} candidates", flag_of(name), kMostCandidates);
+    if (name == "net") refuse("the candidates must be of one family");
+    for (const Setting& setting : std::exchange(all, {})) {
+      for (const Value& value : values) {
+        Setting& next = all.emplace_back(setting);
+        next.network.set(name, value);
+        next.chosen.set(name, value);
+        if (values.size() == 1) continue;
+        next.words.push_back(value.text());
+        next.flags +=
+            std::format("{}{} {}", next.flags.empty() ? "" : " ", flag_of(name), value.text());
+      }
+    }
+  }
+  const auto is_leaky = [](const Setting& setting) {
+    return setting.network.get<Activation>("activation") == Activation::leaky_relu;
+  };
+  if (std::ranges::any_of(all, is_leaky)) {
+    for (Setting& setting : all) {
+      if (!is_leaky(setting)) setting.network.set("leak", {});
+    }
+  }
+  if (all.size() == 1) all[0].flags = "the only candidate";
+  return all;
+}
+
+struct CandidateResult {
+  Record settings;
+  std::optional<double> psnr;
+};
+
+const FieldTable<CandidateResult>& candidate_fields() {
+  using R = CandidateResult;
+  static const FieldTable<R> fields{
+      {"settings", &R::settings, "Its value of each setting that was listed"},
+      {"psnr", &R::psnr, "Of an image's test pixels at the best step, in dB", Shown::if_present}};
+  return fields;
+}
+
+struct TuningResult {
+  List candidates;
+  double seconds = 0;
+};
+
+const FieldTable<TuningResult>& tuning_fields() {
+  using R = TuningResult;
+  static const FieldTable<R> fields{
+      {"seconds", &R::seconds, "The time taken"},
+      {"candidates", &R::candidates, "The best first", Shown::always, "list[Candidate]"}};
+  return fields;
+}
+
+bool is_photograph(const Problem& problem) {
+  return problem.grid_rows > 1 && !problem.target_scaler;
+}
+
+// Adds its row to the table.
+Part describe_candidate(const Request& request, const Forecast& forecast, const Setting& setting,
+                        const ForecastOptions& learning, TextTable& table) {
+  const std::optional<TestPoint>& best = forecast.best;
+  const MatrixView test_y = request.problem.test_y;
+  CandidateResult own{setting.chosen};
+  auto& row = table.emplace_back(setting.words);
+  row.push_back(best ? std::format("{:#.4g}", best->residual) : "unstable");
+  const Part answer = std::make_shared<Answer>();
+  answer->lines = {std::format("Test residual {} for {}.", row.back(), setting.flags)};
+  if (best && is_photograph(request.problem)) {
+    own.psnr =
+        -20 * std::log10(best->residual * norm(test_y) / std::sqrt(test_y.rows() * test_y.cols()));
+    row.push_back(std::format("{:.2f}", *own.psnr));
+  }
+  if (best) {
+    row.insert(row.end(),
+               {with_commas(best->step), forecast.trust ? with_commas(forecast.trust->steps) : "-",
+                std::format("{:.4g}", forecast.learning_rate)});
+  }
+  ForecastResult result{forecast, learning.tolerance, learning.accuracy};
+  result.resolved_steps = forecast.tested_steps;
+  add_fields(candidate_fields(), own, request, *answer);
+  add_fields(forecast_fields(), result, request, *answer);
+  if (request.is_command) {
+    const Record all = std::exchange(answer->fields, {});
+    for (const char* name : kListedFields) {
+      if (std::ranges::contains(all.names, name)) answer->fields.set(name, all[name]);
+    }
+  } else {
+    answer->charts = {curve_chart(&forecast, nullptr), energy_chart(forecast)};
+  }
+  return answer;
+}
+
+void describe_ranking(const std::vector<Candidate>& ranked, const std::vector<std::string>& labels,
+                      const ForecastOptions& learning, Answer& answer) {
+  const Forecast& winner = ranked[0].forecast;
+  answer.lines.push_back(
+      winner.best
+          ? std::format("The best is {}, with a test residual of {:.4g} after {}.", labels[0],
+                        winner.best->residual, counted(winner.best->step, "step"))
+          : "Every candidate is unstable at this learning rate; leave it out, to give each "
+            "its own.");
+  if (const auto second = ranked.size() > 1 ? ranked[1].forecast.best : std::nullopt;
+      winner.best && second && second->residual - winner.best->residual <= learning.accuracy) {
+    answer.lines.push_back(std::format("{} is as good, to within the accuracy.", labels[1]));
+  }
+  describe_trust(winner, learning, answer);
+  const auto cut = std::ranges::count_if(ranked, [&](const Candidate& one) {
+    return one.forecast.best && one.forecast.tested_steps < learning.steps;
+  });
+  if (cut > 0)
+    answer.lines.push_back(
+        std::format("{} could not be resolved to the last step, and may do better.",
+                    counted(cut, "candidate")));
+}
+
+}  // namespace
+
+Interface tune_interface() {
+  return Interface(
+      hiding(forecast_table("1e6"), {"tolerance"}) + trust_table() +
+          keywords_only(curve_table() + OptionTable{{"snapshots", Type::counts, "As in forecast"}}),
+      tuning_fields(), data_fields());
+}
+
+Interface candidate_interface() { return Interface({}, candidate_fields(), forecast_fields()); }
+
+Answer run_tune(const Request& request, const Record& candidates) {
+  const Problem& problem = request.problem;
+  if (request.given.get<KernelKind>("kernel") == KernelKind::precomputed || problem.gram != nullptr)
+    refuse("a precomputed kernel has no settings to tune");
+  request.given.refuse_any({"tolerance"},
+                           "plays no part in the ranking, which is by the test residual");
+  const std::vector<Setting> settings = combinations(request.net.settings, candidates);
+  std::vector<Net> nets;
+  std::vector<Network> networks;
+  for (const Setting& setting : settings)
+    networks.push_back(nets.emplace_back(make_net(setting.network)).network);
+  const ForecastOptions learning = forecast_options(request.with(nets[0]));
+  const Stopwatch stopwatch;
+  const std::vector<Candidate> ranked =
+      tune(networks, problem.x, problem.y, learning, request.execution);
+  TuningResult result{.seconds = stopwatch.seconds()};
+
+  Answer answer = begin_answer(request.with(nets[ranked[0].network]));
+  answer.notes.back() += " That is the best candidate.";
+  TextTable& table = answer.tables.emplace_back(1);
+  for (const auto& [name, values] : std::views::zip(candidates.names, candidates.values)) {
+    if (values.as<List>().size() > 1) table[0].push_back(flag_of(name).substr(2));
+  }
+  table[0].insert(table[0].end(), {"test residual", "best step", "trusted steps", "learning rate"});
+  if (is_photograph(problem)) table[0].insert(table[0].end() - 3, "PSNR");
+  std::vector<std::string> labels;
+  for (const auto& [network, forecast] : ranked) {
+    result.candidates.emplace_back(
+        describe_candidate(request, forecast, settings[network], learning, table));
+    labels.push_back(settings[network].flags);
+  }
+  describe_ranking(ranked, labels, learning, answer);
+  answer.charts.push_back(tuning_chart(ranked, labels));
+  add_fields(tuning_fields(), result, request, answer);
+  return answer;
+}
+
+}  // namespace tangentia::workflow
