@@ -35,6 +35,7 @@ class Stub(ast.NodeTransformer):
         if (arguments := self.decorated(node)) is not None:
             for name, kind, _ in self.tables.fields(*arguments):
                 node.body += ast.parse(f"{name}: {kind}").body
+        node.body = [statement for statement in node.body if not isinstance(statement, ast.If)]
         return self.generic_visit(node)
 
     @staticmethod

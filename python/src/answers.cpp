@@ -74,7 +74,7 @@ nb::object object_of(Value value) {
           },
           [](Record& record) -> nb::object { return dict_of(std::move(record)); },
           [](workflow::Table& table) -> nb::object {
-            const nb::dict columns;
+            nb::dict columns;
             for (auto&& [name, cells] : std::views::zip(table.columns.names, table.columns.values))
               columns[name.c_str()] = column_of(std::get<List>(std::move(cells.content)));
             return columns;

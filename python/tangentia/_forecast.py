@@ -1,5 +1,6 @@
 """Forecasts, predictions and tuning."""
 
+import itertools
 from collections.abc import Callable, Iterable, Mapping
 from typing import Any
 
@@ -51,7 +52,7 @@ def forecast_operator(
     return forecast(Operator(gram, initial_outputs=initial_outputs), y, **options)
 
 
-@takes("forecast", ["verify", "precision", "max_products", "snapshots", "trust"])
+@takes("forecast", ["verify", "precision", "max_products", "snapshots", "trust", "ridge"])
 def forecast_sphere(
     dimension: int,
     target: Callable[[Array], ArrayLike],
@@ -122,4 +123,10 @@ def tune(
     """
     base = net.replace() if isinstance(net, Network) else net
     data = as_data(x, y, test_x, test_y, classes)
-    return Tuning(**call(_core.tune, core_of(base), data, dict(candidates), **options))
+    listed = {str(name): list(values) for name, values in candidates.items()}
+    fields = call(_core.tune, core_of(base), data, listed, **options)
+    # The caller's own objects, in place of the library's copies.
+    combinations = list(itertools.product(*listed.values()))
+    for one in fields["candidates"]:
+        one["settings"] = dict(zip(listed, combinations[one["position"]], strict=True))
+    return Tuning(**fields)

@@ -1,6 +1,7 @@
 """A model that is known by its tangent Gram matrix."""
 
-from collections.abc import Callable
+from functools import partial
+from operator import index
 from typing import Any
 
 import numpy as np
@@ -9,24 +10,19 @@ from numpy.typing import ArrayLike
 from ._arrays import Array, as_matrix, as_optional
 
 
-def _on_rows(operator: Any, name: str) -> Callable[[Array], Array]:
-    matrix = None if callable(operator) else as_matrix(operator, name)
-
-    def multiply(rows: Array) -> Array:
-        shape = getattr(operator if matrix is None else matrix, "shape", None)
-        if shape is not None and shape[1] != rows.shape[1]:
-            raise ValueError(f"{name} has {shape[1]} columns, but needs {rows.shape[1]}")
-        if matrix is not None:
-            products = rows @ matrix.T
-        elif hasattr(operator, "matmat"):
-            products = as_matrix(operator.matmat(rows.T).T, "the product")
-        else:
-            products = np.stack([as_matrix(operator(row), "the product").ravel() for row in rows])
-        if not np.isfinite(products).all():
-            raise ValueError(f"the product of {name} is not finite")
-        return products
-
-    return multiply
+def _products(operator: Any, name: str, rows: Array) -> Array:
+    shape = getattr(operator, "shape", None)
+    if shape is not None and shape[1] != rows.shape[1]:
+        raise ValueError(f"{name} has {shape[1]} columns, but needs {rows.shape[1]}")
+    if callable(operator) and not hasattr(operator, "matmat"):
+        products = np.stack([as_matrix(operator(row), "the product").ravel() for row in rows])
+    else:
+        products = as_matrix(
+            (operator.matmat(rows.T) if callable(operator) else operator @ rows.T).T, "the product"
+        )
+    if not np.isfinite(products).all():
+        raise ValueError(f"the product of {name} is not finite")
+    return products
 
 
 class Operator:
@@ -38,7 +34,8 @@ class Operator:
     have its rounding.
 
     `cross` is the kernel of the test points against the training points, in any of the three forms.
-    The initial outputs are the model's before training, and zero by default.
+    The initial outputs are the model's before training, and zero by default. With `cross`, give
+    both kinds or neither.
     """
 
     def __init__(
@@ -50,12 +47,19 @@ class Operator:
         test_initial_outputs: ArrayLike | None = None,
         size: int | None = None,
     ) -> None:
+        if cross is None and test_initial_outputs is not None:
+            raise ValueError("test_initial_outputs needs cross")
         self._matrix = None if callable(gram) else as_matrix(gram, "gram")
-        self._multiply = _on_rows(gram, "the Gram matrix") if callable(gram) else None
-        self._cross = None if cross is None else _on_rows(cross, "cross")
+        self._multiply = partial(_products, gram, "the Gram matrix") if callable(gram) else None
+        if cross is not None:
+            cross = partial(
+                _products, cross if callable(cross) else as_matrix(cross, "cross"), "cross"
+            )
+        self._cross = cross
         self._float32 = bool(getattr(gram, "dtype", None) == np.float32)
-        self._size: int | None = getattr(gram if callable(gram) else self._matrix, "shape", [size])[
-            0
-        ]
+        own = getattr(gram if callable(gram) else self._matrix, "shape", [size])[0]
+        if size not in (None, own):
+            raise ValueError(f"size is {size}, but the Gram matrix has {own} rows")
+        self._size = None if own is None else index(own)
         self._initial_outputs = as_optional(initial_outputs, "initial_outputs")
         self._test_initial_outputs = as_optional(test_initial_outputs, "test_initial_outputs")

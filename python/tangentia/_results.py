@@ -4,7 +4,7 @@ import html
 import os
 from collections.abc import Sequence
 from pathlib import Path
-from typing import Any, TypeAlias
+from typing import TYPE_CHECKING, Any, TypeAlias
 
 import numpy as np  # noqa: F401 (The fields' types name it.)
 from numpy.typing import NDArray
@@ -27,6 +27,10 @@ class Result:
     def __init__(self, **fields: Any) -> None:
         vars(self).update(fields)
 
+    if TYPE_CHECKING:  # The stubs declare each field instead.
+
+        def __getattr__(self, name: str) -> Any: ...
+
     def summary(self) -> str:
         """The answer in a line."""
         return self._lines[0].partition("\n")[0] if self._lines else type(self).__name__
@@ -39,7 +43,10 @@ class Result:
 
     def plot(self, ax: Any = None, *, chart: int = 0) -> Any:
         """Draws one of `charts()` with matplotlib, and returns the axes."""
-        return _plot.draw(self.charts()[chart], ax)
+        charts = self.charts()
+        if chart >= len(charts):
+            raise IndexError(f"there is no chart {chart}; this result has {len(charts)}")
+        return _plot.draw(charts[chart], ax)
 
     def report(self, path: str | os.PathLike[str]) -> None:
         """Writes the answer and its charts as one HTML page. It needs matplotlib."""

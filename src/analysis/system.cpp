@@ -52,6 +52,7 @@ class OperatorSystem final : public TangentSystem {
     const bool test = which == Points::test && options_.cross;
     const MatrixView given = test ? options_.test_initial_outputs : options_.initial_outputs;
     if (given.rows() == 0 && options_.initial_outputs.rows() == 0) return {count(which), outputs};
+    require(given.rows() > 0, "initial_outputs need test_initial_outputs beside them");
     require(given.rows() == count(which) && given.cols() == outputs, "the initial output",
             test ? " at the test points" : "", " must have the shape of the target");
     require_data(given, "the initial output");
@@ -67,7 +68,9 @@ class OperatorSystem final : public TangentSystem {
 }  // namespace
 
 Matrix TangentSystem::entries(const Execution& execution) const {
-  return entries_of(*gram(Precision::float64, {}, execution).matrix);
+  Matrix found = entries_of(*gram(Precision::float64, {}, execution).matrix);
+  require_gram_matrix(found);
+  return found;
 }
 
 double TangentSystem::resolution(MatrixView entries) const {

@@ -74,9 +74,27 @@ void check_schedule(std::optional<double> rate, Index steps, double tolerance,
   require_non_negative(tolerance, "the tolerance");
 }
 
+void require_gram_matrix(MatrixView gram) {
+  // A matrix that was computed in float32 is symmetric only to about this.
+  constexpr double kAsymmetry = 1e-5;
+  require(gram.rows() == gram.cols(), "a Gram matrix is square, but this one is ", gram.rows(),
+          " x ", gram.cols());
+  for (Index i = 0; i < gram.rows(); ++i) {
+    require(gram(i, i) >= 0, "the Gram matrix is negative at entry ", i + 1, " of its diagonal");
+    for (Index j = 0; j < i; ++j) {
+      const double size = std::sqrt(gram(i, i)) * std::sqrt(gram(j, j));
+      require(std::abs(gram(i, j) - gram(j, i)) <= kAsymmetry * size,
+              "the Gram matrix is not symmetric in row ", i + 1, ", column ", j + 1);
+      require(std::abs(gram(i, j)) <= (1 + kAsymmetry) * size,
+              "no kernel has this Gram matrix: row ", i + 1, ", column ", j + 1,
+              " exceeds what the diagonal allows");
+    }
+  }
+}
+
 void require_semidefinite(double eigenvalue, double top_eigenvalue, double noise) {
   require(eigenvalue >= -1e-5 * top_eigenvalue - 100 * noise,
-          "the Gram matrix has an eigenvalue near ", eigenvalue / top_eigenvalue,
+          "the Gram matrix has an eigenvalue near ", eigenvalue / std::abs(top_eigenvalue),
           " times its largest, but a kernel's are not negative; check the matrix, or add a ridge");
 }
 

@@ -39,6 +39,8 @@ void require_target(MatrixView y, Index points);
 void check_schedule(std::optional<double> rate, Index steps, double tolerance,
                     std::span<const Index> at);
 
+/// Square, symmetric, and nowhere larger than its diagonal allows.
+void require_gram_matrix(MatrixView gram);
 /// A user's own Gram matrix may have eigenvalues below zero only by its rounding.
 void require_semidefinite(double eigenvalue, double top_eigenvalue, double noise);
 

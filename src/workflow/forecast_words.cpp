@@ -208,8 +208,10 @@ void describe_forecast(const Request& request, const Forecast& result,
                       explain(result, settings)));
     }
     answer.tables.push_back(curve_table(result, settings));
-    if (request.wants_charts) answer.charts = {curve_chart(&result, nullptr), energy_chart(result)};
   }
+  // Python can always plot, if only empty axes.
+  if (request.wants_charts && (result.status != ForecastStatus::unstable || !request.is_command))
+    answer.charts = {curve_chart(&result, nullptr), energy_chart(result)};
   answer.cancelled = result.limit == ForecastLimit::cancelled;
 }
 

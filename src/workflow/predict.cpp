@@ -189,6 +189,7 @@ Answer run_predict(const Request& request) {
   const PredictOptions settings = predict_options(request, answer);
   const bool on_test = problem.has_test();
   if (const MatrixView truth = problem.test_y; truth.rows() > 0) {
+    require(problem.has_test(), "test_y needs test points");
     require_data(truth, "the test target");
     require(truth.rows() == problem.test_points() && truth.cols() == problem.y.cols(),
             "the test target needs a row for each test point, and the target's columns");

@@ -105,7 +105,7 @@ KernelOptions kernel_options(const Request& request) {
 
 OptionTable forecast_table(const std::string& steps) {
   return kernel_table() +
-         hiding(descent_table(steps, "float32 where the accuracy allows"),
+         hiding(descent_table(steps, "float32 where a network's accuracy allows"),
                 {"optimizer", "batch_size"}) +
          under("Forecast",
                {{"accuracy", Type::real, "The error allowed on a residual [1e-3]"},
@@ -144,6 +144,7 @@ OptionTable training_table() {
 
 TrainOptions train_options(const Request& request, std::vector<Index> snapshots) {
   const Given& given = request.given;
+  if (request.problem.gram != nullptr) refuse("an operator is no network, and only that trains");
   const KernelOptions kernel = kernel_options(request);
   if (!describes_training(kernel)) {
     refuse(

@@ -18,11 +18,11 @@ struct Setting {
   Given network;
   Record chosen{};
   std::vector<std::string> words{};  // One for each option that has several values.
-  std::string flags{};
+  std::string label{};
 };
 
-std::vector<Setting> combinations(const Given& base, const Record& candidates) {
-  std::vector<Setting> all{{base}};
+std::vector<Setting> combinations(const Request& request, const Record& candidates) {
+  std::vector<Setting> all{{request.net.settings}};
   for (const auto& [name, listed] : std::views::zip(candidates.names, candidates.values)) {
     const List& values = listed.as<List>();
     if (values.empty() || values.size() * all.size() > kMostCandidates)
@@ -35,8 +35,8 @@ std::vector<Setting> combinations(const Given& base, const Record& candidates) {
         next.chosen.set(name, value);
         if (values.size() == 1) continue;
         next.words.push_back(value.text());
-        next.flags +=
-            std::format("{}{} {}", next.flags.empty() ? "" : " ", flag_of(name), value.text());
+        if (!next.label.empty()) next.label += request.is_command ? " " : ", ";
+        next.label += (request.is_command ? flag_of(name) + " " : name + "=") + value.text();
       }
     }
   }
@@ -48,12 +48,13 @@ std::vector<Setting> combinations(const Given& base, const Record& candidates) {
       if (!is_leaky(setting)) setting.network.set("leak", {});
     }
   }
-  if (all.size() == 1) all[0].flags = "the only candidate";
+  if (all.size() == 1) all[0].label = "the only candidate";
   return all;
 }
 
 struct CandidateResult {
   Record settings;
+  Index position = 0;
   std::optional<double> psnr;
 };
 
@@ -61,6 +62,7 @@ const FieldTable<CandidateResult>& candidate_fields() {
   using R = CandidateResult;
   static const FieldTable<R> fields{
       {"settings", &R::settings, "Its value of each setting that was listed"},
+      {"position", &R::position, "Among all combinations, from 0", Shown::as_array},
       {"psnr", &R::psnr, "Of an image's test pixels at the best step, in dB", Shown::if_present}};
   return fields;
 }
@@ -83,15 +85,16 @@ bool is_photograph(const Problem& problem) {
 }
 
 // Adds its row to the table.
-Part describe_candidate(const Request& request, const Forecast& forecast, const Setting& setting,
+Part describe_candidate(const Request& request, const Candidate& candidate, const Setting& setting,
                         const ForecastOptions& learning, TextTable& table) {
+  const Forecast& forecast = candidate.forecast;
   const std::optional<TestPoint>& best = forecast.best;
   const MatrixView test_y = request.problem.test_y;
-  CandidateResult own{setting.chosen};
+  CandidateResult own{setting.chosen, candidate.network};
   auto& row = table.emplace_back(setting.words);
   row.push_back(best ? std::format("{:#.4g}", best->residual) : "unstable");
   const Part answer = std::make_shared<Answer>();
-  answer->lines = {std::format("Test residual {} for {}.", row.back(), setting.flags)};
+  answer->lines = {std::format("Test residual {} for {}.", row.back(), setting.label)};
   if (best && is_photograph(request.problem)) {
     own.psnr =
         -20 * std::log10(best->residual * norm(test_y) / std::sqrt(test_y.rows() * test_y.cols()));
@@ -157,9 +160,10 @@ Answer run_tune(const Request& request, const Record& candidates) {
     refuse("a precomputed kernel has no settings to tune");
   request.given.refuse_any({"tolerance"},
                            "plays no part in the ranking, which is by the test residual");
-  const std::vector<Setting> settings = combinations(request.net.settings, candidates);
+  const std::vector<Setting> settings = combinations(request, candidates);
   std::vector<Net> nets;
   std::vector<Network> networks;
+  networks.reserve(settings.size());
   for (const Setting& setting : settings)
     networks.push_back(nets.emplace_back(make_net(setting.network)).network);
   const ForecastOptions learning = forecast_options(request.with(nets[0]));
@@ -172,15 +176,17 @@ Answer run_tune(const Request& request, const Record& candidates) {
   answer.notes.back() += " That is the best candidate.";
   TextTable& table = answer.tables.emplace_back(1);
   for (const auto& [name, values] : std::views::zip(candidates.names, candidates.values)) {
-    if (values.as<List>().size() > 1) table[0].push_back(flag_of(name).substr(2));
+    if (values.as<List>().size() > 1)
+      table[0].push_back(request.is_command ? flag_of(name).substr(2) : name);
   }
   table[0].insert(table[0].end(), {"test residual", "best step", "trusted steps", "learning rate"});
   if (is_photograph(problem)) table[0].insert(table[0].end() - 3, "PSNR");
   std::vector<std::string> labels;
-  for (const auto& [network, forecast] : ranked) {
+  for (const Candidate& candidate : ranked) {
+    const Setting& setting = settings[candidate.network];
     result.candidates.emplace_back(
-        describe_candidate(request, forecast, settings[network], learning, table));
-    labels.push_back(settings[network].flags);
+        describe_candidate(request, candidate, setting, learning, table));
+    labels.push_back(setting.label);
   }
   describe_ranking(ranked, labels, learning, answer);
   answer.charts.push_back(tuning_chart(ranked, labels));

@@ -65,7 +65,7 @@ def saved(x, y=None, test=None):
     for flag, values in (
         ("", x),
         ("--labels=", y),
-        *zip(("--test=", "--test-labels="), test or ()),
+        *zip(("--test=", "--test-labels="), test or (), strict=False),
     ):
         if values is not None:
             np.save(name := f"{len(flags)}.npy", values)
@@ -110,6 +110,18 @@ def test_tuning_agrees(command):
     for candidate in printed["candidates"]:
         assert candidate["settings"].pop("width") == 16
     assert_same(printed, result, "tune")
+
+
+def test_candidates_keep_their_own_values():
+    candidates = {"freeze": [[1], [1, 2]], "seed": [2**63 + 1]}
+    result = tangentia.tune(NORMAL, NORMAL, SPHERE, SPHERE, candidates, trust=False)
+    assert sorted(one.settings["freeze"] for one in result.candidates) == candidates["freeze"]
+    assert result.candidates[0].settings["seed"] == 2**63 + 1
+    assert result.summary().startswith("The best is freeze=1")
+
+
+def test_an_unstable_forecast_can_be_plotted():
+    assert tangentia.forecast(NORMAL, NORMAL, learning_rate=100).plot().get_xlabel()
 
 
 def test_spectra_and_kernels_agree(command):

@@ -61,6 +61,14 @@ def test_an_operator_that_does_not_fit_is_refused():
         (lambda: tangentia.forecast(tangentia.Operator(gram), y, test_y=y), "cross"),
         (lambda: tangentia.forecast(tangentia.Operator(gram), y, net="siren"), "operator"),
         (lambda: tangentia.train(tangentia.Operator(gram), y), "trains"),
+        (lambda: tangentia.predict(tangentia.Operator(np.tri(4).dot), y), "not symmetric"),
+        (
+            lambda: tangentia.predict(
+                tangentia.Operator(gram, cross=gram, initial_outputs=y / 2), y
+            ),
+            "test_initial_outputs",
+        ),
+        (lambda: tangentia.Operator(gram, size=5), "size"),
         (lambda: tangentia.spectrum(tangentia.Operator(gram.dot)), "size"),
     ]:
         with pytest.raises(ValueError, match=words):

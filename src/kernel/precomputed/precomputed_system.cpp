@@ -34,24 +34,6 @@ class GivenPoints final : public KernelPoints<T> {
   bool training_;
 };
 
-void check_gram_matrix(MatrixView gram) {
-  // A matrix that was computed in float32 is symmetric only to about this.
-  constexpr double kAsymmetry = 1e-5;
-  require(gram.rows() == gram.cols(), "a Gram matrix is square, but this one is ", gram.rows(),
-          " x ", gram.cols());
-  for (Index i = 0; i < gram.rows(); ++i) {
-    require(gram(i, i) >= 0, "the Gram matrix is negative at entry ", i + 1, " of its diagonal");
-    for (Index j = 0; j < i; ++j) {
-      const double size = std::sqrt(gram(i, i)) * std::sqrt(gram(j, j));
-      require(std::abs(gram(i, j) - gram(j, i)) <= kAsymmetry * size,
-              "the Gram matrix is not symmetric in row ", i + 1, ", column ", j + 1);
-      require(std::abs(gram(i, j)) <= (1 + kAsymmetry) * size,
-              "no kernel has this Gram matrix: row ", i + 1, ", column ", j + 1,
-              " exceeds what the diagonal allows");
-    }
-  }
-}
-
 class PrecomputedSystem final : public BothPrecisions<PrecomputedSystem, TiledSystem> {
  public:
   explicit PrecomputedSystem(const Binding& binding) : BothPrecisions(binding) {}
@@ -84,7 +66,7 @@ class PrecomputedSystem final : public BothPrecisions<PrecomputedSystem, TiledSy
 
 std::unique_ptr<TiledSystem> precomputed_system(const Binding& binding) {
   require(!binding.options.normalize, "a precomputed kernel cannot be normalised here");
-  check_gram_matrix(binding.x);
+  require_gram_matrix(binding.x);
   return std::make_unique<PrecomputedSystem>(binding);
 }
 
