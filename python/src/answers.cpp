@@ -11,9 +11,6 @@ using workflow::Record;
 using workflow::TextTable;
 using workflow::Value;
 
-// A result's `repr` is no place for a long table.
-constexpr std::size_t kMostShownRows = 120;
-
 nb::object object_of(Value value);
 
 template <class T>
@@ -130,8 +127,8 @@ nb::dict to_python(Answer answer) {
     for (std::string& line : *lines) line = as_keywords(line);
   }
   for (TextTable& table : answer.tables) {
-    if (table.size() <= kMostShownRows) continue;
-    table.resize(kMostShownRows);
+    if (table.size() <= workflow::kMostShownRows) continue;
+    table.resize(workflow::kMostShownRows);
     table.back() = {"..."};
   }
   fields["_lines"] = answer.lines;

@@ -12,6 +12,9 @@ namespace tangentia::workflow {
 /// Rows of cells, with the headings first.
 using TextTable = std::vector<std::vector<std::string>>;
 
+/// Python shows no more of a table, since its fields have every row.
+inline constexpr std::size_t kMostShownRows = 120;
+
 /// What a workflow has to say to a person. Options are spelled as flags.
 struct Words {
   std::vector<std::string> lines;  ///< The answer itself.

@@ -86,7 +86,7 @@ std::string describe_floor(std::optional<double> floor) {
 }
 
 // One row for each decade, unless the user chose the steps.
-TextTable curve_table(const Forecast& result, const ForecastOptions& settings) {
+TextTable curve_table(const Forecast& result, const ForecastOptions& settings, bool in_full) {
   const bool chosen = !settings.at.empty();
   TextTable table{{"step", "residual"}};
   if (result.best) table[0].emplace_back("test residual");
@@ -94,6 +94,7 @@ TextTable curve_table(const Forecast& result, const ForecastOptions& settings) {
   if (!chosen) table[0].insert(table[0].end(), {"energy learned", "at eigenvalues near"});
   auto test = result.test_curve.begin();
   for (const CurvePoint& point : result.curve) {
+    if (!in_full && table.size() > kMostShownRows) break;
     const bool tested = test != result.test_curve.end() && test->step == point.step;
     const double test_residual = tested ? test++->residual : 0;
     const auto band = std::ranges::find(result.energy, point.step, &EnergyBand::last_step);
@@ -207,7 +208,7 @@ void describe_forecast(const Request& request, const Forecast& result,
                                               : result.resolved_steps),
                       explain(result, settings)));
     }
-    answer.tables.push_back(curve_table(result, settings));
+    answer.tables.push_back(curve_table(result, settings, request.is_command));
   }
   // Python can always plot, if only empty axes.
   if (request.wants_charts && (result.status != ForecastStatus::unstable || !request.is_command))

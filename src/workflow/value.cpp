@@ -9,7 +9,10 @@ Record::Record() = default;
 Record::Record(std::initializer_list<Entry> entries) {
   names.reserve(entries.size());
   values.reserve(entries.size());
-  for (const Entry& entry : entries) set(entry.name, entry.value);
+  for (const Entry& entry : entries) {
+    names.emplace_back(entry.name);
+    values.push_back(entry.value);
+  }
 }
 
 void Record::set(std::string_view name, Value value) {

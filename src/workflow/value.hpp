@@ -93,6 +93,7 @@ Table tabulate(const Rows& rows, const Describe& record_of) {
   Table table;
   for (const std::string& name : record_of(rows.empty() ? Row{} : rows[0]).names)
     table.columns.set(name, List());
+  for (Value& column : table.columns.values) std::get<List>(column.content).reserve(rows.size());
   for (const Row& row : rows) add_row(table, record_of(row));
   return table;
 }
