@@ -54,8 +54,10 @@ const Command* parse_arguments(int count, char** arguments, std::span<const Comm
       "  tangentia forecast wine.csv --label quality\n"
       "  tangentia forecast --help");
   app.require_subcommand(0, 1);
+  options.arguments.assign(arguments + 1, arguments + count);
   for (const Command& command : commands) {
     CLI::App& declared = *app.add_subcommand(command.name, command.summary);
+    if (!std::ranges::contains(options.arguments, command.name)) continue;
     std::string footer = "Examples:";
     for (const std::string& example : command.examples) {
       footer += std::format("\n  tangentia {} {}", command.name, example);
@@ -66,7 +68,6 @@ const Command* parse_arguments(int count, char** arguments, std::span<const Comm
     add_general_flags(flags, options);
     for (const Flag& flag : flags) declare(declared, flag, options);
   }
-  options.arguments.assign(arguments + 1, arguments + count);
   try {
     app.parse(count, arguments);
   } catch (const CLI::Success& request) {
