@@ -10,6 +10,8 @@ target_compile_options(nanobind-static PRIVATE -w)
 set_target_properties(_core PROPERTIES INSTALL_RPATH "$ORIGIN/lib")
 # A process may have loaded an older libstdc++ already, so the module hides a copy of its own.
 target_link_options(_core PRIVATE -static-libstdc++ LINKER:--exclude-libs,ALL)
+# The same for libgcc's conversions of 16-bit floats, which <format> uses. Unwinding stays shared.
+target_link_libraries(_core PRIVATE gcc)
 
 set(package ${CMAKE_CURRENT_BINARY_DIR}/tangentia)
 set_target_properties(_core PROPERTIES LIBRARY_OUTPUT_DIRECTORY ${package})
