@@ -1,5 +1,6 @@
 """Measures `trusted_steps` against real training."""
 
+import itertools
 import json
 import random
 import statistics
@@ -18,6 +19,8 @@ FOURIER = "--fourier-scale 3 --fourier-features 32"
 RUNS_EACH = 24
 # A run trains for at most this many operations, and these steps.
 WORK, LEAST_STEPS, MOST_STEPS = 1.2e11, 100, 5000
+# A suggested width is trained if that takes at most this many times the work.
+WIDER = 256
 
 
 @dataclass
@@ -115,3 +118,35 @@ def calibration(folder: Path) -> None:
             f"the median horizon is {statistics.median(parted):.2f} of the parting step in the "
             f"{len(parted)} that part, and {statistics.median(s for _, s, _ in runs):.2f} in all"
         )
+
+
+def remedies(folder: Path, fitted: bool = False, runs_each: int = 12) -> None:
+    """how often a width or a scale is suggested, and training then follows the kernel's answer"""
+    needed, offered = 0, 0
+    worked: dict[str, list[bool]] = {"scale": [], "width": []}
+    for name, data in data_sets(folder).items():
+        choose = random.Random(f"remedies {name}")
+        for _ in range(runs_each * (data.fitted == fitted)):
+            network, steps = draw_network(choose, data)
+            flags = f"{data.flags} {network} --steps {4 * steps}".split()
+            curve = tangentia("forecast", *flags, "--trust=off", f"--at={steps // 2}", repeats=1)
+            flags += ["--tolerance", f"{max(curve[0].answer['curve'][0]['residual'], 0.05):.3g}"]
+            first = tangentia("forecast", *flags, repeats=1)[0].answer
+            if first["trusted_steps"] >= (first["steps_to_tolerance"] or 0):
+                continue
+            width, scale = first["trust"]["width"], first["trust"]["output_scale"]
+            needed += 1
+            offered += bool(width or scale)
+            given = dict(itertools.pairwise(flags))
+            changes = {}
+            if scale:
+                factor = scale * float(given.get("--output-scale", 1))
+                changes["scale"] = f"--output-scale={factor} --start=zero --kernel=finite"
+            if width and (width / int(given["--width"])) ** min(int(given["--depth"]), 2) <= WIDER:
+                changes["width"] = f"--width={width}"
+            for kind, change in changes.items():
+                again = ("forecast", *flags, *change.split(), "--trust=off", "--verify")
+                worked[kind].append(tangentia(*again, repeats=1)[0].answer["follows"])
+    print(f"{needed} runs leave their horizon, and {offered} get a suggestion")
+    for kind, results in worked.items():
+        print(f"the {kind} works in {sum(results)} of the {len(results)} that were trained")

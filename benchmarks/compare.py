@@ -9,6 +9,7 @@ import calibration
 import harness
 import kernel_suites
 import python_suites
+import real_suites
 import scale_suites
 import sphere_suites
 import training_suites
@@ -53,7 +54,9 @@ SUITES: dict[str, Callable[[Path], None]] = {
     "breadth": python_suites.breadth,
     "reading": python_suites.reading,
     "avx2": avx2,
+    "real": real_suites.real,
     "calibration": calibration.calibration,
+    "remedies": calibration.remedies,
 }
 
 

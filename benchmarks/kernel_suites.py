@@ -107,7 +107,7 @@ def forecast(folder: Path, counts: Sequence[int] = (1000, 8000)) -> None:
         x, y = folder / "x.npy", folder / "y.npy"
         for path, values in zip((x, y), fashion(count), strict=True):
             np.save(path, values)
-        command = ("forecast", x, "--labels", y, "--depth", 3)
+        command = ("forecast", x, "--labels", y, "--depth", 3, "--trust", "off")
         ours = min(tangentia(*command), key=lambda run: run.seconds)
         curve = ours.answer["curve"]
         job = {"x": x, "y": y, "depth": 3, "rate": ours.answer["learning_rate"]}
@@ -121,5 +121,3 @@ def forecast(folder: Path, counts: Sequence[int] = (1000, 8000)) -> None:
         gap = max(abs(point["residual"] - other) for point, other in late if point["step"] >= 100)
         remark = f"{ours.megabytes:.0f} MB; from step 100 the curves differ by {gap:.0e}"
         report(f"n = {count}, D = 784, depth 3", ours.seconds, {"best of each": best}, remark)
-        bare = min(run.seconds for run in tangentia(*command, "--trust", "off"))
-        report(f"n = {count}, with --trust off", bare, {"best of each": best})

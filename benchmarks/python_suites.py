@@ -10,12 +10,12 @@ from kernel_suites import fashion
 # The flags that match the calls in peers/python_package.py.
 FEATURES = {
     "kernel": "--width 200",
-    "forecast": "--width 200",
+    "forecast": "--width 200 --trust off",
     "predict": "--width 200 --ridge 0.01",
     "spectrum": "--width 200",
     "train": "--width 200 --steps 20",
     "bounds": "",
-    "tune": "--width 200 --bias-std 0.1,1 --steps 1000",
+    "tune": "--width 200 --bias-std 0.1,1 --steps 1000 --trust off",
 }
 
 
@@ -32,7 +32,7 @@ def python(folder: Path) -> None:
             np.save(path, values if count > 4 else values[:, -1:] + np.arange(count)[:, None])
         calls = ["kernel", "forecast"]
         times = python_times(folder, repeats=repeats, network={"depth": 3}, calls=calls)
-        for name, flags in (("kernel", ()), ("forecast", ("--labels", y))):
+        for name, flags in (("kernel", ()), ("forecast", ("--labels", y, "--trust=off"))):
             runs = tangentia(name, x, *flags, "--depth", 3)
             library = min(run.answer["seconds"] for run in runs)
             report(f"{name}, n = {count}", times[name], {"C++": library})

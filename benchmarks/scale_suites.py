@@ -11,7 +11,7 @@ IMAGES = (
     FASHION / "train-images-idx3-ubyte.gz",
     *("--labels", FASHION / "train-labels-idx1-ubyte.gz"),
 )
-FORECAST = ("forecast", *IMAGES, "--depth", 2, "--steps", 100_000)
+FORECAST = ("forecast", *IMAGES, "--depth", 2, "--steps", 100_000, "--trust", "off")
 
 
 def describe(run: Run) -> str:
@@ -65,14 +65,22 @@ def whole_predict(_folder: Path) -> None:
 def growth(_folder: Path) -> None:
     """time against the points, memory against the ranks, and a million points on the circle"""
     for count in (4000, 8000, 16_000, 40_000):
-        (run,) = tangentia(*FORECAST, "--limit", count, "--trust", "off", repeats=1)
+        (run,) = tangentia(*FORECAST, "--limit", count, repeats=1)
         each = run.answer["seconds"] / count**2 / run.answer["products"]
         print(f"n = {count}: {describe(run)}; {each * 1e9:.2f} ns for each n² and product")
     os.environ |= {"OMPI_ALLOW_RUN_AS_ROOT": "1", "OMPI_ALLOW_RUN_AS_ROOT_CONFIRM": "1"}
     for ranks in (2, 4):
         launcher = ("mpirun", "--oversubscribe", "--bind-to", "none", "-n", str(ranks))
-        (shared,) = tangentia(*FORECAST, "--limit=40000", "--trust=off", repeats=1, under=launcher)
+        (shared,) = tangentia(*FORECAST, "--limit=40000", repeats=1, under=launcher)
         print(f"{ranks} ranks: {describe(shared)} each; {gap(shared, residuals(run))}")
     for target in ("sin(4*theta)", "sin(40*theta)", "sign(x1*x2)"):
-        circle = ("forecast", "--sphere", 2, "--samples", 1_000_000, "--net", "two-layer")
+        circle = (
+            "forecast",
+            "--sphere",
+            2,
+            "--samples",
+            1_000_000,
+            "--net=two-layer",
+            "--trust=off",
+        )
         print(f"{target}: {describe(tangentia(*circle, '--target', target, repeats=1)[0])}")

@@ -11,7 +11,7 @@ add_library(tangentia)
 add_library(tangentia::tangentia ALIAS tangentia)
 set_target_properties(tangentia PROPERTIES POSITION_INDEPENDENT_CODE ON UNITY_BUILD_MODE GROUP)
 foreach(folder analysis backend/cpu backend/simd core data dynamics figures kernel linalg model sphere
-               study train trust)
+               real study train)
   file(GLOB_RECURSE sources CONFIGURE_DEPENDS ${folder}/*.cpp)
   target_sources(tangentia PRIVATE ${sources})
   # Highway includes each of its files again for every instruction set, so they stay apart.

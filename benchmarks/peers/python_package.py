@@ -15,13 +15,20 @@ x, y, net = np.load(job["x"]), np.load(job["y"]), tangentia.Network(**job["netwo
 held = len(x) // 5
 calls = {
     "kernel": lambda: tangentia.kernel(x, net=net),
-    "forecast": lambda: tangentia.forecast(x, y, net=net),
+    "forecast": lambda: tangentia.forecast(x, y, net=net, trust=False),
     "predict": lambda: tangentia.predict(x, y, x, net=net, ridge=0.01),
     "spectrum": lambda: tangentia.spectrum(x, net=net),
     "train": lambda: tangentia.train(x, y, net=net, steps=20),
     "bounds": lambda: tangentia.bounds(x, y),
     "tune": lambda: tangentia.tune(
-        x[held:], y[held:], x[:held], y[:held], {"bias_std": [0.1, 1]}, net=net, steps=1000
+        x[held:],
+        y[held:],
+        x[:held],
+        y[:held],
+        {"bias_std": [0.1, 1]},
+        net=net,
+        steps=1000,
+        trust=False,
     ),
     "read_csv": lambda: pd.read_csv(job["table"]),
 }

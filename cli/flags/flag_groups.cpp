@@ -8,6 +8,7 @@ std::string kind_of(const workflow::Option& option) {
   using enum workflow::Type;
   switch (option.type) {
     case real: return "X";
+    case unbounded: return "X|inf";
     case count:
     case seed: return "N";
     case counts: return "LIST";

@@ -51,6 +51,9 @@ std::vector<Index> parse_layers(std::string_view text) {
 workflow::Value parse_value(const workflow::Option& option, const std::string& text) {
   using enum workflow::Type;
   switch (option.type) {
+    case unbounded:
+      if (text == "inf") return HUGE_VAL;
+      [[fallthrough]];
     case real:
       return io::parse_whole_number(text) ? workflow::Value(parse_count(text)) : parse_real(text);
     case count:

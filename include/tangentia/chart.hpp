@@ -84,7 +84,7 @@ struct Corner {
 [[nodiscard]] Chart sweep_chart(const Sweep& sweep);
 [[nodiscard]] Chart spectrum_chart(const Spectrum& spectrum);
 [[nodiscard]] Chart spectrum_chart(const SphereSpectrum& spectrum);
-/// The test curves of the first few candidates, each dashed beyond its trusted steps.
+/// The test curves of the first few candidates: their kernels', and their real networks'.
 [[nodiscard]] Chart tuning_chart(std::span<const Candidate> ranked,
                                  std::span<const std::string> labels);
 /// The first output against its target, on at most 2000 points.

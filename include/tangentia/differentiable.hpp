@@ -2,6 +2,7 @@
 
 #include <memory>
 
+#include "tangentia/forecast.hpp"
 #include "tangentia/train.hpp"
 
 namespace tangentia {
@@ -44,5 +45,11 @@ class DifferentiableModel {
 /// are no monitors.
 [[nodiscard]] Training train(const DifferentiableModel& model, MatrixView y,
                              const TrainOptions& options = {}, const Execution& execution = {});
+
+/// Forecasts that training by following it in leaps, within `options.effort`. The kernel and the
+/// repeats of `options` are not used. A cancelled run returns what it has.
+[[nodiscard]] RealForecast follow(const DifferentiableModel& model, MatrixView y,
+                                  const ForecastOptions& options = {},
+                                  const Execution& execution = {});
 
 }  // namespace tangentia

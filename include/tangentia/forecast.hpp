@@ -1,14 +1,19 @@
 #pragma once
 
+#include <functional>
 #include <optional>
+#include <string>
 #include <vector>
 
 #include "tangentia/execution.hpp"
 #include "tangentia/kernel.hpp"
 #include "tangentia/learning.hpp"
 #include "tangentia/measure.hpp"
+#include "tangentia/real.hpp"
 
 namespace tangentia {
+
+struct Forecast;
 
 struct ForecastOptions {
   /// Default: half the stable limit, or less for plain layers whose kernel must grow to fit y.
@@ -24,7 +29,7 @@ struct ForecastOptions {
   /// Of the stored Gram matrix. Default: float32 where its rounding stays within `accuracy`.
   std::optional<Precision> precision{};
   Index max_products = 2000;
-  bool trust = true;  ///< Find how long the network, at its real width, follows the forecast.
+  bool trust = true;  ///< Also follow the real network, for `real` and `trust`.
   /// The outputs before training, shaped like the target. Default: the network's own, which are
   /// zero unless it has `Start::random`.
   MatrixView initial_outputs{};
@@ -34,6 +39,14 @@ struct ForecastOptions {
   /// The steps at which to sample the function, on `test_x` if there is one and else on x.
   /// kMaxSteps stands for the step that reaches the tolerance, or else the last that is resolved.
   std::vector<Index> snapshots{};
+
+  /// The work that following the real network may take, in seconds of two cores. It is counted in
+  /// operations, so that a run repeats exactly; for your own model, by the clock. It may be
+  /// infinite.
+  double effort = 10;
+  Index repeats = 1;  ///< Follow this many seeds, from the network's own on, each with that effort.
+  /// Called with the kernel's answer, before the real network is followed.
+  std::function<void(const Forecast&)> on_kernel_answer{};
 };
 
 enum class ForecastStatus {
@@ -63,13 +76,6 @@ struct EnergyBand {
   double share = 0;
 };
 
-struct TestPoint {
-  Index step = 0;
-  double residual = 0;
-  double error = 0;                ///< Estimated from a smaller Krylov basis.
-  std::optional<double> accuracy;  ///< With several outputs.
-};
-
 /// What parts a network from its forecast.
 enum class TrustLimit {
   none,         ///< Nothing, as far as the forecast goes.
@@ -82,9 +88,10 @@ struct Trust {
   /// Up to this step, the real network's residual should stay within `allowed_deviation`.
   Index steps = 0;
   TrustLimit limit = TrustLimit::none;
-  Index points = 0;  ///< In the sample that it was found on.
+  Index points = 0;  ///< That it was found on: all, or a sample.
   /// If `steps_to_tolerance` or the best step lies beyond: about the width that would bring them
-  /// inside, or else the factor on the output, with the learning rate divided by its square.
+  /// inside, or else the factor on the output. That is for `Start::zero` and the finite kernel,
+  /// with the learning rate divided by its square.
   std::optional<Index> width;
   std::optional<double> output_scale;
 };
@@ -118,6 +125,9 @@ struct Forecast {
   /// Absent if the kernel describes no network, or for a network of over 1e8 parameters whose
   /// kernel depends on its width.
   std::optional<Trust> trust;
+  /// The real network's answer. Everything else here describes the linearised network.
+  std::optional<RealForecast> real;
+  std::string why_no_real = "the forecast has no network with points to train on";  ///< Or empty.
 
   double initial_residual = 1;
   Precision precision = Precision::float64;
@@ -137,7 +147,7 @@ struct Forecast {
                                 const ForecastOptions& options = {},
                                 const Execution& execution = {});
 
-/// The same for any system, which brings its own kernel and test points. There is no `trust`.
+/// The same for any system, which brings its own kernel and test points. There is no `real`.
 [[nodiscard]] Forecast forecast(const TangentSystem& system, MatrixView y,
                                 const ForecastOptions& options = {},
                                 const Execution& execution = {});

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstdint>
+#include <optional>
 #include <vector>
 
 #include "tangentia/matrix.hpp"
@@ -41,6 +42,13 @@ struct CurvePoint {
 };
 
 using Curve = std::vector<CurvePoint>;
+
+struct TestPoint {
+  Index step = 0;
+  double residual = 0;
+  double error = 0;                ///< An estimate.
+  std::optional<double> accuracy;  ///< With several outputs.
+};
 
 /// The function at one step.
 struct Snapshot {

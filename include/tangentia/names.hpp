@@ -33,6 +33,18 @@ inline Names<TrustLimit> names(TrustLimit /*tag*/) {
   using enum TrustLimit;
   return {{"none", none}, {"width", width}, {"drift", drift}, {"instability", instability}};
 }
+inline Names<RealMethod> names(RealMethod /*tag*/) {
+  using enum RealMethod;
+  return {{"linear", linear}, {"trained", trained}, {"leaps", leaps}};
+}
+inline Names<RealLimit> names(RealLimit /*tag*/) {
+  using enum RealLimit;
+  return {{"none", none},
+          {"steps", steps},
+          {"effort", effort},
+          {"memory", memory},
+          {"cancelled", cancelled}};
+}
 inline Names<TwoLayerBias> names(TwoLayerBias /*tag*/) {
   using enum TwoLayerBias;
   return {{"none", none}, {"zero", zero}, {"homogeneous", homogeneous}, {"gaussian", gaussian}};

@@ -59,6 +59,12 @@ bool Call::poll(const Progress& progress) {
   return !error_;
 }
 
+// Only the package's own bar has room for words.
+void Call::say(const std::string& line) const {
+  const nb::gil_scoped_acquire acquire;
+  if (nb::hasattr(progress_, "said")) progress_.attr("said") = as_keywords(line);
+}
+
 NB_MODULE(_core, module) {
   module.attr("version") = version();
   bind_answers(module);

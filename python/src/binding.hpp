@@ -62,7 +62,8 @@ class Call {
   template <class Work, class Keep = decltype([](auto&& /*result*/, nb::handle /*exception*/) {})>
   auto operator()(const Net& net, const workflow::Problem& problem, const Work& work,
                   const Keep& keep = {}) {
-    const workflow::Request request{given_, net, problem, execution_};
+    const workflow::Request request{given_, net, problem, execution_,
+                                    [this](const std::string& line) { say(line); }};
     std::optional<decltype(work(request))> result;
     try {
       const nb::gil_scoped_release release;
@@ -79,6 +80,7 @@ class Call {
 
  private:
   bool poll(const Progress& progress);
+  void say(const std::string& line) const;
 
   workflow::Given given_;
   Execution execution_;

@@ -37,6 +37,7 @@ std::optional<std::vector<Index>> counts_from(nb::handle value) {
 workflow::Value converted(const Option& option, nb::handle value) {
   using enum workflow::Type;
   switch (option.type) {
+    case unbounded:
     case real:
       if (Index whole = 0; nb::try_cast(value, whole, false)) return whole;
       return cast_to<double>(value);

@@ -13,6 +13,7 @@ const workflow::Interface& interface_of(std::string_view name) {
   static const auto interfaces = [] {
     std::map<std::string_view, workflow::Interface> all{
         {"forecast", workflow::forecast_interface()},
+        {"real", workflow::real_interface()},
         {"predict", workflow::predict_interface()},
         {"tune", workflow::tune_interface()},
         {"candidate", workflow::candidate_interface()},
@@ -114,8 +115,8 @@ nb::dict reproduce_figure(const std::string& id, nb::handle images, const nb::di
 
 // For each, its name, the kind of its value, its choices and its help.
 nb::list describe_options(std::string_view name) {
-  constexpr const char* kKinds[] = {"real",   "count",  "count",  "counts", "counts",
-                                    "switch", "switch", "choice", "choices"};
+  constexpr const char* kKinds[] = {"real",   "real",   "count",  "count",  "counts",
+                                    "counts", "switch", "switch", "choice", "choices"};
   nb::list list;
   for (const workflow::Option& option : interface_of(name).options) {
     if (option.heading.empty()) continue;

@@ -44,7 +44,7 @@ def forecast(
         raise
 
 
-@takes("forecast", ["kernel", "normalize", "trust", "verify", "max_frequency"])
+@takes("forecast", ["kernel", "normalize", "trust", "effort", "repeats", "verify", "max_frequency"])
 def forecast_operator(
     gram: Any, y: ArrayLike, *, initial_outputs: ArrayLike | None = None, **options: Any
 ) -> Forecast:
@@ -52,7 +52,10 @@ def forecast_operator(
     return forecast(Operator(gram, initial_outputs=initial_outputs), y, **options)
 
 
-@takes("forecast", ["verify", "precision", "max_products", "snapshots", "trust", "ridge"])
+@takes(
+    "forecast",
+    ["verify", "precision", "max_products", "snapshots", "trust", "effort", "repeats", "ridge"],
+)
 def forecast_sphere(
     dimension: int,
     target: Callable[[Array], ArrayLike],

@@ -13,18 +13,22 @@ _WIDTH = 30
 class _Bar:
     """Appears only once a call has run for a while. Unforced, only in a terminal or a notebook."""
 
-    __slots__ = ("drawn", "forced", "start")
+    __slots__ = ("drawn", "forced", "said", "start")
 
     def __init__(self, forced: bool) -> None:
         self.forced = forced
         self.start = time.monotonic()
         self.drawn = 0
+        self.said = ""  # The library leaves a line here, to go above the bar.
 
     def __call__(self, stage: str, fraction: float) -> None:
         if sys.stderr is None:
             return
         watched = "ipykernel" in sys.modules or sys.stderr.isatty()
         if self.forced or (watched and time.monotonic() - self.start > _DELAY):
+            if self.said:
+                print(f"\r{self.said:<{self.drawn}}", file=sys.stderr)
+                self.said = ""
             line = f"[{'#' * int(fraction * _WIDTH):<{_WIDTH}}] {fraction:4.0%} {stage}"
             self.drawn = max(self.drawn, len(line))
             print(f"\r{line:<{self.drawn}}", end="", file=sys.stderr, flush=True)

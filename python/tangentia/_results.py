@@ -83,9 +83,18 @@ class Training(Result):
         super().__init__(**fields | {"weights": list(map(tuple, fields["weights"]))})
 
 
+@gives("real")
+class RealForecast(Result):
+    """How the real network will train, from the seed's own weights."""
+
+    def __getitem__(self, name: str) -> Any:
+        """A field by its name, as in the dicts beside it."""
+        return vars(self)[name]
+
+
 @gives("forecast")
 class Forecast(Result):
-    """The residual ‖y - f‖ / ‖y‖ of the linearised network at each step.
+    """The residual ‖y - f‖ / ‖y‖ at each step: the linearised network's, and in `real` yours.
 
     In `frequencies`, infinite steps mean never.
     """
@@ -93,6 +102,8 @@ class Forecast(Result):
     def __init__(self, **fields: Any) -> None:
         if "trained" in fields:
             fields["trained"] = Training(**fields["trained"])
+        if fields.get("real"):
+            fields["real"] = RealForecast(**fields["real"])
         super().__init__(**fields)
 
 

@@ -205,6 +205,8 @@ void check_options(const ForecastOptions& options) {
   check_schedule(options.learning_rate, options.steps, options.tolerance, options.at);
   require_accuracy(options.accuracy);
   require_within(options.max_products, 1, kMaxSteps, "the number of products");
+  require(options.effort > 0, "the effort is ", options.effort, "; it must be positive");
+  require_within(options.repeats, 1, 10'000, "the number of repeats");
 }
 
 }  // namespace tangentia

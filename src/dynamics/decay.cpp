@@ -3,6 +3,9 @@
 #include <algorithm>
 #include <array>
 #include <cmath>
+#include <ranges>
+
+#include "core/numbers.hpp"
 
 namespace tangentia {
 namespace {
@@ -33,6 +36,13 @@ double Dynamics::response(double eigenvalue, Index steps) const {
     }
   }
   return state[0];
+}
+
+double distance_moved(const QuadratureRule& measure, const Dynamics& dynamics, Index step) {
+  double squares = 0;
+  for (const auto [node, weight] : std::views::zip(measure.nodes, measure.weights))
+    squares += weight * std::max(node, 0.0) * square(dynamics.response(node, step));
+  return std::sqrt(squares);
 }
 
 std::optional<Index> Decay::first_step_where(const std::function<bool(Index)>& reached) const {

@@ -21,6 +21,9 @@ struct Dynamics {
   [[nodiscard]] double response(double eigenvalue, Index steps) const;
 };
 
+/// The length of the linear model's change of weights, for a residual with this measure.
+double distance_moved(const QuadratureRule& measure, const Dynamics& dynamics, Index step);
+
 /// The norm of the residual whose initial spectral measure is `measure`. The rate must be stable.
 class Decay {
  public:

@@ -10,6 +10,7 @@
 namespace tangentia {
 namespace {
 
+constexpr int kRealColour = 6;
 const Axis kStepAxis{"step", true};
 
 template <class Value>
@@ -39,7 +40,7 @@ void add_trusted(Chart& chart, Series series, const Forecast& forecast) {
   if (!beyond.x.empty()) chart.series.push_back(beyond);
 }
 
-Series test_series(const std::string& label, int colour, const Forecast& forecast) {
+Series test_series(const std::string& label, int colour, const auto& forecast) {
   Series series{label, Mark::line, colour};
   for (const TestPoint& point : forecast.test_curve)
     series.add(static_cast<double>(point.step), point.residual);
@@ -51,6 +52,22 @@ void mark_trust(Chart& chart, const Forecast& forecast) {
     chart.markers.push_back({text("trusted to step ", forecast.trust->steps),
                              std::max(static_cast<double>(forecast.trust->steps), 1.0)});
   }
+}
+
+void add_real_curves(Chart& chart, const RealForecast& real) {
+  Series series{"your network", Mark::line, kRealColour};
+  for (const CurvePoint& point : real.curve)
+    series.add(static_cast<double>(point.step), point.residual, point.error);
+  if (!real.curve.empty()) chart.series.push_back(series);
+  if (!real.test_curve.empty()) chart.series.push_back(test_series("your network, test", 3, real));
+  if (real.steps_to_tolerance && real.interval.upper) {
+    Series interval{"its steps to the tolerance", Mark::joined_points, kRealColour};
+    for (const Index step : {real.interval.lower, *real.steps_to_tolerance, *real.interval.upper})
+      interval.add(static_cast<double>(step), real.tolerance);
+    chart.series.push_back(interval);
+  }
+  if (std::ranges::any_of(series.y, [](double residual) { return residual > 10; }))
+    chart.y = {chart.y.label, true};
 }
 
 Series ordered(Series series, const Vector& positions, MatrixView values) {
@@ -66,15 +83,17 @@ Series ordered(Series series, const Vector& positions, MatrixView values) {
 Chart curve_chart(const Forecast* forecast, const Training* training) {
   Chart chart{"Residual", kStepAxis, {"‖y − f‖ / ‖y‖", false, 0}};
   if (forecast != nullptr) {
-    Series series{"forecast", Mark::line, kForecastColour};
+    const std::string name = forecast->real ? "kernel" : "forecast";
+    Series series{name, Mark::line, kForecastColour};
     for (const CurvePoint& point : forecast->curve)
       series.add(static_cast<double>(point.step), point.residual, point.error);
     add_trusted(chart, series, *forecast);
     if (!forecast->test_curve.empty())
-      add_trusted(chart, test_series("forecast, test", 2, *forecast), *forecast);
+      add_trusted(chart, test_series(name + ", test", 2, *forecast), *forecast);
     mark_trust(chart, *forecast);
-    if (forecast->best)
-      chart.markers.push_back({"best stop", static_cast<double>(forecast->best->step)});
+    if (forecast->real) add_real_curves(chart, *forecast->real);
+    if (const auto best = forecast->real ? forecast->real->best : forecast->best)
+      chart.markers.push_back({"best stop", static_cast<double>(best->step)});
   }
   if (training != nullptr) {
     add_readings(chart, {"trained", Mark::joined_points, kTrainedColour}, *training,
@@ -199,10 +218,14 @@ Chart spectrum_chart(const SphereSpectrum& spectrum) {
 }
 
 Chart tuning_chart(std::span<const Candidate> ranked, std::span<const std::string> labels) {
-  Chart chart{"Forecast test residual; dashed beyond trust", kStepAxis, {"‖y − f‖ / ‖y‖", true}};
+  Chart chart{"Test residual; dashed for the kernel", kStepAxis, {"‖y − f‖ / ‖y‖", true}};
   for (std::size_t i = 0; i < std::min(ranked.size(), kPalette.size()); ++i) {
-    add_trusted(chart, test_series(labels[i], static_cast<int>(i), ranked[i].forecast),
-                ranked[i].forecast);
+    const Forecast& forecast = ranked[i].forecast;
+    const bool followed = forecast.real && !forecast.real->test_curve.empty();
+    if (followed)
+      chart.series.push_back(test_series(labels[i], static_cast<int>(i), *forecast.real));
+    chart.series.push_back(test_series(followed ? "" : labels[i], static_cast<int>(i), forecast));
+    chart.series.back().mark = Mark::dashes;
   }
   return chart;
 }

@@ -1,9 +1,8 @@
-#include "analysis/outputs.hpp"
 #include "core/require.hpp"
 #include "dynamics/bracket.hpp"
+#include "real/real.hpp"
 #include "tangentia/predict.hpp"
 #include "tangentia/spectrum.hpp"
-#include "trust/horizon.hpp"
 
 // The analyses of a network: each binds its kernel to the points, and passes that on.
 namespace tangentia {
@@ -24,15 +23,10 @@ Forecast forecast(const Network& network, MatrixView x, MatrixView y,
   check_options(options);
   const auto system = system_for(network, x, y, options.kernel, options.test_x);
   check_test_set(options.test_x, options.test_y, x.cols(), y.cols());
+  require(options.repeats == 1 || network.weights.empty(),
+          "repeats draw new weights, but this network's are given");
   Forecast result = forecast(*system, y, options, execution);
-  if (options.trust && result.status != ForecastStatus::unstable &&
-      describes_training(options.kernel)) {
-    unless_cancelled(result, [&] {
-      const Matrix residual = relative_residual(*system, y, options.initial_outputs, execution);
-      result.trust = find_trust(network, x, y, residual, options, result,
-                                {execution.threads, execution.memory, execution.progress});
-    });
-  }
+  add_real(network, x, y, options, result, execution);
   return result;
 }
 

@@ -16,20 +16,21 @@ constexpr double kAdamEpsilon = 1e-8;
 
 StepRule::StepRule(const TrainOptions& options, double rate)
     : optimizer_(options.optimizer),
-      rate_(rate),
-      momentum_(has_power() ? kAdamVelocityDecay : options.momentum) {}
+      stride_{rate, has_power() ? kAdamVelocityDecay : options.momentum} {}
 
 template <class T>
 simd::Update<T> StepRule::next() {
+  const auto [rate, momentum, direct] = stride_;
   simd::Update<T> job{.multiplier = 1,
-                      .rate = static_cast<T>(rate_),
-                      .velocity_decay = static_cast<T>(momentum_),
+                      .rate = static_cast<T>(rate),
+                      .velocity_decay = static_cast<T>(momentum),
+                      .direct = static_cast<T>(direct),
                       .power_loss = static_cast<T>(1 - kAdamPowerDecay)};
   if (!has_power()) return job;
   // Adam's corrections for its zero start, moved out of the loop.
   const auto steps = static_cast<double>(++steps_);
   const double root = std::sqrt(1 - std::pow(kAdamPowerDecay, steps));
-  job.rate = static_cast<T>(rate_ * (root * (1 - momentum_) / (1 - std::pow(momentum_, steps))));
+  job.rate = static_cast<T>(rate * (root * (1 - momentum) / (1 - std::pow(momentum, steps))));
   job.epsilon = static_cast<T>(kAdamEpsilon * root);
   return job;
 }
@@ -61,7 +62,6 @@ Descent<T>::Descent(Model<T>& model, const TrainOptions& options, double rate, i
       threads_(threads),
       initial_(model.arrays),
       moved_(zero_arrays<T>(model.layers)) {
-  if (rule_.has_velocity()) velocity_ = moved_;
   if (rule_.has_power()) power_ = moved_;
   for (Index l = 0; l <= model.depth(); ++l) {
     add_pieces(l, &LayerArrays<T>::weights, model.layers[l].weights, units_per_task);
@@ -90,6 +90,7 @@ void Descent<T>::add_pieces(Index layer, Padded<T> LayerArrays<T>::* array,
 
 template <class T>
 void Descent<T>::step(const Arrays<T>& gradient) {
+  if (rule_.has_velocity() && velocity_.empty()) velocity_ = zero_arrays<T>(model_.layers);
   const simd::Update<T> job = rule_.next<T>();
   parallel_for(std::ssize(tasks_), threads_, [&](Index task, int /*worker*/) {
     for (const Piece& piece : tasks_[task]) update(piece, gradient, job);

@@ -6,20 +6,27 @@
 
 namespace tangentia {
 
+/// v ← momentum · v + g, then w ← w - rate · (v + direct · g).
+struct Stride {
+  double rate = 0;
+  double momentum = 0;
+  double direct = 0;
+};
+
 /// The numbers of an optimiser that change from step to step.
 class StepRule {
  public:
   StepRule(const TrainOptions& options, double rate);
-  [[nodiscard]] bool has_velocity() const { return momentum_ > 0; }
+  [[nodiscard]] bool has_velocity() const { return stride_.momentum > 0; }
   [[nodiscard]] bool has_power() const { return optimizer_ == Optimizer::adam; }
+  void retune(const Stride& stride) { stride_ = stride; }
   /// The next step's update, without its arrays.
   template <class T>
   simd::Update<T> next();
 
  private:
   Optimizer optimizer_;
-  double rate_;
-  double momentum_;
+  Stride stride_;
   Index steps_ = 0;
 };
 
@@ -28,6 +35,7 @@ class FlatDescent {
  public:
   FlatDescent(const Vector& initial, const TrainOptions& options, double rate);
   void step(const Vector& gradient, Vector& weights);
+  [[nodiscard]] StepRule& rule() { return rule_; }
 
  private:
   enum Row { kInitial, kGradient, kMoved, kCurrent, kVelocity, kPower, kRows };
@@ -44,6 +52,7 @@ class Descent {
           Index units_per_task);
 
   void step(const Arrays<T>& gradient);
+  [[nodiscard]] StepRule& rule() { return rule_; }
 
   /// The change of each parameter so far, without its multiplier.
   [[nodiscard]] const Arrays<T>& moved() const { return moved_; }

@@ -45,6 +45,7 @@ class TypedTrainee final : public Trainee {
     return batch;
   }
 
+  void retune(const Stride& stride) override { descent_.rule().retune(stride); }
   void descend() override { descent_.step(gradient_); }
 
   [[nodiscard]] Matrix test_outputs() const override {

@@ -81,6 +81,12 @@ Fit Objective::fit() const {
   return fit;
 }
 
+Fit fit_of(Matrix outputs, MatrixView y, Loss loss) {
+  Objective objective(loss, Matrix(y), Matrix(y.rows(), y.cols()));
+  objective.differentiate(0, outputs.view());
+  return objective.fit();
+}
+
 void require_probabilities(MatrixView y, std::string_view name) {
   require(y.cols() > 1, "the cross-entropy needs classes, but ", name,
           " has one column; code it one-hot");

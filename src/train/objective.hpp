@@ -35,6 +35,8 @@ class Objective {
   Vector entropies_;
 };
 
+Fit fit_of(Matrix outputs, MatrixView y, Loss loss);
+
 /// The cross-entropy needs rows of probabilities.
 void require_probabilities(MatrixView y, std::string_view name);
 

@@ -6,6 +6,7 @@
 #include "core/random.hpp"
 #include "core/require.hpp"
 #include "linalg/lanczos.hpp"
+#include "model/encoding.hpp"
 #include "model/passes.hpp"
 #include "tangentia/model.hpp"
 #include "train/engine.hpp"
@@ -76,9 +77,29 @@ bool float32_suffices(const Network& network, MatrixView x, MatrixView y, const 
 
 }  // namespace
 
+Engine engine_for(const Network& network, MatrixView x, Index outputs) {
+  return has_encoding(network) ? Engine::dense : choose_engine(network, x, outputs, x.rows(), {});
+}
+
+// The factors are fitted to the steps in docs/performance.md.
+double step_seconds(std::span<const SizedLayer> layers, Index points, Engine engine,
+                    Precision precision) {
+  const auto count = static_cast<double>(points);
+  const double units = unit_count(layers);
+  const double weights = parameter_count(layers);
+  const double outputs = 3e-6 + 4e-9 * count * static_cast<double>(layers.back().outputs);
+  if (engine == Engine::arcs) return outputs + 5e-9 * (count + units);
+  const double first = parameter_count(layers.first(1));
+  const double each_unit = layers[0].activation == Activation::relu ? 1.5e-10 : 4e-10;
+  const double each_point =
+      engine == Engine::fused ? 1e-11 * first : 7e-12 * (3 * weights - first) + each_unit * units;
+  return outputs +
+         (precision == Precision::float32 ? 1 : 2) * (count * each_point + 5e-10 * weights);
+}
+
 void check_training(MatrixView y, Index test_points, const TrainOptions& options) {
   require_target(y, y.rows());
-  require(norm(y) > 1e-100 && norm(y) < 1e100, "the target has the norm ", norm(y),
+  require(is_trainable_size(y), "the target has the norm ", norm(y),
           ", whose square is too near the limits of double precision to train on; scale it");
   check_schedule(options.learning_rate, options.steps, options.tolerance, options.at);
   for (const Index step : options.snapshots)
@@ -129,6 +150,8 @@ Plan plan_network(const Network& network, const Weights& initial, MatrixView x, 
              float32_suffices(network, x, y, initial, plan.rate, options.tolerance)) {
     plan.precision = Precision::float32;
   }
+  plan.step_seconds = step_seconds(size_layers(network, x.cols(), y.cols()), plan.batch_size,
+                                   plan.engine, plan.precision);
   return plan;
 }
 

@@ -1,5 +1,6 @@
 #pragma once
 
+#include "model/sized_layers.hpp"
 #include "tangentia/train.hpp"
 
 namespace tangentia {
@@ -10,7 +11,18 @@ struct Plan {
   double rate = 0;
   Engine engine = Engine::dense;
   Precision precision = Precision::float64;
+  double step_seconds = 0;  ///< As the function below counts them, or 0 for a user's own model.
 };
+
+/// The fastest for a full batch. `x` is not yet encoded.
+Engine engine_for(const Network& network, MatrixView x, Index outputs);
+
+/// About the seconds of two cores that a step takes, from a count of its operations.
+double step_seconds(std::span<const SizedLayer> layers, Index points, Engine engine,
+                    Precision precision);
+
+/// Whether its square lies well inside the range of double precision.
+inline bool is_trainable_size(MatrixView y) { return norm(y) > 1e-100 && norm(y) < 1e100; }
 
 /// Checks what a run of any model takes.
 void check_training(MatrixView y, Index test_points, const TrainOptions& options);

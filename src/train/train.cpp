@@ -15,7 +15,6 @@ namespace {
 
 using Clock = std::chrono::steady_clock;
 
-constexpr double kDivergence = 1e15;
 constexpr Index kMostRestarts = 20;
 // The first steps run on cold caches; the fastest of this many sets the pace.
 constexpr Index kPaceSteps = 4;
@@ -159,10 +158,7 @@ class Run {
   [[nodiscard]] std::optional<Reading> read(const Objective& whole) const {
     Reading reading{.step = result_.steps, .fit = whole.fit(), .components = components_};
     if (options_.test_y.rows() > 0) {
-      Objective test(options_.loss, Matrix(options_.test_y),
-                     Matrix(options_.test_y.rows(), options_.test_y.cols()));
-      test.differentiate(0, trainee_->test_outputs().view());
-      reading.test = test.fit();
+      reading.test = fit_of(trainee_->test_outputs(), options_.test_y, options_.loss);
       if (!std::isfinite(reading.test->loss)) return std::nullopt;
     }
     if (options_.monitors.any()) {

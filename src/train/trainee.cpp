@@ -60,6 +60,7 @@ class ModelTrainee final : public Trainee {
     return batch;
   }
 
+  void retune(const Stride& stride) override { descent_.rule().retune(stride); }
   void descend() override { descent_.step(gradient_, weights_); }
 
   const Objective& whole() override {

@@ -3,10 +3,14 @@
 #include <memory>
 
 #include "core/random.hpp"
+#include "train/descent.hpp"
 #include "train/objective.hpp"
 #include "train/plan.hpp"
 
 namespace tangentia {
+
+/// A run has diverged once its residual is this many times the larger of 1 and its first.
+inline constexpr double kDivergence = 1e15;
 
 /// A model in training, in whichever precision and on whichever engine.
 class Trainee {
@@ -19,6 +23,8 @@ class Trainee {
   virtual const Objective& differentiate() = 0;
   /// Takes a step along that gradient.
   virtual void descend() = 0;
+  /// Changes the later steps of gradient descent. The velocity carries over.
+  virtual void retune(const Stride& stride) = 0;
   /// All training points, with their residuals at the weights of the last `differentiate`.
   virtual const Objective& whole() = 0;
   /// At the current weights: on the test points, or else on the training points.

@@ -2,6 +2,7 @@
 #include "workflow/forecast_words.hpp"
 #include "workflow/frequency_words.hpp"
 #include "workflow/function_chart.hpp"
+#include "workflow/real_words.hpp"
 #include "workflow/settings.hpp"
 #include "workflow/training.hpp"
 #include "workflow/workflows.hpp"
@@ -10,15 +11,22 @@ namespace tangentia::workflow {
 namespace {
 
 TextTable comparison_table(const Forecast& expected, const Training& trained, bool every_step) {
+  std::vector<Curve> curves{expected.curve};
   TextTable table{{"step", "forecast", "trained"}};
-  Curve curve = expected.curve;
-  std::ranges::sort(curve, {}, &CurvePoint::step);
+  if (expected.real) {
+    curves.push_back(expected.real->curve);
+    table[0] = {"step", "kernel's forecast", "real forecast", "trained"};
+  }
+  for (Curve& curve : curves) std::ranges::sort(curve, {}, &CurvePoint::step);
   for (const Reading& reading : trained.curve) {
-    const auto found = std::ranges::equal_range(curve, reading.step, {}, &CurvePoint::step);
     const bool is_end = reading.step + reading.step / 4 >= trained.steps;
     if (!every_step && !is_decade(reading.step) && !is_end) continue;
-    table.push_back({with_commas(reading.step), found.empty() ? "" : shown_residual(found[0]),
-                     std::format("{:#.3g}", reading.fit.residual)});
+    auto& row = table.emplace_back(1, with_commas(reading.step));
+    for (const Curve& curve : curves) {
+      const auto found = std::ranges::equal_range(curve, reading.step, {}, &CurvePoint::step);
+      row.push_back(found.empty() ? "" : shown_residual(found[0]));
+    }
+    row.push_back(std::format("{:#.3g}", reading.fit.residual));
   }
   return table;
 }
@@ -27,7 +35,8 @@ std::vector<std::string> describe_agreement(const Agreement& agreement, const Fo
                                             const Training& trained, const Network& network) {
   std::vector<std::string> lines;
   if (agreement.ratio) {
-    lines.push_back(std::format("That is {:.3g} times the forecast's steps.", *agreement.ratio));
+    lines.push_back(std::format("Training took {:.3g} times the steps of the kernel's forecast.",
+                                *agreement.ratio));
   }
   if (expected.status == ForecastStatus::unstable) {
     if (!agreement.follows) {
@@ -35,11 +44,11 @@ std::vector<std::string> describe_agreement(const Agreement& agreement, const Fo
           "It converged all the same, by leaving the linear regime: its kernel shrank.");
     }
   } else if (agreement.follows) {
-    lines.emplace_back("The network follows the forecast.");
+    lines.emplace_back("The network follows the kernel's forecast.");
   } else {
-    lines.push_back(
-        std::format("Training parts from the forecast{}: the network leaves the linear regime.",
-                    agreement.parted_at ? " by step " + with_commas(*agreement.parted_at) : ""));
+    lines.push_back(std::format(
+        "Training parts from the kernel's forecast{}: the network leaves the linear regime.",
+        agreement.parted_at ? " by step " + with_commas(*agreement.parted_at) : ""));
     lines.append_range(
         describe_remedies(network, trained.last ? trained.last->distance : std::nullopt));
   }
@@ -49,11 +58,20 @@ std::vector<std::string> describe_agreement(const Agreement& agreement, const Fo
 void verify(const Request& request, TrainOptions settings, ForecastResult& expected,
             Answer& answer) {
   settings.learning_rate = expected.learning_rate;
-  settings.snapshots = charted_steps(request, expected.steps_to_tolerance.value_or(settings.steps));
+  const std::optional<RealForecast>& real = expected.real;
+  if (real && real->interval.upper && !request.given.has("steps")) {
+    settings.steps = std::clamp(*real->interval.upper + *real->interval.upper / 4, settings.steps,
+                                std::max(settings.steps, ForecastOptions{}.steps));
+  }
+  const std::optional<Index> end = real ? real->steps_to_tolerance : expected.steps_to_tolerance;
+  settings.snapshots = charted_steps(request, end.value_or(settings.steps));
   Training trained = train_aloud(request, settings);
   const Agreement& agreement = expected.agreement.emplace(compare(expected, trained));
-  answer.lines.insert_range(answer.lines.begin() + 1,
-                            describe_agreement(agreement, expected, trained, request.net.network));
+  std::vector<std::string> lines =
+      describe_agreement(agreement, expected, trained, request.net.network);
+  if (real) answer.notes.append_range(std::exchange(lines, {}));
+  const std::optional<std::string> verdict =
+      real ? compare_with_real(*real, trained) : std::nullopt;
   answer.tables.resize(std::max<std::size_t>(answer.tables.size(), 1));
   answer.tables[0] = comparison_table(expected, trained, !settings.at.empty());
   answer.charts.resize(std::max<std::size_t>(answer.charts.size(), 1));
@@ -62,18 +80,40 @@ void verify(const Request& request, TrainOptions settings, ForecastResult& expec
 
   Answer& run = *expected.trained.emplace(std::make_shared<Answer>());
   describe_training(request, std::move(trained), settings, run);
-  answer.lines.insert(answer.lines.begin() + 1, run.lines[0]);
+  lines.insert(lines.begin(), run.lines[0] + (verdict ? " " + *verdict : ""));
+  answer.lines.insert_range(
+      answer.lines.begin() + std::max<Index>(std::ssize(expected.real_lines), 1), lines);
   answer.notes.push_back(run.notes.back());
   answer.cancelled = run.cancelled;
+}
+
+// Says the kernel's answer, unless the real network's follows it at once.
+Forecast forecast_aloud(const Request& request, ForecastOptions settings) {
+  constexpr double kNoticeableSeconds = 0.3;
+  std::string pending;
+  Stopwatch waiting;
+  settings.on_kernel_answer = [&](const Forecast& linear) {
+    pending = describe_linear(linear, settings) + " Now following your network.";
+    waiting = {};
+  };
+  Execution execution = request.execution;
+  execution.progress = [&](const Progress& progress) {
+    if (!pending.empty() && waiting.seconds() > kNoticeableSeconds)
+      request.say(std::exchange(pending, {}));
+    return !request.execution.progress || request.execution.progress(progress);
+  };
+  return forecast(request.net.network, request.problem.x, request.problem.y, settings, execution);
 }
 
 }  // namespace
 
 Interface forecast_interface() {
   return Interface(
-      forecast_table("1e6; for --verify, 20000") + curve_table() + trust_table() +
+      forecast_table("1e6; for --verify, what the real answer needs, and at least 20000") +
+          curve_table() + trust_table() +
           under("Forecast",
                 {{"verify", Type::toggle, "Also train the real network, and compare"},
+                 {"repeats", Type::count, "Follow this many seeds, each with the whole effort [1]"},
                  {"max_frequency", Type::count, "On a sphere, list every frequency up to this"}}) +
           keywords_only(
               {{"snapshots", Type::counts,
@@ -81,9 +121,12 @@ Interface forecast_interface() {
       forecast_fields(), data_fields());
 }
 
+Interface real_interface() { return Interface({}, real_fields()); }
+
 Answer run_sphere_forecast(const Request& request, const Sphere& sphere, const std::string& data) {
-  request.given.refuse_any({"verify", "precision", "max_products", "snapshots"},
-                           request.is_command ? "needs a number of --samples" : "needs points");
+  request.given.refuse_any(
+      {"verify", "precision", "max_products", "snapshots", "effort", "repeats"},
+      request.is_command ? "needs a number of --samples" : "needs points");
   check_curve(request, 3);
   const ForecastOptions settings = forecast_options(request);
   const SphereData whole{.sphere = sphere,
@@ -94,7 +137,7 @@ Answer run_sphere_forecast(const Request& request, const Sphere& sphere, const s
   answer.notes = {"Data: " + data, request.net.note()};
   describe_forecast(request, result, settings, answer);
   describe_frequencies(request, whole, std::nullopt, settings, result, answer);
-  add_fields(forecast_fields(), result, request, answer);
+  add_forecast_fields(result, request, answer);
   return answer;
 }
 
@@ -102,9 +145,13 @@ Answer run_forecast(const Request& request) {
   const Problem& problem = request.problem;
   const Network& network = request.net.network;
   ForecastOptions settings = forecast_options(request);
+  request.given.take("repeats", settings.repeats);
+  if (!settings.trust || !describes_training(settings.kernel) || settings.tolerance == 0)
+    request.given.refuse_any({"repeats"}, "needs the real network's steps to a tolerance");
   const bool verifies = request.given.get<bool>("verify").value_or(false);
   const TrainOptions training = verifies ? train_options(request) : TrainOptions{};
-  check_curve(request, 3 + (problem.test_y.rows() > 0 ? 6 : 0) + (verifies ? 22 : 0));
+  check_curve(request,
+              (settings.trust ? 2 : 1) * (problem.test_y.rows() > 0 ? 9 : 3) + (verifies ? 22 : 0));
   Answer answer = begin_answer(request);
   if (!verifies && settings.snapshots.empty())
     settings.snapshots = charted_steps(request, std::min<Index>(settings.steps, 2000));
@@ -119,9 +166,10 @@ Answer run_forecast(const Request& request) {
   ForecastResult result{problem.gram != nullptr
                             ? forecast(*own_system(problem, settings.kernel.ridge), problem.y,
                                        settings, request.execution)
-                            : forecast(network, problem.x, problem.y, settings, request.execution),
+                            : forecast_aloud(request, settings),
                         settings.tolerance, settings.accuracy};
-  const double seconds = result.seconds.emplace(stopwatch.seconds());
+  const double seconds =
+      result.seconds.emplace(stopwatch.seconds()) - (result.real ? result.real->seconds : 0);
   if (!request.is_first_rank()) return answer;
 
   describe_forecast(request, result, settings, answer);
@@ -132,7 +180,7 @@ Answer run_forecast(const Request& request) {
   add_function_chart(problem, result.snapshots, answer);
   if (sphere) describe_frequencies(request, *sphere, problem.x.rows(), settings, result, answer);
   if (verifies && !answer.cancelled) verify(request, training, result, answer);
-  add_fields(forecast_fields(), result, request, answer);
+  add_forecast_fields(result, request, answer);
   return answer;
 }
 

@@ -8,13 +8,15 @@ Record test_record(const TestPoint& point) {
       .add_present({{"accuracy", point.accuracy}});
 }
 
-Table curve_rows(const Forecast& result) {
+template <class Result>
+Table curve_rows(const Result& result) {
   return tabulate(result.curve, [](const CurvePoint& point) {
     return Record{{"step", point.step}, {"residual", point.residual}, {"error", point.error}};
   });
 }
 
-std::optional<Table> test_curve_rows(const Forecast& result) {
+template <class Result>
+std::optional<Table> test_curve_rows(const Result& result) {
   if (result.test_curve.empty()) return std::nullopt;
   return tabulate(result.test_curve, test_record);
 }
@@ -41,10 +43,52 @@ std::optional<Record> moved_snapshots(Forecast& result) {
 
 }  // namespace
 
+const FieldTable<const RealForecast>& real_fields() {
+  using R = const RealForecast;
+  static const FieldTable<R> fields{
+      {"steps_to_tolerance", &R::steps_to_tolerance, "The first step at or below the tolerance"},
+      {"interval", [](R& r) { return List{r.interval.lower, r.interval.upper}; },
+       "The least and the most steps that it should take; the latter may be null"},
+      {"repeats", [](R& r) { return List(r.repeats.begin(), r.repeats.end()); },
+       "With several repeats, the steps of each seed"},
+      {"diverged_at", &R::diverged_at, "The step at which it diverged, if it did"},
+      {"best_step", [](R& r) { return member_of(r.best, &TestPoint::step); },
+       "The early stop with the least test residual"},
+      {"test_residual", [](R& r) { return member_of(r.best, &TestPoint::residual); },
+       "At the best step"},
+      {"best", [](R& r) { return r.best.transform(test_record); }, "The test curve at that step"},
+      {"curve", curve_rows<R>, "The residual and its error, as far as it was followed"},
+      {"test_curve", test_curve_rows<R>, "The residual on the test points"},
+      {"followed_steps", &R::followed_steps, "Answers beyond this step are estimates"},
+      {"method", &R::method, "trained, leaps, or linear if it could not be followed"},
+      {"limit", &R::limit, "What cut the run short: none, steps, effort, memory or cancelled"},
+      {"at_edge", &R::at_edge, "Whether it reached the edge of stability"},
+      {"gradients", &R::gradients, "That were taken; each costs as much as a step of training"},
+      {"effort", &R::effort, "That was spent"},
+      {"effort_needed", &R::effort_needed, "If the effort ran out, about what would finish"},
+      {"seconds_per_step", &R::seconds_per_step, "Of training on this machine, or 0 if unknown"},
+      {"seconds", &R::seconds, "The time taken"}};
+  return fields;
+}
+
+void add_forecast_fields(ForecastResult& result, const Request& request, Answer& answer) {
+  if (result.real) {
+    Answer& part = *result.real_part.emplace(std::make_shared<Answer>());
+    part.lines = result.real_lines;
+    add_fields(real_fields(), std::as_const(*result.real), request, part);
+  }
+  add_fields(forecast_fields(), result, request, answer);
+}
+
 const FieldTable<ForecastResult>& forecast_fields() {
   using R = ForecastResult;
   using enum Shown;
   static const FieldTable<R> fields{
+      {"real", &R::real_part,
+       "The real network's answer; the fields below are the linearised one's", always,
+       "RealForecast | None"},
+      {"why_no_real", [](R& r) { return r.real ? std::nullopt : std::optional(r.why_no_real); },
+       "The reason, if there is none"},
       {"status", &R::status, "converges, never, unstable or unresolved"},
       {"limit", &R::limit, "What kept it from the tolerance or from the curve's end, or none"},
       {"learning_rate", &R::learning_rate, "That of the forecast"},
@@ -57,7 +101,7 @@ const FieldTable<ForecastResult>& forecast_fields() {
       {"steps_lower_bound", &R::steps_lower_bound, "If unresolved, it takes more steps than this"},
       {"floor", &R::floor, "The residual that no number of steps removes, if it is known"},
       {"resolved_steps", &R::resolved_steps, "Residuals meet the accuracy up to this step"},
-      {"curve", curve_rows, "The residual and its error at each step of the curve"},
+      {"curve", curve_rows<Forecast>, "The residual and its error at each step of the curve"},
       {"frequencies", &R::frequencies, "On a sphere, each one's share and steps"},
       {"unresolved_share", [](R& r) { return member_of(r.target, &FrequencySplit::rest); },
        "The share of the target beyond those frequencies", if_present},
@@ -74,7 +118,7 @@ const FieldTable<ForecastResult>& forecast_fields() {
       {"test_residual", [](R& r) { return member_of(r.best, &TestPoint::residual); },
        "At the best step"},
       {"best", [](R& r) { return r.best.transform(test_record); }, "The test curve at that step"},
-      {"test_curve", test_curve_rows, "The residual on the test points"},
+      {"test_curve", test_curve_rows<Forecast>, "The residual on the test points"},
       {"trusted_steps", [](R& r) { return member_of(r.trust, &Trust::steps); },
        "The real network should follow the forecast up to this step"},
       {"trust", [](R& r) { return r.trust.transform(trust_record); },

@@ -13,8 +13,14 @@ struct ForecastResult : Forecast {
   std::optional<FrequencySplit> target{};
   std::optional<Part> trained{};
   std::optional<Agreement> agreement{};
+  std::vector<std::string> real_lines{};
+  std::optional<Part> real_part{};
 };
 
 const FieldTable<ForecastResult>& forecast_fields();
+const FieldTable<const RealForecast>& real_fields();
+
+/// Adds both.
+void add_forecast_fields(ForecastResult& result, const Request& request, Answer& answer);
 
 }  // namespace tangentia::workflow

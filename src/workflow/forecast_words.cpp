@@ -1,6 +1,9 @@
 #include "workflow/forecast_words.hpp"
 
 #include <cmath>
+#include <map>
+
+#include "workflow/real_words.hpp"
 
 namespace tangentia::workflow {
 namespace {
@@ -25,54 +28,49 @@ std::string explain(const Forecast& result, const ForecastOptions& settings) {
   }
 }
 
-bool is_beyond_trust(const Forecast& result, std::optional<Index> step) {
-  return result.trust && step > result.trust->steps;
-}
-
-std::string_view limit_name(const ForecastOptions& settings) {
-  return settings.kernel.kind == KernelKind::finite ? "the linearised network"
-                                                    : "the infinite-width limit";
+// What the kernel's answer is about.
+std::string linear_name(const ForecastOptions& settings) {
+  switch (settings.kernel.kind) {
+    case KernelKind::finite: return "the linearised network";
+    case KernelKind::ntk: return "the infinitely wide network";
+    default: return "the linear model";
+  }
 }
 
 std::string describe_best(const Forecast& result, const TestPoint& best,
                           const ForecastOptions& settings) {
-  const std::string score =
-      std::format("{:.3g}{}", best.residual,
-                  best.accuracy ? " (accuracy " + percent(*best.accuracy) + ")" : "");
-  const std::string label =
-      is_beyond_trust(result, best.step) ? std::format(", in {}", limit_name(settings)) : "";
   if (best.step >= std::min(settings.steps, result.tested_steps)) {
-    return std::format("The test residual is still falling after {}, at {}{}.",
-                       counted(best.step, "step"), score, label);
+    return std::format("The test residual of {} is still falling after {}, at {}.",
+                       linear_name(settings), counted(best.step, "step"), shown_score(best));
   }
-  return std::format("The best stop is after {}, at a test residual of {}{}.",
-                     counted(best.step, "step"), score, label);
+  return std::format("The best stop of {} is after {}, at a test residual of {}.",
+                     linear_name(settings), counted(best.step, "step"), shown_score(best));
 }
 
-std::string headline(const Forecast& result, const ForecastOptions& settings) {
-  const double tolerance = settings.tolerance;
-  if (result.status == ForecastStatus::unstable) {
-    return std::format("The learning rate {:.6g} is unstable: it must be below {:.6g}.",
-                       result.learning_rate, result.max_learning_rate);
+std::string describe_horizon(const Trust& trust) {
+  return std::format("Your network follows it for {}{}.",
+                     trust.limit == TrustLimit::none ? "at least " : "",
+                     counted(trust.steps, "step"));
+}
+
+std::optional<std::string> describe_remedy(const Network& network, const Trust& trust,
+                                           const ForecastOptions& settings) {
+  std::vector<std::string> remedies;
+  if (trust.width) remedies.push_back(std::format("a --width of about {}", *trust.width));
+  if (trust.output_scale) {
+    std::vector<std::string> flags;
+    if (network.start != Start::zero) flags.emplace_back("--start zero");
+    if (settings.kernel.kind != KernelKind::finite) flags.emplace_back("--kernel finite");
+    remedies.push_back(std::format("{:g} times the --output-scale{}{}", *trust.output_scale,
+                                   flags.empty() ? "" : ", with ", joined(flags, " and ")));
   }
-  if (tolerance == 0 && !result.curve.empty()) {
-    return std::format("The residual is {:.3g} after {}.", result.curve.back().residual,
-                       counted(result.curve.back().step, "step"));
-  }
-  if (result.status == ForecastStatus::never) {
-    return std::format("The residual never falls to {:g}.", tolerance);
-  }
-  if (result.steps_to_tolerance) {
-    const Index steps = *result.steps_to_tolerance;
-    return std::format(
-        "The residual falls to {:g} after {}{}{}{}.", tolerance, counted(steps, "step"),
-        result.steps_error > 0 ? " (+/- " + with_commas(result.steps_error) + ")" : "",
-        steps > settings.steps ? ", beyond the budget" : "",
-        is_beyond_trust(result, steps) ? std::format(", in {}", limit_name(settings)) : "");
-  }
-  return std::format(
-      "The residual needs more than {} to fall to {:g}.\nThe forecast cannot say how many: {}.",
-      counted(result.steps_lower_bound.value_or(0), "step"), tolerance, explain(result, settings));
+  if (remedies.empty()) return std::nullopt;
+  const char* cause =
+      trust.limit == TrustLimit::width   ? "Your network's kernel is far from the infinite one"
+      : trust.limit == TrustLimit::drift ? "Your network's kernel drifts"
+                                         : "Your network's kernel outgrows this learning rate";
+  return std::format("{}. To make it follow the kernel's answer, try {}.", cause,
+                     joined(remedies, ", or "));
 }
 
 std::string describe_floor(std::optional<double> floor) {
@@ -80,8 +78,8 @@ std::string describe_floor(std::optional<double> floor) {
     return "Whether the target can be fitted at every point is not known for this kernel.";
   if (*floor == 0) return "The target can be fitted at every point, given enough steps.";
   return std::format(
-      "A residual of {:.5g} can never be removed: the network cannot take the target's values at "
-      "repeated, opposite or proportional points.",
+      "A residual of {:.5g} can never be removed under this kernel, which cannot take the target's "
+      "values at repeated, opposite or proportional points.",
       *floor);
 }
 
@@ -127,53 +125,94 @@ bool has_point_at_kink(const Network& network, MatrixView x) {
          });
 }
 
+std::vector<std::string> linear_details(const Request& request, const Forecast& result,
+                                        const ForecastOptions& settings) {
+  std::vector<std::string> lines;
+  if (result.status == ForecastStatus::unstable) return lines;
+  if (result.status == ForecastStatus::unresolved && settings.tolerance > 0)
+    lines.push_back(std::format("The kernel cannot say how many: {}.", explain(result, settings)));
+  if (result.steps_to_stay > result.steps_to_tolerance) {
+    lines.push_back(std::format("Momentum swings that back up; it stays below only from step {}.",
+                                with_commas(result.steps_to_stay.value_or(0))));
+  }
+  if (result.best) lines.push_back(describe_best(result, *result.best, settings));
+  lines.push_back(std::format("The learning rate is {:.6g}; the kernel's stable limit is {:.6g}.",
+                              result.learning_rate, result.max_learning_rate));
+  if (!result.real || result.floor > 0) lines.push_back(describe_floor(result.floor));
+  if (has_point_at_kink(request.net.network, request.problem.x)) {
+    lines.emplace_back(
+        "A point lies at the origin, where every unit starts at its kink, and the real network may "
+        "never fit it; --bias gaussian avoids that.");
+  }
+  const bool cut_short =
+      result.limit != ForecastLimit::none && result.limit != ForecastLimit::steps;
+  if (cut_short && !(result.real && result.limit == ForecastLimit::cancelled)) {
+    lines.push_back(
+        std::format("The kernel's curve is resolved up to step {}: {}.",
+                    with_commas(result.best ? std::min(result.resolved_steps, result.tested_steps)
+                                            : result.resolved_steps),
+                    explain(result, settings)));
+  }
+  return lines;
+}
+
+// Both networks side by side, for each decade and the last step, unless the user chose the steps.
+TextTable real_table(const Forecast& result, const RealForecast& real,
+                     const ForecastOptions& settings, bool in_full) {
+  const bool chosen = !settings.at.empty();
+  TextTable table{{"step"}};
+  std::map<Index, std::size_t> rows;
+  for (const Curve* curve : {&real.curve, &result.curve}) {
+    for (const CurvePoint& point : *curve) {
+      if (!in_full && table.size() > kMostShownRows) break;
+      const bool shown =
+          chosen || (is_decade(point.step) && point.step / 10 < real.curve.back().step);
+      if (shown && rows.emplace(point.step, table.size()).second)
+        table.push_back({with_commas(point.step)});
+    }
+  }
+  const auto add_column = [&](const std::string& heading, const auto& points) {
+    if (points.empty()) return;
+    for (auto& row : table) row.emplace_back("-");
+    table[0].back() = heading;
+    for (const auto& point : points) {
+      if (rows.contains(point.step))
+        table[rows[point.step]].back() = shown_residual({point.step, point.residual, point.error});
+    }
+  };
+  const std::string linear =
+      settings.kernel.kind == KernelKind::finite ? "linearised" : "infinitely wide";
+  add_column("your network", real.curve);
+  add_column("its test residual", real.test_curve);
+  add_column(linear, result.curve);
+  add_column("its test residual", result.test_curve);
+  return table;
+}
+
 }  // namespace
 
-void describe_trust(const Forecast& result, const ForecastOptions& settings, Answer& answer) {
-  if (!result.trust) {
-    if (settings.trust && result.status != ForecastStatus::unstable &&
-        result.limit != ForecastLimit::cancelled) {
-      answer.notes.emplace_back(
-          "No trusted steps: they need points, a kernel that a network trains with, and a network "
-          "small enough to probe within --memory.");
-    }
-    return;
+std::string describe_linear(const Forecast& result, const ForecastOptions& settings) {
+  const double tolerance = settings.tolerance;
+  const std::string name = linear_name(settings);
+  if (result.status == ForecastStatus::unstable) {
+    return std::format("For {}, the learning rate {:.6g} is unstable: it must be below {:.6g}.",
+                       name, result.learning_rate, result.max_learning_rate);
   }
-  const Trust& trust = *result.trust;
-  const std::optional<Index> best = result.best ? std::optional(result.best->step) : std::nullopt;
-  std::vector<std::string> inside;
-  std::vector<std::string> outside;
-  for (const auto& [name, step] :
-       {std::pair("the tolerance", result.steps_to_tolerance), {"the best stop", best}}) {
-    if (step) (is_beyond_trust(result, step) ? outside : inside).emplace_back(name);
+  if (tolerance == 0 && !result.curve.empty()) {
+    return std::format("For {}, the residual is {:.3g} after {}.", name,
+                       result.curve.back().residual, counted(result.curve.back().step, "step"));
   }
-  std::string line =
-      trust.limit == TrustLimit::none
-          ? std::format("The real network should follow all {} of the forecast",
-                        counted(trust.steps, "step"))
-          : "The real network should follow the forecast for " + counted(trust.steps, "step");
-  if (!inside.empty())
-    line += std::format("; {} {} inside that", joined(inside, " and "),
-                        inside.size() > 1 ? "lie" : "lies");
-  if (!outside.empty()) {
-    line += std::format("; {} {} outside, and {} only in {}", joined(outside, " and "),
-                        outside.size() > 1 ? "lie" : "lies", outside.size() > 1 ? "hold" : "holds",
-                        limit_name(settings));
+  if (result.status == ForecastStatus::never)
+    return std::format("For {}, the residual never falls to {:g}.", name, tolerance);
+  if (result.steps_to_tolerance) {
+    const Index steps = *result.steps_to_tolerance;
+    return std::format(
+        "For {}, the residual falls to {:g} after {}{}{}.", name, tolerance, counted(steps, "step"),
+        result.steps_error > 0 ? " (+/- " + with_commas(result.steps_error) + ")" : "",
+        steps > settings.steps ? ", beyond the budget" : "");
   }
-  answer.lines.push_back(line + ".");
-  if (outside.empty()) return;
-  std::vector<std::string> remedies;
-  if (trust.width) remedies.push_back(std::format("a --width of about {}", *trust.width));
-  if (trust.output_scale)
-    remedies.push_back(std::format("{:g} times the --output-scale", *trust.output_scale));
-  const char* cause =
-      trust.limit == TrustLimit::width   ? "Its kernel is too far from the infinite one"
-      : trust.limit == TrustLimit::drift ? "Its kernel then drifts"
-                                         : "Its kernel then outgrows this learning rate";
-  answer.lines.push_back(
-      remedies.empty()
-          ? std::format("{}, and no practical width would bring the answer inside.", cause)
-          : std::format("{}; {} would bring the answer inside.", cause, joined(remedies, ", or ")));
+  return std::format("For {}, the residual needs more than {} to fall to {:g}.", name,
+                     counted(result.steps_lower_bound.value_or(0), "step"), tolerance);
 }
 
 std::string shown_residual(const CurvePoint& point) {
@@ -181,37 +220,30 @@ std::string shown_residual(const CurvePoint& point) {
   return std::format("<{:.1g}", 1.5 * (point.residual + point.error));
 }
 
-void describe_forecast(const Request& request, const Forecast& result,
+void describe_forecast(const Request& request, ForecastResult& result,
                        const ForecastOptions& settings, Answer& answer) {
-  answer.lines.push_back(headline(result, settings));
-  if (result.steps_to_stay > result.steps_to_tolerance) {
-    answer.lines.push_back(
-        std::format("Momentum swings it back up; it stays below only from step {}.",
-                    with_commas(result.steps_to_stay.value_or(0))));
+  if (result.real) answer.lines = result.real_lines = describe_real(*result.real, settings);
+  answer.lines.push_back(describe_linear(result, settings) +
+                         (result.trust ? " " + describe_horizon(*result.trust) : ""));
+  // Beside the real network's answer, the rest is detail.
+  std::vector<std::string>& details = result.real ? answer.notes : answer.lines;
+  details.append_range(linear_details(request, result, settings));
+  if (result.trust) {
+    if (const auto remedy = describe_remedy(request.net.network, *result.trust, settings))
+      answer.notes.push_back(*remedy);
   }
-  if (result.best) answer.lines.push_back(describe_best(result, *result.best, settings));
-  describe_trust(result, settings, answer);
-  if (result.status != ForecastStatus::unstable) {
-    answer.lines.push_back(
-        std::format("The learning rate is {:.6g}; the largest stable one is {:.6g}.",
-                    result.learning_rate, result.max_learning_rate));
-    answer.lines.push_back(describe_floor(result.floor));
-    if (has_point_at_kink(request.net.network, request.problem.x)) {
-      answer.lines.emplace_back(
-          "But a point lies at the origin, where every unit starts at its kink, and the real "
-          "network may never fit it; --bias gaussian avoids that.");
-    }
-    if (result.limit != ForecastLimit::none && result.limit != ForecastLimit::steps) {
-      answer.lines.push_back(
-          std::format("The curve is resolved up to step {}: {}.",
-                      with_commas(result.best ? std::min(result.resolved_steps, result.tested_steps)
-                                              : result.resolved_steps),
-                      explain(result, settings)));
-    }
+  if (result.real && result.real->method != RealMethod::linear)
+    answer.notes.push_back(describe_real_method(*result.real));
+  if (!result.real && settings.trust)
+    answer.notes.push_back(std::format("No answer for a real network: {}.", result.why_no_real));
+  if (result.real && !result.real->curve.empty()) {
+    answer.tables.push_back(real_table(result, *result.real, settings, request.is_command));
+  } else if (result.status != ForecastStatus::unstable) {
     answer.tables.push_back(curve_table(result, settings, request.is_command));
   }
   // Python can always plot, if only empty axes.
-  if (request.wants_charts && (result.status != ForecastStatus::unstable || !request.is_command))
+  if (request.wants_charts &&
+      (result.status != ForecastStatus::unstable || result.real || !request.is_command))
     answer.charts = {curve_chart(&result, nullptr), energy_chart(result)};
   answer.cancelled = result.limit == ForecastLimit::cancelled;
 }

@@ -1,15 +1,15 @@
 #pragma once
 
-#include "workflow/request.hpp"
+#include "workflow/forecast_fields.hpp"
 
 namespace tangentia::workflow {
 
 /// Adds the lines, the table and the charts.
-void describe_forecast(const Request& request, const Forecast& result,
+void describe_forecast(const Request& request, ForecastResult& result,
                        const ForecastOptions& settings, Answer& answer);
 
-/// Says whether the answers lie within the trusted steps, and what would bring them there.
-void describe_trust(const Forecast& result, const ForecastOptions& settings, Answer& answer);
+/// The kernel's answer in one sentence.
+std::string describe_linear(const Forecast& result, const ForecastOptions& settings);
 
 /// With as many digits as its error allows.
 std::string shown_residual(const CurvePoint& point);

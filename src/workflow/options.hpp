@@ -8,6 +8,7 @@ namespace tangentia::workflow {
 
 enum class Type {
   real,
+  unbounded,  ///< A real that may be inf.
   count,
   seed,
   counts,

@@ -123,6 +123,9 @@ ForecastOptions forecast_options(const Request& request) {
   given.take("accuracy", options.accuracy);
   given.take("max_products", options.max_products);
   given.take("trust", options.trust);
+  given.take("effort", options.effort);
+  if (!options.trust || !describes_training(options.kernel))
+    given.refuse_any({"effort"}, "is for the real network, which is not followed here");
   given.take("snapshots", options.snapshots);
   if (given.get<Optimizer>("optimizer") == Optimizer::adam || given.get<Index>("batch_size") > 0 ||
       options.loss == Loss::cross_entropy) {
@@ -172,8 +175,11 @@ OptionTable curve_table() {
 }
 
 OptionTable trust_table() {
-  return under("Forecast",
-               {{"trust", Type::on_off, "Find how long the real network follows [on]"}});
+  return under(
+      "Forecast",
+      {{"trust", Type::on_off,
+        "Also follow the real network; off gives the kernel's answer alone [on]"},
+       {"effort", Type::unbounded, "For the real network, in seconds of two cores, or inf [10]"}});
 }
 
 }  // namespace tangentia::workflow

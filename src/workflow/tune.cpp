@@ -1,7 +1,7 @@
 #include <cmath>
 
 #include "workflow/forecast_fields.hpp"
-#include "workflow/forecast_words.hpp"
+#include "workflow/real_words.hpp"
 #include "workflow/settings.hpp"
 #include "workflow/workflows.hpp"
 
@@ -10,9 +10,9 @@ namespace {
 
 constexpr std::size_t kMostCandidates = 10'000;
 // JSON would be long with each candidate's whole forecast.
-constexpr std::array kListedFields{"settings",       "test_residual", "learning_rate",
-                                   "resolved_steps", "best_step",     "best",
-                                   "trusted_steps",  "trust",         "psnr"};
+constexpr std::array kListedFields{"settings",  "test_residual", "learning_rate", "resolved_steps",
+                                   "best_step", "best",          "trusted_steps", "trust",
+                                   "psnr",      "real"};
 
 struct Setting {
   Given network;
@@ -63,7 +63,8 @@ const FieldTable<CandidateResult>& candidate_fields() {
   static const FieldTable<R> fields{
       {"settings", &R::settings, "Its value of each setting that was listed"},
       {"position", &R::position, "Among all combinations, from 0", Shown::as_array},
-      {"psnr", &R::psnr, "Of an image's test pixels at the best step, in dB", Shown::if_present}};
+      {"psnr", &R::psnr, "Of an image's test pixels at the stop that it is ranked by, in dB",
+       Shown::if_present}};
   return fields;
 }
 
@@ -84,31 +85,44 @@ bool is_photograph(const Problem& problem) {
   return problem.grid_rows > 1 && !problem.target_scaler;
 }
 
+double psnr_of(const TestPoint& best, MatrixView test_y) {
+  return -20 * std::log10(best.residual * norm(test_y) / std::sqrt(test_y.rows() * test_y.cols()));
+}
+
+// What the candidate is ranked by.
+std::optional<TestPoint> ranking_point(const Forecast& forecast) {
+  if (!forecast.real) return forecast.best;
+  return forecast.real->diverged_at ? std::nullopt : forecast.real->best;
+}
+
+const char* source_of(const Forecast& forecast) {
+  const std::optional<RealForecast>& real = forecast.real;
+  if (!real || real->method == RealMethod::linear) return "kernel";
+  return real->best && real->best->step > real->followed_steps ? "estimate" : "real network";
+}
+
 // Adds its row to the table.
 Part describe_candidate(const Request& request, const Candidate& candidate, const Setting& setting,
                         const ForecastOptions& learning, TextTable& table) {
   const Forecast& forecast = candidate.forecast;
-  const std::optional<TestPoint>& best = forecast.best;
-  const MatrixView test_y = request.problem.test_y;
+  const std::optional<TestPoint> best = ranking_point(forecast);
   CandidateResult own{setting.chosen, candidate.network};
   auto& row = table.emplace_back(setting.words);
-  row.push_back(best ? std::format("{:#.4g}", best->residual) : "unstable");
+  const bool diverges = forecast.real && forecast.real->diverged_at;
+  row.push_back(best ? std::format("{:#.4g}", best->residual) : diverges ? "diverges" : "unstable");
   const Part answer = std::make_shared<Answer>();
   answer->lines = {std::format("Test residual {} for {}.", row.back(), setting.label)};
-  if (best && is_photograph(request.problem)) {
-    own.psnr =
-        -20 * std::log10(best->residual * norm(test_y) / std::sqrt(test_y.rows() * test_y.cols()));
-    row.push_back(std::format("{:.2f}", *own.psnr));
+  if (is_photograph(request.problem)) {
+    if (best) own.psnr = psnr_of(*best, request.problem.test_y);
+    row.push_back(own.psnr ? std::format("{:.2f}", *own.psnr) : "-");
   }
-  if (best) {
-    row.insert(row.end(),
-               {with_commas(best->step), forecast.trust ? with_commas(forecast.trust->steps) : "-",
-                std::format("{:.4g}", forecast.learning_rate)});
-  }
+  row.insert(row.end(), {best ? with_commas(best->step) : "-", source_of(forecast),
+                         std::format("{:.4g}", forecast.learning_rate)});
   ForecastResult result{forecast, learning.tolerance, learning.accuracy};
   result.resolved_steps = forecast.tested_steps;
   add_fields(candidate_fields(), own, request, *answer);
-  add_fields(forecast_fields(), result, request, *answer);
+  if (result.real) result.real_lines = describe_real(*result.real, learning);
+  add_forecast_fields(result, request, *answer);
   if (request.is_command) {
     const Record all = std::exchange(answer->fields, {});
     for (const char* name : kListedFields) {
@@ -122,18 +136,31 @@ Part describe_candidate(const Request& request, const Candidate& candidate, cons
 
 void describe_ranking(const std::vector<Candidate>& ranked, const std::vector<std::string>& labels,
                       const ForecastOptions& learning, Answer& answer) {
-  const Forecast& winner = ranked[0].forecast;
+  const std::optional<TestPoint> best = ranking_point(ranked[0].forecast);
   answer.lines.push_back(
-      winner.best
-          ? std::format("The best is {}, with a test residual of {:.4g} after {}.", labels[0],
-                        winner.best->residual, counted(winner.best->step, "step"))
-          : "Every candidate is unstable at this learning rate; leave it out, to give each "
-            "its own.");
-  if (const auto second = ranked.size() > 1 ? ranked[1].forecast.best : std::nullopt;
-      winner.best && second && second->residual - winner.best->residual <= learning.accuracy) {
+      best ? std::format("The best is {}, with a test residual of {:.4g} after {}.", labels[0],
+                         best->residual, counted(best->step, "step"))
+           : "No candidate is seen to train at this learning rate; leave it out, to give each its "
+             "own.");
+  if (const auto second = ranked.size() > 1 ? ranking_point(ranked[1].forecast) : std::nullopt;
+      best && second && std::abs(second->residual - best->residual) <= learning.accuracy) {
     answer.lines.push_back(std::format("{} is as good, to within the accuracy.", labels[1]));
   }
-  describe_trust(winner, learning, answer);
+  double needed = 0;
+  bool ran_out = false;
+  for (const Candidate& candidate : ranked) {
+    const std::optional<RealForecast>& real = candidate.forecast.real;
+    if (!real) continue;
+    needed += real->effort_needed.value_or(real->effort);
+    ran_out |= real->limit == RealLimit::effort;
+  }
+  if (ran_out) {
+    answer.lines.push_back(std::format(
+        "Not every real network was followed to its best stop; --effort {:g} should finish.",
+        std::ceil(std::max(needed, 2 * learning.effort))));
+  }
+  if (!ranked[0].forecast.real)
+    answer.lines.emplace_back("The ranking is that of the kernels, not of the real networks.");
   const auto cut = std::ranges::count_if(ranked, [&](const Candidate& one) {
     return one.forecast.best && one.forecast.tested_steps < learning.steps;
   });
@@ -179,7 +206,7 @@ Answer run_tune(const Request& request, const Record& candidates) {
     if (values.as<List>().size() > 1)
       table[0].push_back(request.is_command ? flag_of(name).substr(2) : name);
   }
-  table[0].insert(table[0].end(), {"test residual", "best step", "trusted steps", "learning rate"});
+  table[0].insert(table[0].end(), {"test residual", "best step", "from", "learning rate"});
   if (is_photograph(problem)) table[0].insert(table[0].end() - 3, "PSNR");
   std::vector<std::string> labels;
   for (const Candidate& candidate : ranked) {

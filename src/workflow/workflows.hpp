@@ -9,6 +9,7 @@
 namespace tangentia::workflow {
 
 Interface forecast_interface();
+Interface real_interface();  ///< Of a forecast's `real`.
 Answer run_forecast(const Request& request);
 /// For infinitely many points, with the problem's `target`. `data` describes them.
 Answer run_sphere_forecast(const Request& request, const Sphere& sphere, const std::string& data);

@@ -26,7 +26,7 @@ class Command : public Scratch {
 
 TEST_F(Command, ForecastLeadsWithTheAnswer) {
   const Outcome outcome = run("forecast " + circle() + " --learning-rate 0.1");
-  EXPECT_THAT(outcome.out, StartsWith("The residual falls to 0.05 after 239 steps.\n"));
+  EXPECT_THAT(outcome.out, StartsWith("Your network's residual falls to 0.05 after 239 steps,"));
   EXPECT_EQ(outcome.err, "");
 }
 
@@ -42,20 +42,20 @@ TEST_F(Command, UnstableAndNeverAreAnswers) {
   const Outcome unstable = run("forecast " + circle() + " --learning-rate 20");
   EXPECT_EQ(unstable.status, 0);
   EXPECT_THAT(unstable.out, HasSubstr("must be below 16."));
-  const auto never = answer("forecast --scale none " + write("twice.csv", "1,1\n1,3\n"));
+  const auto never = answer("forecast --scale none --width 8 " + write("twice.csv", "1,1\n1,3\n"));
   EXPECT_EQ(never["status"], "never");
   EXPECT_NEAR(never["floor"], 0.44721, 1e-5);
   EXPECT_TRUE(never["steps_to_tolerance"].is_null());
 }
 
 TEST_F(Command, ForecastsFashionMnist) {
-  const auto result = answer("forecast " + kFashion + " --limit 2000");
+  const auto result = answer("forecast " + kFashion + " --limit 2000 --trust off");
   EXPECT_EQ(result["data"]["outputs"], 10);
   EXPECT_EQ(result["precision"], "float32");
-  const auto exact = answer("forecast " + kFashion + " --limit 2000 --accuracy 1e-7");
+  const auto exact = answer("forecast " + kFashion + " --limit 2000 --trust off --accuracy 1e-7");
   EXPECT_EQ(exact["precision"], "float64");
   EXPECT_NEAR(result["steps_to_tolerance"], exact["steps_to_tolerance"], result["steps_error"]);
-  EXPECT_THAT(run("forecast " + kFashion + " --limit 2000 --steps 100").out,
+  EXPECT_THAT(run("forecast " + kFashion + " --limit 2000 --trust off --steps 100").out,
               HasSubstr("needs more than"));
 }
 

@@ -24,7 +24,7 @@ TEST_F(Outlook, TrustSeparatesTheTwoRegimes) {
   const std::string wave = "forecast --sphere 2 --target 'sin(8*theta)' --net two-layer";
   const auto narrow = answer(wave + " --width 4000 --weight-std 1");
   EXPECT_LT(narrow["trusted_steps"], narrow["steps_to_tolerance"]);
-  EXPECT_THAT(run(wave).out, HasSubstr("in the infinite-width limit"));
+  EXPECT_THAT(run(wave).out, HasSubstr("For the infinitely wide network"));
   const auto wide = answer(wave + " --width 16000 --weight-std 30");
   EXPECT_GE(wide["trusted_steps"], wide["steps_to_tolerance"]);
   EXPECT_TRUE(answer(wave + " --trust off")["trusted_steps"].is_null());
@@ -83,7 +83,8 @@ TEST_F(Outlook, EachOutputsVarianceHasItsOwnUnits) {
 }
 
 TEST_F(Outlook, EnergySharesSumToOneFromARandomStart) {
-  const auto result = answer("forecast --sphere 2 --samples 50 --target x1/100 --start random");
+  const auto result =
+      answer("forecast --sphere 2 --samples 50 --target x1/100 --start random --trust off");
   double sum = result["slower_share"];
   for (const auto& band : result["energy"]) sum += band["share"].get<double>();
   EXPECT_NEAR(sum, 1, 1e-9);
@@ -139,7 +140,7 @@ TEST_F(Reports, KeepUsersTextAsText) {
   EXPECT_THAT(page, testing::AllOf(HasSubstr("&#60;script&#62;"), HasSubstr("data:image/svg+xml"),
                                    HasSubstr("seed 0")));
   EXPECT_THAT(read("a.pdf"), testing::StartsWith("%PDF"));
-  EXPECT_THAT(read("a.csv"), HasSubstr("\"Residual\",\"forecast\",1.0,0.78"));
+  EXPECT_THAT(read("a.csv"), HasSubstr("\"Residual\",\"kernel\",1.0,0.78"));
   EXPECT_FALSE(std::filesystem::exists("x"));
   expect_refusal("forecast '" + name + "' --csv '" + name + "'", "input file");
   expect_refusal("spectrum --sphere 2 --plot a.jpg", ".svg");

@@ -98,10 +98,10 @@ TEST_F(Scale, RanksGiveTheOneProcessAnswer) {
       "sweep --sphere 2 --samples 101 --net two-layer --width 500 --frequencies 1..3";
   const std::string predict = "predict --dense-limit 0 --ridge 0.01" + kSmall;
   const std::string spectrum = "spectrum --sphere 6 --samples 2100 --top 8 --dense-limit 0";
-  const json alone[] = {answer("forecast" + kSmall), answer(predict), answer(spectrum),
+  const json alone[] = {answer("forecast --effort 0.5" + kSmall), answer(predict), answer(spectrum),
                         answer(sweep)};
   for (const int count : {2, 4}) {
-    const json forecast = answer("forecast" + kSmall, on_ranks(count));
+    const json forecast = answer("forecast --effort 0.5" + kSmall, on_ranks(count));
     expect_same(alone[0]["test_curve"], forecast["test_curve"], "residual", 1e-3);
     EXPECT_NEAR(alone[1]["rmse"], answer(predict, on_ranks(count))["rmse"], 1e-4);
     expect_same(alone[2]["eigenvalues"], answer(spectrum, on_ranks(count))["eigenvalues"], "value",

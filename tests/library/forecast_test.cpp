@@ -97,8 +97,8 @@ TEST(Forecast, Float32ErrorsCoverTheDenseCurve) {
   for (const Index dimension : {3, 60}) {
     const Matrix x = normal_matrix(1500, dimension, 3);
     const Matrix y = normal_matrix(1500, 2, 4);
-    const ForecastOptions options{.steps = 30'000, .precision = Precision::float32, .trust = false};
-    expect_agreement(forecast(ntk_network(), x, y, options), DenseCurve(ntk_network(), x, y),
+    const ForecastOptions options{.steps = 30'000, .precision = Precision::float32};
+    expect_agreement(kernel_forecast(ntk_network(), x, y, options), DenseCurve(ntk_network(), x, y),
                      options);
   }
 }
@@ -109,7 +109,7 @@ TEST(Forecast, SaysWhenItsBasisFillsTheMemory) {
   const Forecast result = forecast(*gram_operator(ntk_network(), x), y, {}, {.memory = 8e5});
   EXPECT_EQ(result.limit, ForecastLimit::memory);
   EXPECT_GT(result.resolved_steps, 100);
-  EXPECT_THAT([&] { return forecast(ntk_network(), x, y, {}, {.memory = 1e5}); },
+  EXPECT_THAT([&] { return kernel_forecast(ntk_network(), x, y, {}, {.memory = 1e5}); },
               RefusesWith("needs"));
 }
 
@@ -121,7 +121,7 @@ TEST(Forecast, MeetsEachAccuracyAtEachStableRate) {
     for (const double accuracy : {1e-2, 1e-4, 1e-7}) {
       for (const double rate : {0.01, 1.0, 1.999}) {
         const ForecastOptions options{.learning_rate = rate / dense.top(), .accuracy = accuracy};
-        expect_agreement(forecast(ntk_network(), x, y, options), dense, options);
+        expect_agreement(kernel_forecast(ntk_network(), x, y, options), dense, options);
       }
     }
   }
@@ -135,8 +135,8 @@ TEST(Forecast, FollowsTheIterationItModels) {
   for (const auto& [loss, weight] :
        {std::pair{Loss::half_mse, 1 / 50.0}, {Loss::mse, 2 / 100.0}, {Loss::half_sse, 1.0}}) {
     const Forecast result =
-        forecast(ntk_network(), x, y,
-                 {.at = {200}, .loss = loss, .accuracy = 1e-8, .initial_outputs = start});
+        kernel_forecast(ntk_network(), x, y,
+                        {.at = {200}, .loss = loss, .accuracy = 1e-8, .initial_outputs = start});
     Matrix residual = y;
     add_scaled(residual.values(), -1, start.values());
     for (int step = 0; step < 200; ++step) {
@@ -153,7 +153,7 @@ TEST(Forecast, UsesFloat32OnlyWhereTheAccuracyAllows) {
   const DenseCurve dense(ntk_network(), x, y);
   for (const auto& [accuracy, precision] :
        {std::pair{1e-3, Precision::float32}, {2e-6, Precision::float64}}) {
-    const Forecast result = forecast(ntk_network(), x, y, {.accuracy = accuracy});
+    const Forecast result = kernel_forecast(ntk_network(), x, y, {.accuracy = accuracy});
     EXPECT_EQ(result.precision, precision);
     expect_agreement(result, dense, {.accuracy = accuracy});
   }
@@ -164,36 +164,36 @@ TEST(Forecast, Float32BoundHoldsWhereRoundingErrorsRepeat) {
   const Matrix y =
       of_angle(x, [](double angle) { return std::sin(40 * angle) + std::sin(250 * angle); });
   const ForecastOptions options{.accuracy = 0.05, .precision = Precision::float32};
-  expect_agreement(forecast(two_layer_network(), x, y, options),
+  expect_agreement(kernel_forecast(two_layer_network(), x, y, options),
                    DenseCurve(two_layer_network(), x, y), options);
 }
 
 TEST(Forecast, CountsDiscreteSteps) {
   const Matrix x = circle_grid(100);
   const Matrix y = of_angle(x, [](double angle) { return std::cos(angle); });
-  const Forecast result = forecast(kNoBias, x, y, {.learning_rate = 0.1});
+  const Forecast result = kernel_forecast(kNoBias, x, y, {.learning_rate = 0.1});
   EXPECT_EQ(result.status, ForecastStatus::converges);
   EXPECT_EQ(result.steps_to_tolerance, 239);
   EXPECT_EQ(result.steps_error, 0);
   EXPECT_NEAR(result.max_learning_rate, 16, 1e-9);
-  EXPECT_EQ(forecast(kNoBias, x, y, {.learning_rate = 0.01}).steps_to_tolerance, 2396);
-  EXPECT_EQ(forecast(kNoBias, x, y, {.tolerance = 1.5}).steps_to_tolerance, 0);
-  EXPECT_EQ(forecast(kNoBias, x, y).steps_to_tolerance, 1);
+  EXPECT_EQ(kernel_forecast(kNoBias, x, y, {.learning_rate = 0.01}).steps_to_tolerance, 2396);
+  EXPECT_EQ(kernel_forecast(kNoBias, x, y, {.tolerance = 1.5}).steps_to_tolerance, 0);
+  EXPECT_EQ(kernel_forecast(kNoBias, x, y).steps_to_tolerance, 1);
 }
 
 TEST(Forecast, StableLimitFollowsTheInputsNotTheTarget) {
   Matrix x = circle_grid(100);
   const Matrix y = of_angle(x, [](double angle) { return std::sin(8 * angle); });
-  EXPECT_EQ(forecast(kNoBias, x, y, {.learning_rate = 16}).status, ForecastStatus::unstable);
+  EXPECT_EQ(kernel_forecast(kNoBias, x, y, {.learning_rate = 16}).status, ForecastStatus::unstable);
   scale(x.values(), 10);
-  const Forecast result = forecast(kNoBias, x, y, {.learning_rate = 1});
+  const Forecast result = kernel_forecast(kNoBias, x, y, {.learning_rate = 1});
   EXPECT_EQ(result.status, ForecastStatus::unstable);
   EXPECT_NEAR(result.max_learning_rate, 0.16, 1e-10);
   EXPECT_TRUE(result.curve.empty());
 }
 
 TEST(Forecast, RepeatedPointsWithDifferentLabelsLeaveAFloor) {
-  const Forecast result = forecast(ntk_network(), Matrix{{1, 2}, {1, 2}}, Matrix{{1}, {3}});
+  const Forecast result = kernel_forecast(ntk_network(), Matrix{{1, 2}, {1, 2}}, Matrix{{1}, {3}});
   EXPECT_EQ(result.status, ForecastStatus::never);
   EXPECT_NEAR(result.floor.value_or(0), std::sqrt(0.2), 1e-14);
   EXPECT_NEAR(result.curve.back().residual, std::sqrt(0.2), 1e-9);
@@ -202,10 +202,10 @@ TEST(Forecast, RepeatedPointsWithDifferentLabelsLeaveAFloor) {
 TEST(Forecast, OddFrequenciesAreNeverLearnedWithoutBias) {
   const Matrix x = circle_grid(1000);
   const Matrix y = of_angle(x, [](double angle) { return std::sin(3 * angle); });
-  const Forecast result = forecast(kNoBias, x, y);
+  const Forecast result = kernel_forecast(kNoBias, x, y);
   EXPECT_EQ(result.status, ForecastStatus::never);
   EXPECT_NEAR(result.floor.value_or(0), 1, 1e-14);
-  EXPECT_EQ(forecast(two_layer_network(), x, y).status, ForecastStatus::converges);
+  EXPECT_EQ(kernel_forecast(two_layer_network(), x, y).status, ForecastStatus::converges);
 }
 
 // Points that repeat, lie on one ray or on opposite rays, or are zero, among general ones.
@@ -226,7 +226,7 @@ TEST(Forecast, FloorAndCurveMatchTheDenseSolveOnSingularKernels) {
       for (const KernelOptions& kernel :
            {KernelOptions{}, {.normalize = true}, {.ridge = 0.1}, {KernelKind::nngp}}) {
         const DenseCurve dense(network, x, y, kernel);
-        const Forecast result = forecast(network, x, y, {.kernel = kernel});
+        const Forecast result = kernel_forecast(network, x, y, {.kernel = kernel});
         expect_agreement(result, dense, {});
         // On a line the NNGP has eigenvalues that the dense solve cannot tell from zero.
         if (dimension == 1 && kernel.kind == KernelKind::nngp) continue;
@@ -239,10 +239,10 @@ TEST(Forecast, FloorAndCurveMatchTheDenseSolveOnSingularKernels) {
 TEST(Forecast, SlowIsNotTakenForNever) {
   const Matrix x{{1, 0}, {1, 1e-9}};
   const Matrix y{{1}, {3}};
-  const Forecast slow = forecast(ntk_network(), x, y);
+  const Forecast slow = kernel_forecast(ntk_network(), x, y);
   EXPECT_EQ(slow.status, ForecastStatus::converges);
   EXPECT_GT(slow.steps_to_tolerance, 1e9);
-  const Forecast slower = forecast(ntk_network(), x, y, {.kernel = {KernelKind::nngp}});
+  const Forecast slower = kernel_forecast(ntk_network(), x, y, {.kernel = {KernelKind::nngp}});
   EXPECT_EQ(slower.status, ForecastStatus::unresolved);
   EXPECT_EQ(slower.floor, 0);
   EXPECT_GT(slower.steps_lower_bound, 1e12);
@@ -252,12 +252,12 @@ TEST(Forecast, CancellingWhatOnlyAddsToItKeepsIt) {
   const Matrix x = normal_matrix(50, 3, 1);
   const Matrix y = normal_matrix(50, 1, 2);
   const Network network = ntk_network({.width = 32});
-  for (const std::string_view stage : {"trust", "test points"}) {
+  for (const std::string_view stage : {"real network", "test points"}) {
     const Forecast result = forecast(
         network, x, y, {.test_x = x, .test_y = y},
         {.threads = 1, .progress = [stage](const Progress& now) { return now.stage != stage; }});
     EXPECT_EQ(result.limit, ForecastLimit::cancelled);
-    EXPECT_EQ(result.steps_to_tolerance, forecast(network, x, y).steps_to_tolerance);
+    EXPECT_EQ(result.steps_to_tolerance, kernel_forecast(network, x, y).steps_to_tolerance);
   }
 }
 
@@ -273,21 +273,21 @@ TEST(Forecast, SaysWhatLimitedIt) {
     EXPECT_NEAR(result.curve.back().residual, dense.at(result.resolved_steps, result.learning_rate),
                 1e-3);
   };
-  expect_limit(forecast(ntk_network(), x, y, {.steps = 100}), ForecastLimit::steps);
-  expect_limit(forecast(ntk_network(), x, y, {.max_products = 15}), ForecastLimit::products);
-  expect_limit(forecast(ntk_network(), x, y, {.precision = Precision::float32}),
+  expect_limit(kernel_forecast(ntk_network(), x, y, {.steps = 100}), ForecastLimit::steps);
+  expect_limit(kernel_forecast(ntk_network(), x, y, {.max_products = 15}), ForecastLimit::products);
+  expect_limit(kernel_forecast(ntk_network(), x, y, {.precision = Precision::float32}),
                ForecastLimit::rounding);
   int calls = 0;
-  expect_limit(forecast(ntk_network(), x, y, {},
-                        {.progress = [&](const Progress&) { return ++calls < 20; }}),
+  expect_limit(kernel_forecast(ntk_network(), x, y, {},
+                               {.progress = [&](const Progress&) { return ++calls < 20; }}),
                ForecastLimit::cancelled);
 }
 
 TEST(Forecast, EnergyAddsUpAndLiesNearTheEigenvalues) {
   const Matrix x = circle_grid(200);
-  const Forecast result = forecast(kNoBias, x, of_angle(x, [](double angle) {
-                                     return std::sin(30 * angle) + std::sin(5 * angle);
-                                   }));
+  const Forecast result = kernel_forecast(kNoBias, x, of_angle(x, [](double angle) {
+                                            return std::sin(30 * angle) + std::sin(5 * angle);
+                                          }));
   double total = result.slower_share + square(result.floor.value_or(0));
   for (const EnergyBand& band : result.energy) total += band.share;
   EXPECT_NEAR(total, 1, 1e-12);
@@ -315,7 +315,7 @@ TEST(Forecast, OperatorMayCoupleTheOutputs) {
 }
 
 TEST(Forecast, HandlesOnePointAndExtremeScales) {
-  EXPECT_EQ(forecast(ntk_network(), Matrix{{2}}, Matrix{{5}}).steps_to_tolerance, 1);
+  EXPECT_EQ(kernel_forecast(ntk_network(), Matrix{{2}}, Matrix{{5}}).steps_to_tolerance, 1);
   const Matrix x = normal_matrix(30, 3, 12);
   const Matrix y = normal_matrix(30, 1, 13);
   for (const double size : {1e-140, 1e140}) {
@@ -323,19 +323,21 @@ TEST(Forecast, HandlesOnePointAndExtremeScales) {
     Matrix scaled_y = y;
     scale(scaled_x.values(), size);
     scale(scaled_y.values(), size * size);
-    EXPECT_EQ(forecast(kNoBias, scaled_x, scaled_y, {.accuracy = 1e-6}).steps_to_tolerance,
-              forecast(kNoBias, x, y, {.accuracy = 1e-6}).steps_to_tolerance);
+    EXPECT_EQ(kernel_forecast(kNoBias, scaled_x, scaled_y, {.accuracy = 1e-6}).steps_to_tolerance,
+              kernel_forecast(kNoBias, x, y, {.accuracy = 1e-6}).steps_to_tolerance);
   }
 }
 
 TEST(Forecast, BadInputIsNamed) {
   const Matrix x = circle_grid(4);
-  EXPECT_THAT([&] { return forecast(kNoBias, x, Matrix(4, 1)); }, RefusesWith("zero everywhere"));
-  EXPECT_THAT([&] { return forecast(kNoBias, x, Matrix{{1}}); }, RefusesWith("1 rows"));
-  EXPECT_THAT([&] { return forecast(kNoBias, Matrix(4, 2), x); }, RefusesWith("kernel is zero"));
-  EXPECT_THAT([&] { return forecast(kNoBias, x, x, {.learning_rate = -1}); },
+  EXPECT_THAT([&] { return kernel_forecast(kNoBias, x, Matrix(4, 1)); },
+              RefusesWith("zero everywhere"));
+  EXPECT_THAT([&] { return kernel_forecast(kNoBias, x, Matrix{{1}}); }, RefusesWith("1 rows"));
+  EXPECT_THAT([&] { return kernel_forecast(kNoBias, Matrix(4, 2), x); },
+              RefusesWith("kernel is zero"));
+  EXPECT_THAT([&] { return kernel_forecast(kNoBias, x, x, {.learning_rate = -1}); },
               RefusesWith("learning rate"));
-  EXPECT_THAT([&] { return forecast(kNoBias, x, x, {.loss = Loss::cross_entropy}); },
+  EXPECT_THAT([&] { return kernel_forecast(kNoBias, x, x, {.loss = Loss::cross_entropy}); },
               RefusesWith("train"));
 }
 

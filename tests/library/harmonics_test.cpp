@@ -145,7 +145,7 @@ TEST(InfiniteSamples, AreTheLimitOfAFineGrid) {
   for (const Network& network : {ntk_network(), two_layer_network({.bias = TwoLayerBias::none})}) {
     const ForecastOptions options{.learning_rate = 0.5, .steps = 10'000, .tolerance = 0.6};
     const Forecast limit = forecast(network, Sphere{}, split_function(target, 2), options);
-    const Forecast finite = forecast(network, x, target(x), options);
+    const Forecast finite = kernel_forecast(network, x, target(x), options);
     EXPECT_EQ(limit.steps_to_tolerance.value(), finite.steps_to_tolerance.value());
     EXPECT_NEAR(limit.floor.value(), finite.floor.value(), 1e-9);
     EXPECT_NEAR(limit.max_learning_rate / finite.max_learning_rate, 1, 1e-5);

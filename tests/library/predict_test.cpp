@@ -143,8 +143,8 @@ TEST(Generalization, MomentumWidensTheStableRange) {
       forecast(ntk_network(), x, smooth_target(x, 0.7), {.trust = false}).max_learning_rate;
   expect_simulated(ntk_network(), x, x,
                    {.learning_rate = 1.799 * limit, .steps = 3000, .momentum = 0.8});
-  EXPECT_EQ(forecast(ntk_network(), x, smooth_target(x, 0),
-                     {.learning_rate = 1.801 * limit, .momentum = 0.8})
+  EXPECT_EQ(kernel_forecast(ntk_network(), x, smooth_target(x, 0),
+                            {.learning_rate = 1.801 * limit, .momentum = 0.8})
                 .status,
             ForecastStatus::unstable);
 }
@@ -260,7 +260,7 @@ TEST(Predict, WithMorePointsThanParametersTheCurveLevelsOff) {
   residual = fitted.outputs;
   add_scaled(residual.values(), -1, y.values());
   EXPECT_NEAR(norm(residual) / norm(y), least, 1e-9);
-  EXPECT_NEAR(forecast(network, x, y, {.steps = 100'000'000, .kernel = {KernelKind::finite}})
+  EXPECT_NEAR(kernel_forecast(network, x, y, {.steps = 100'000'000, .kernel = {KernelKind::finite}})
                   .curve.back()
                   .residual,
               least, 1e-3);

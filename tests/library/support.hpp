@@ -5,7 +5,7 @@
 #include <functional>
 #include <vector>
 
-#include "tangentia/kernel.hpp"
+#include "tangentia/forecast.hpp"
 #include "tangentia/synthetic.hpp"
 
 namespace tangentia::test {
@@ -21,6 +21,13 @@ double largest_entry(MatrixView matrix);
 /// The recursion as the textbooks state it, entry by entry, in extended precision.
 Matrix plain_kernel(const Network& network, MatrixView x, MatrixView other,
                     KernelKind kind = KernelKind::ntk);
+
+/// Without following the real network.
+inline Forecast kernel_forecast(const Network& network, MatrixView x, MatrixView y,
+                                ForecastOptions options = {}, const Execution& execution = {}) {
+  options.trust = false;
+  return forecast(network, x, y, options, execution);
+}
 
 /// Every preset, with and without biases, skip connections and frozen layers.
 std::vector<Network> assorted_networks(Index width = 64);

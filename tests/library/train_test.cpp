@@ -93,7 +93,7 @@ TEST(Train, AWideNetworkFollowsItsForecastFromEitherStart) {
   for (const Start start : {Start::zero, Start::random}) {
     Network network = two_layer_network({.width = 20'000, .weight_std = 3});
     network.start = start;
-    const Forecast expected = forecast(network, x, wave(x, 3));
+    const Forecast expected = kernel_forecast(network, x, wave(x, 3));
     const Training result = train(network, x, wave(x, 3));
     EXPECT_NEAR(result.learning_rate, expected.learning_rate, 1e-9);
     EXPECT_NEAR(result.curve[0].fit.residual, expected.curve[0].residual, 1e-12);
@@ -106,8 +106,8 @@ TEST(Train, AWideNetworkFollowsItsForecastFromEitherStart) {
 TEST(Train, ANarrowNetworkPartsFromItsForecast) {
   const Matrix x = sphere_points(2, 200, 6);
   const Network network = two_layer_network({.width = 200});
-  const Agreement agreement =
-      compare(forecast(network, x, wave(x, 8)), train(network, x, wave(x, 8), {.steps = 3000}));
+  const Agreement agreement = compare(kernel_forecast(network, x, wave(x, 8)),
+                                      train(network, x, wave(x, 8), {.steps = 3000}));
   EXPECT_FALSE(agreement.follows);
   EXPECT_TRUE(agreement.parted_at);
 }

@@ -55,6 +55,7 @@ def assert_alike(command, arguments, result, fields=None):
     def words(text):
         # Without the notes, and with flags as keywords.
         answer = re.split(r"\n\n(?:Data|Network|Kernel):", text)[0]
+        answer = re.sub(r"or \S+ \S+ of training", "", answer)
         return re.findall(r"[^\s=_\"`()-]+", answer)
 
     assert words(command.run(*arguments).stdout) == words(repr(result))
@@ -77,7 +78,12 @@ def saved(x, y=None, test=None):
     ("name", "x", "settings", "options"),
     [
         ("forecast", NORMAL, {"width": 32}, {"verify": True, "steps": 50, "momentum": 0.5}),
-        ("forecast", NORMAL, {"activation": "tanh"}, {"precision": "float64", "max_products": 9}),
+        (
+            "forecast",
+            NORMAL,
+            {"activation": "tanh", "width": 64},
+            {"precision": "float64", "max_products": 9, "effort": 0.01, "repeats": 2},
+        ),
         ("forecast", NORMAL, {"net": "siren", "omega": 3, "width": 16}, {"at": [0, 5, 70]}),
         ("forecast", NORMAL, {}, {"learning_rate": 100}),
         ("forecast", SPHERE, {"net": "two-layer", "bias": "none"}, {"trust": False}),
@@ -224,7 +230,7 @@ def test_a_report_keeps_text_as_text(tmp_path):
     page = (tmp_path / "p.html").read_text()
     assert "<script>" not in page
     assert "&#60;script&#62;" in page
-    result = tangentia.forecast(NORMAL, labels)
+    result = tangentia.forecast(NORMAL, labels, trust=False)
     result.report(tmp_path / "f.html")
     page = (tmp_path / "f.html").read_text()
     assert page.count("<img") == len(result.charts()) == 2

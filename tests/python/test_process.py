@@ -62,9 +62,11 @@ def test_the_command_ends_under_any_address_limit(command, kind, kilobytes):
 @pytest.mark.parametrize(
     ("flags", "fits"),
     [
-        ("forecast --at=1..1000000", True),
+        ("forecast --at=1..1000000 --trust=off", True),
+        ("forecast --at=1..500000 --width=4", True),
         ("forecast --at=1..1000000 --json", False),
-        ("forecast --at=1..200000 --json", True),
+        ("forecast --at=1..200000 --json --trust=off", True),
+        ("forecast --at=1..100000 --json --width=4", True),
         ("train --width=2 --tolerance=0 --at=1..1000000", False),
     ],
 )
@@ -93,7 +95,7 @@ def test_an_interrupt_during_trust_keeps_the_forecast():
     x = np.random.default_rng(0).normal(size=(200, 3))
     net = tangentia.Network(width=3000, output_scale=1000)
     with pytest.raises(KeyboardInterrupt) as caught:
-        tangentia.forecast(x, x[:, 0] ** 2, net=net, progress=interrupt)
+        tangentia.forecast(x, x[:, 0] ** 2, net=net, effort=0.1, progress=interrupt)
     kept = caught.value.forecast
     expected = tangentia.forecast(x, x[:, 0] ** 2, net=net, trust=False)
     assert (kept.limit, kept.steps_to_tolerance) == ("cancelled", expected.steps_to_tolerance)

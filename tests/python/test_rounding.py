@@ -55,7 +55,7 @@ def test_a_float32_gram_matrix_still_gives_an_answer():
     ],
 )
 def test_points_equal_up_to_rounding_are_equal(x):
-    result = tangentia.forecast(x, [1, 3, 1])
+    result = tangentia.forecast(x, [1, 3, 1], trust=False)
     assert (result.status, result.floor) == ("never", pytest.approx((2 / 11) ** 0.5))
 
 

@@ -31,6 +31,7 @@ void update(const Update<T>& shared) {
       direction =
           flushed(d, MulAdd(Set(d, job.velocity_decay), LoadU(d, job.velocity + i), gradient));
       StoreU(direction, d, job.velocity + i);
+      direction = MulAdd(Set(d, job.direct), gradient, direction);
     }
     if (job.power != nullptr) {
       auto power = LoadU(d, job.power + i);

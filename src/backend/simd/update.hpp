@@ -21,6 +21,7 @@ struct Update {
   T multiplier;
   T rate;
   T velocity_decay = 0;
+  T direct = 0;      ///< The share of the gradient that joins the velocity in a step.
   T power_loss = 0;  ///< One minus the decay rate of `power`.
   T epsilon = 0;
 };

@@ -1,17 +1,18 @@
-#include "trust/horizon.hpp"
+#include "real/probe.hpp"
 
 #include <algorithm>
 #include <cmath>
 #include <ranges>
 
+#include "analysis/outputs.hpp"
 #include "backend/cpu/parallel.hpp"
 #include "core/random.hpp"
 #include "dynamics/decay.hpp"
 #include "model/encoding.hpp"
+#include "real/leaping_network.hpp"
 #include "tangentia/verify.hpp"
-#include "trust/leaping_network.hpp"
 
-// docs/trust.md explains the method, and benchmarks/calibration.py measures it.
+// docs/real-network.md explains the method, and benchmarks/calibration.py measures it.
 
 namespace tangentia {
 namespace {
@@ -29,9 +30,6 @@ constexpr double kProbeBytes = 80;
 
 // Trust ends at this share of the allowed deviation. It is the one fitted constant.
 constexpr double kThreshold = 0.55;
-// Wider networks, with a billion weights in a layer, are not worth suggesting.
-constexpr double kMostDeepWidth = 32'768;
-constexpr double kMostWidth = 1 << 24;
 // Below this residual, the forecast and the network cannot part any more.
 constexpr double kConverged = 0.003;
 
@@ -93,16 +91,6 @@ Vector merged_residual(MatrixView residual, Network& network) {
   return values;
 }
 
-// The length of the linear model's change of weights.
-double distance_moved(const QuadratureRule& measure, const Dynamics& dynamics, Index step) {
-  double squares = 0;
-  for (const auto [node, weight] : std::views::zip(measure.nodes, measure.weights))
-    squares += weight * std::max(node, 0.0) * square(dynamics.response(node, step));
-  return std::sqrt(squares);
-}
-
-double rounded_up(double value) { return std::exp2(std::ceil(std::log2(value))); }
-
 class HorizonSearch {
  public:
   HorizonSearch(const Narrowed& probed, const Matrix& x, const Vector& residual, double target_norm,
@@ -138,32 +126,26 @@ class HorizonSearch {
       // The truth lies between what the kernels before and after the leap make of it.
       const auto [before, after] = leap(steps);
       const bool unstable = rate_ * network_.kernel().values[0] >= 2;
-      parted_ = whole_step(step + steps);
-      deviation_ = deviation(step + steps, (before + after) / 2, parted_);
-      if (unstable || !(deviation_ <= kThreshold)) {
-        trust.limit = unstable                                ? TrustLimit::instability
-                      : width_deviation(parted_) > kThreshold ? TrustLimit::width
-                                                              : TrustLimit::drift;
+      const Index matched = whole_step(step + steps);
+      if (unstable || !(deviation(step + steps, (before + after) / 2, matched) <= kThreshold)) {
+        trust.limit = unstable ? TrustLimit::instability : TrustLimit::drift;
         return trust;
       }
-      trust.steps = expected_.at(step + steps) < kConverged * target_norm_ ? last_ : parted_;
+      trust.steps = expected_.at(step + steps) < kConverged * target_norm_ ? last_ : matched;
     }
     trust.steps = last_;
     return trust;
   }
 
-  // A drift falls with the output scale and with the root of the width. The kernel's own distance
-  // falls with the width alone. Each factor has a margin of 2.
-  void add_remedies(const Network& network, Index wanted, Trust& trust) const {
-    const double further = std::max(moved(wanted) / moved(parted_), 1.0);
-    const double scale = 2 * std::clamp(deviation_ / kThreshold, 1.0, 2.0) * further;
-    const double apart = width_deviation(wanted) / kThreshold;
-    const double width = rounded_up(static_cast<double>(network.layers[0].width) *
-                                    square(std::max(scale, 2 * apart)));
-    if (width <= (network.depth() > 1 ? kMostDeepWidth : kMostWidth))
-      trust.width = static_cast<Index>(width);
-    if (scale < 1e12 && apart < 1 && network.start == Start::zero && rate_ * initial_.nodes[0] < 2)
-      trust.output_scale = rounded_up(scale);
+  // The largest that the initial kernel causes alone, up to this step of the whole set.
+  [[nodiscard]] double width_deviation(Index last) const {
+    const Decay linear(initial_, {rate_});
+    double largest = 0;
+    for (Index step = 1; step < kMaxSteps; step *= 2) {
+      largest = std::max(largest, gap(step, linear.at(step)));
+      if (whole_step(step) >= last) break;
+    }
+    return largest / kThreshold;
   }
 
  private:
@@ -206,17 +188,6 @@ class HorizonSearch {
            allowed_deviation(expected);
   }
 
-  // The largest that the initial kernel causes alone, up to this step of the whole set.
-  [[nodiscard]] double width_deviation(Index last) const {
-    const Decay linear(initial_, {rate_});
-    double largest = 0;
-    for (Index step = 1; step < kMaxSteps; step *= 2) {
-      largest = std::max(largest, gap(step, linear.at(step)));
-      if (whole_step(step) >= last) break;
-    }
-    return largest;
-  }
-
   LeapingNetwork network_;
   const LinearModel& model_;
   Decay whole_;
@@ -231,15 +202,15 @@ class HorizonSearch {
   QuadratureRule reference_;
   double rate_;
   Decay expected_;
-  Index parted_ = 0;
-  double deviation_ = 0;
 };
 
 }  // namespace
 
-std::optional<Trust> find_trust(const Network& network, MatrixView x, MatrixView y,
-                                MatrixView residual, const ForecastOptions& options,
-                                const Forecast& forecast, const Execution& execution) {
+std::optional<Probed> probe(const Network& network, MatrixView x, MatrixView y,
+                            const ForecastOptions& options, const Forecast& forecast,
+                            const std::optional<Trust>& known, Index wanted,
+                            const Execution& execution) {
+  const Matrix residual = relative_residual(*network_system(network, x), y, {}, execution);
   const LinearModel model{
       residual,
       forecast.measure.gauss,
@@ -264,11 +235,8 @@ std::optional<Trust> find_trust(const Network& network, MatrixView x, MatrixView
   HorizonSearch search(*probed, sample, merged, target_norm, options.kernel.kind, model, norm(y),
                        forecast, execution);
   if (!search.can_learn()) return std::nullopt;
-  Trust trust = search.run();
-  const Index wanted =
-      std::max(forecast.steps_to_tolerance.value_or(0), forecast.best ? forecast.best->step : 0);
-  if (wanted > trust.steps) search.add_remedies(network, wanted, trust);
-  return trust;
+  const Trust trust = known ? *known : search.run();
+  return Probed{trust, search.width_deviation(trust.steps + 1), search.width_deviation(wanted)};
 }
 
 }  // namespace tangentia

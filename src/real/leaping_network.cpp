@@ -1,4 +1,4 @@
-#include "trust/leaping_network.hpp"
+#include "real/leaping_network.hpp"
 
 #include "backend/cpu/parallel.hpp"
 #include "backend/simd/product.hpp"

@@ -1,0 +1,55 @@
+#pragma once
+
+#include <optional>
+#include <vector>
+
+#include "tangentia/learning.hpp"
+
+// What a forecast says of the real network, from the seed's own weights.
+
+namespace tangentia {
+
+enum class RealMethod {
+  linear,   ///< The network was too large to follow at all, so the answer is the kernel's.
+  trained,  ///< Every step that was followed is a step of training.
+  leaps,    ///< Most gradients stood for many steps each.
+};
+
+/// What ended the run before it had every answer. The rest is then estimated.
+enum class RealLimit { none, steps, effort, memory, cancelled };
+
+struct StepInterval {
+  Index lower = 0;
+  std::optional<Index> upper;  ///< Absent if the residual falls too slowly to say.
+
+  [[nodiscard]] bool holds(Index steps) const { return steps >= lower && upper >= steps; }
+};
+
+struct RealForecast {
+  double tolerance = 0;
+  /// The first step at or below the tolerance. Beyond `followed_steps`, it is an estimate.
+  std::optional<Index> steps_to_tolerance;
+  StepInterval interval;  ///< It is made to hold the trained steps in nine cases of ten.
+  std::optional<Index> diverged_at;
+
+  Curve curve;  ///< The requested steps, as far as they were followed.
+  std::vector<TestPoint> test_curve;
+  /// The early stop with the least test residual. Beyond `followed_steps`, it is an estimate.
+  std::optional<TestPoint> best;
+  Curve path;  ///< The residual every 1% of the way, and where the run ended.
+
+  Index followed_steps = 0;
+  RealMethod method = RealMethod::linear;
+  RealLimit limit = RealLimit::none;
+  bool at_edge = false;                 ///< The run reached the edge of stability, and oscillated.
+  std::optional<double> effort_needed;  ///< If the effort ran out: about what would finish.
+  /// With several repeats: `steps_to_tolerance` for this seed and for each that follows it.
+  std::vector<std::optional<Index>> repeats;
+
+  Index gradients = 0;  ///< Each costs as much as a step of training.
+  double effort = 0;    ///< That was spent.
+  double seconds = 0;
+  double seconds_per_step = 0;  ///< Of training, on this machine. 0 if no step was taken.
+};
+
+}  // namespace tangentia

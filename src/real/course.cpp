@@ -1,0 +1,210 @@
+#include "real/course.hpp"
+
+#include <chrono>
+
+#include "backend/cpu/parallel.hpp"
+#include "train/trainee.hpp"
+
+namespace tangentia {
+namespace {
+
+// Samples of the residual, and of the test residual, lie this factor of their step apart.
+constexpr double kSampleFactor = 1.01;
+constexpr double kTestFactor = 1.06;
+// Tests take at most this share of the effort that is spent, unless the user chose their steps.
+constexpr double kTestShare = 0.25;
+// The best stop stands once the steps have grown by this factor without a better one.
+constexpr double kPatience = 4;
+// Leaps have gone astray if the residual's centre rises to this many times its least.
+constexpr double kAstray = 3;
+
+// One pass from the initial weights.
+class Attempt {
+ public:
+  Attempt(const DifferentiableModel& model, MatrixView y, const ForecastOptions& options,
+          const Execution& execution, const Curiosity& curious)
+      : options_(options),
+        execution_(execution),
+        curious_(curious),
+        training_{.learning_rate = options.learning_rate,
+                  .tolerance = options.tolerance,
+                  .loss = options.loss,
+                  .momentum = options.momentum,
+                  .precision = options.precision,
+                  .test_y = options.test_y},
+        trainee_((check_training(y, model.points() - y.rows(), training_),
+                  model.trainee(y, training_, execution))),
+        watch_(norm(y)),
+        test_cost_(static_cast<double>(options.test_y.rows()) / static_cast<double>(2 * y.rows())),
+        chosen_(options.at) {
+    std::ranges::sort(chosen_);
+    last_step_ = static_cast<double>(std::max(options.steps, chosen_.empty() ? 0 : chosen_.back()));
+  }
+
+  /// It leaps only after `plain_steps`, and takes the effort that is left after `spent` gradients.
+  /// Returns the step at which the leaps went astray, if they did.
+  std::optional<double> run(double plain_steps, double spent) {
+    spent_ = spent;
+    const Objective* objective = &timed([&]() -> auto& { return trainee_->differentiate(); });
+    course_.step_cost = trainee_->plan().step_seconds;
+    const bool by_clock = course_.step_cost == 0;
+    if (by_clock) course_.step_cost = seconds_;
+    Daring daring = Daring::within(affordable(), course_.step_cost);
+    daring.plain_steps = std::max(daring.plain_steps, plain_steps);
+    Leaps leaps(trainee_->plan().rate, options_.momentum, daring);
+    for (;;) {
+      ++spent_;
+      course_.seconds_per_step = seconds_ / static_cast<double>(++course_.gradients);
+      if (by_clock) course_.step_cost = course_.seconds_per_step;
+      watch_.see(objective->residuals().values(), leaps.step(), leaps.span());
+      if (is_astray(leaps)) return leaps.step();
+      if (course_.diverged = has_diverged(); course_.diverged || !look(leaps)) return std::nullopt;
+      trainee_->retune(leaps.next(watch_));
+      objective = &timed([&]() -> auto& {
+        trainee_->descend();
+        return trainee_->differentiate();
+      });
+    }
+  }
+
+  [[nodiscard]] double spent() const { return spent_; }
+  [[nodiscard]] double affordable() const { return options_.effort / course_.step_cost; }
+  [[nodiscard]] Course& course() { return course_; }
+
+ private:
+  const Objective& timed(const auto& work) {
+    const auto start = std::chrono::steady_clock::now();
+    const Objective& objective = work();
+    seconds_ += std::chrono::duration<double>(std::chrono::steady_clock::now() - start).count();
+    return objective;
+  }
+
+  [[nodiscard]] bool has_diverged() const {
+    const double first = course_.samples.empty() ? 1 : course_.samples[0].residual;
+    const double ceiling = course_.samples.empty() ? HUGE_VAL : kDivergence * std::max(first, 1.0);
+    return !(std::sqrt(watch_.whole()) < ceiling);
+  }
+
+  bool is_astray(const Leaps& leaps) {
+    least_centre_ = leaps.is_leaping() ? std::min(least_centre_, watch_.centre()) : HUGE_VAL;
+    return leaps.has_leaped() &&
+           (has_diverged() || watch_.centre() > square(kAstray) * least_centre_);
+  }
+
+  // Records what is due, and says whether to go on.
+  bool look(const Leaps& leaps) {
+    const double step = leaps.step();
+    const double residual = std::sqrt(watch_.whole());
+    least_ = std::min(least_, leaps.trough(watch_));
+    const bool reaches = !course_.reached && options_.tolerance > 0 && least_ <= options_.tolerance;
+    if (reaches) course_.reached = step;
+    const bool has_steps = course_.reached || options_.tolerance == 0;
+    course_.is_fitted = has_steps && residual < options_.accuracy / 10;
+    course_.at_edge = leaps.has_reached_edge();
+    if (!leaps.has_leaped()) course_.exact_steps = step;
+    const auto later = std::ranges::upper_bound(chosen_, static_cast<Index>(step));
+    const bool is_chosen =
+        std::exchange(passed_, later - chosen_.begin()) < later - chosen_.begin();
+
+    if (!keep_going(execution_, "real network", progress())) course_.limit = RealLimit::cancelled;
+    if (course_.limit == RealLimit::none && spent_ >= affordable())
+      course_.limit = RealLimit::effort;
+    const bool must_end =
+        course_.limit != RealLimit::none || course_.is_fitted || step >= last_step_;
+    if (!must_end && !reaches && !is_chosen && step > 0 &&
+        step < kSampleFactor * course_.last_step())
+      return true;
+
+    course_.samples.push_back({step, residual, least_});
+    if (reaches || !course_.reached)
+      course_.uncertainty = leaps.uncertainty(watch_, course_.slope());
+    const bool wants_curve =
+        chosen_.empty() ? options_.tolerance == 0 && step < last_step_ : later != chosen_.end();
+    const bool is_curious = curious_ && curious_(step, residual);
+    if (options_.test_y.rows() > 0) test(step, must_end || is_chosen);
+    const bool answered = course_.is_fitted || (has_steps && !wants_curve && has_best(step));
+    if (answered && course_.limit == RealLimit::effort) course_.limit = RealLimit::none;
+    if (!has_steps && step >= last_step_) course_.limit = RealLimit::steps;
+    return !must_end && (!answered || is_curious);
+  }
+
+  void test(double step, bool is_needed) {
+    std::vector<Course::Tested>& tested = course_.tested;
+    if (!is_needed && step > 0 &&
+        (step < kTestFactor * tested.back().step ||
+         test_cost_ * static_cast<double>(tested.size()) > kTestShare * spent_ + 8))
+      return;
+    const Fit fit = fit_of(trainee_->test_outputs(), options_.test_y, options_.loss);
+    spent_ += test_cost_;
+    if (!std::isfinite(fit.residual)) return;
+    if (tested.empty() || fit.residual < best_.residual - options_.accuracy / 10)
+      best_ = {step, fit.residual};
+    tested.push_back({step, fit.residual, fit.accuracy});
+  }
+
+  [[nodiscard]] bool has_best(double step) const {
+    return course_.tested.empty() || step >= std::min(kPatience * best_.step, last_step_);
+  }
+
+  [[nodiscard]] double progress() const {
+    if (course_.samples.empty()) return 0;
+    const double first = course_.samples[0].residual;
+    const bool falls = !course_.reached && options_.tolerance > 0;
+    const double way = falls ? std::log(first / least_) / std::log(first / options_.tolerance) : 0;
+    return std::max({spent_ / affordable(), square(way), course_.last_step() / last_step_});
+  }
+
+  const ForecastOptions& options_;
+  const Execution& execution_;
+  const Curiosity& curious_;
+  TrainOptions training_;
+  std::unique_ptr<Trainee> trainee_;
+  ResidualWatch watch_;
+  double test_cost_;  ///< In gradients, as is `spent_`.
+  std::vector<Index> chosen_;
+  Index passed_ = 0;
+  double last_step_ = 0;
+
+  Course course_;
+  Course::Tested best_;
+  double least_ = HUGE_VAL;
+  double least_centre_ = HUGE_VAL;
+  double spent_ = 0;
+  double seconds_ = 0;
+};
+
+}  // namespace
+
+Course::Sample Course::at(double step) const {
+  return interpolated(samples, step, {&Sample::residual, &Sample::least});
+}
+
+double Course::slope() const {
+  constexpr double kFlattest = 0.02;
+  const double fall = at(last_step() / 2).least / samples.back().least;
+  return fall > 1 ? std::max(std::log2(fall), kFlattest) : kFlattest;
+}
+
+// Leaps that go astray give way to training: first until well past that step, and then throughout.
+Course follow_course(const DifferentiableModel& model, MatrixView y, const ForecastOptions& options,
+                     const Execution& execution, const Curiosity& curious) {
+  double plain_steps = 0;
+  double spent = 0;
+  for (Index gradients = 0;;) {
+    Attempt attempt(model, y, options, execution, curious);
+    const std::optional<double> astray = attempt.run(plain_steps, spent);
+    Course& course = attempt.course();
+    gradients = course.gradients += gradients;
+    spent = attempt.spent();
+    course.effort = spent * course.step_cost;
+    if (!astray) return std::move(course);
+    plain_steps = plain_steps > 0 ? HUGE_VAL : 1.5 * *astray;
+    if (attempt.affordable() - spent < 2 * *astray) {
+      course.limit = RealLimit::effort;
+      course.at_edge = true;
+      return std::move(course);
+    }
+  }
+}
+
+}  // namespace tangentia

@@ -1,0 +1,72 @@
+#pragma once
+
+#include <algorithm>
+#include <cmath>
+#include <functional>
+
+#include "real/leaps.hpp"
+#include "tangentia/differentiable.hpp"
+
+namespace tangentia {
+
+/// What was seen on the way of one run. Steps are those of training, which leaps make fractional.
+struct Course {
+  struct Sample {
+    double step = 0;
+    double residual = 0;
+    double least = 0;  ///< The least residual so far, of those that real steps would have.
+  };
+  struct Tested {
+    double step = 0;
+    double residual = 0;
+    std::optional<double> accuracy;
+  };
+
+  std::vector<Sample> samples;  ///< Never empty.
+  std::vector<Tested> tested;
+  std::optional<double> reached;  ///< The step at which it met the tolerance.
+  /// That of the logarithm of `reached`, or else of the last step.
+  double uncertainty = 0;
+  double exact_steps = 0;  ///< Taken before the first leap.
+  bool at_edge = false;
+  bool diverged = false;
+  bool is_fitted = false;  ///< The residual has become too small to matter.
+  RealLimit limit = RealLimit::none;
+  Index gradients = 0;
+  double seconds_per_step = 0;
+  double step_cost = 0;  ///< In seconds of effort.
+  double effort = 0;
+
+  [[nodiscard]] double last_step() const { return samples.back().step; }
+  /// Between samples, it is interpolated.
+  [[nodiscard]] Sample at(double step) const;
+  /// The residual falls about as the step to the power of minus this.
+  [[nodiscard]] double slope() const;
+};
+
+/// Whether the caller wants the run to go on from this step, at this residual, even if the options
+/// ask for nothing more. It is asked at every sample.
+using Curiosity = std::function<bool(double step, double residual)>;
+
+/// Follows the model's training until the options have their answers, or the effort is spent.
+Course follow_course(const DifferentiableModel& model, MatrixView y, const ForecastOptions& options,
+                     const Execution& execution, const Curiosity& curious);
+
+/// The values at `step`, on the line between the neighbours of a list that is sorted by step.
+template <class Point>
+Point interpolated(const std::vector<Point>& points, double step,
+                   std::initializer_list<double Point::*> members) {
+  const auto after = std::ranges::lower_bound(points, step, {}, &Point::step);
+  if (after == points.end()) return points.back();
+  if (after == points.begin()) return *after;
+  const Point& before = *std::prev(after);
+  Point point = *after;
+  for (double Point::* member : members) {
+    point.*member = std::lerp(before.*member, point.*member,
+                              (step - before.step) / (after->step - before.step));
+  }
+  point.step = step;
+  return point;
+}
+
+}  // namespace tangentia

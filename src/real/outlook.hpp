@@ -1,0 +1,38 @@
+#pragma once
+
+#include "dynamics/decay.hpp"
+#include "real/course.hpp"
+
+namespace tangentia {
+
+/// The residual of a forecast at any step.
+class LinearCurve {
+ public:
+  /// The forecast has a measure, and is for these options and this target.
+  LinearCurve(const Forecast& forecast, const ForecastOptions& options, MatrixView y);
+
+  [[nodiscard]] const Forecast& forecast() const { return forecast_; }
+  [[nodiscard]] double at(double step) const;
+  [[nodiscard]] std::optional<double> first_step_below(double residual) const;
+  /// How far the linear model has moved the weights by then, up to a factor.
+  [[nodiscard]] double distance_moved(Index step) const;
+
+ private:
+  const Forecast& forecast_;
+  Dynamics dynamics_;
+  Decay decay_;
+  double floor_;
+};
+
+/// The answers that a course gives, with estimates of those that lie beyond its end. `linear`, if
+/// there is one, lends them its shape.
+RealForecast read_course(const Course& course, const ForecastOptions& options,
+                         const LinearCurve* linear);
+
+/// The kernel's answer in place of the real one, for a network that cannot be followed.
+RealForecast linear_outlook(const Forecast& forecast, const ForecastOptions& options);
+
+/// A round effort that should follow a run of this cost to its answer.
+double effort_to_finish(const RealForecast& real, const ForecastOptions& options, double step_cost);
+
+}  // namespace tangentia

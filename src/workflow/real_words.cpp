@@ -1,0 +1,129 @@
+#include "workflow/real_words.hpp"
+
+#include <cmath>
+
+namespace tangentia::workflow {
+namespace {
+
+// An estimate keeps three digits.
+Index rounded_steps(Index steps) {
+  Index unit = 1;
+  while (steps / unit >= 1000) unit *= 10;
+  return (steps + unit / 2) / unit * unit;
+}
+
+std::string steps_of(Index step, bool exact) {
+  return exact ? counted(step, "step") : "about " + counted(rounded_steps(step), "step");
+}
+
+std::string training_time(const RealForecast& real, Index steps) {
+  if (real.seconds_per_step == 0 || steps == 0) return "";
+  return std::format(", or {} of training on this machine",
+                     duration(real.seconds_per_step * static_cast<double>(steps)));
+}
+
+std::string describe_real_best(const RealForecast& real, const TestPoint& best,
+                               const ForecastOptions& settings) {
+  const std::string when = steps_of(best.step, best.error == 0 && best.step <= real.followed_steps);
+  if (best.step == real.followed_steps || best.step >= settings.steps) {
+    return std::format("Your network's test residual is still falling after {}, at {}.", when,
+                       shown_score(best));
+  }
+  return std::format("Your network's best stop is after {}, at a test residual of {}{}.", when,
+                     best.step > real.followed_steps ? "about " : "", shown_score(best));
+}
+
+std::optional<std::string> describe_real_steps(const RealForecast& real,
+                                               const ForecastOptions& settings) {
+  if (real.steps_to_tolerance) {
+    const Index steps = *real.steps_to_tolerance;
+    const bool exact = real.interval.lower == real.interval.upper;
+    const std::string range =
+        exact ? ""
+              : std::format(" ({} to {})", with_commas(rounded_steps(real.interval.lower)),
+                            with_commas(rounded_steps(real.interval.upper.value_or(kMaxSteps))));
+    return std::format("Your network's residual falls to {:g} after {}{}{}.", settings.tolerance,
+                       steps_of(steps, exact), range, training_time(real, steps));
+  }
+  if (real.diverged_at) {
+    return std::format("Your network diverges at step {}; lower the learning rate.",
+                       with_commas(*real.diverged_at));
+  }
+  if (real.path.empty()) return std::nullopt;
+  const CurvePoint& last = real.path.back();
+  return std::format(
+      "Your network's residual is {:.3g} after {}{}.", last.residual,
+      steps_of(last.step, real.method == RealMethod::trained),
+      settings.tolerance == 0
+          ? training_time(real, last.step)
+          : std::format(", and falls too slowly to say when it reaches {:g}", settings.tolerance));
+}
+
+std::optional<std::string> describe_real_limit(const RealForecast& real) {
+  const std::string way =
+      real.method == RealMethod::linear
+          ? "Your network was not followed, and any answer above is the kernel's"
+          : std::format("It was followed for {}, and anything later is an estimate",
+                        counted(real.followed_steps, "step"));
+  switch (real.limit) {
+    case RealLimit::steps: return way + "; --steps raises that budget.";
+    case RealLimit::effort:
+      return std::format("{}; --effort {:g} should finish.", way, real.effort_needed.value_or(0));
+    case RealLimit::memory: return way + "; it needs more --memory.";
+    case RealLimit::cancelled: return way + "; it was interrupted.";
+    default: return std::nullopt;
+  }
+}
+
+std::string describe_repeats(const RealForecast& real) {
+  std::vector<Index> steps;
+  for (const std::optional<Index> one : real.repeats) {
+    if (one) steps.push_back(*one);
+  }
+  const std::string seeds = counted(std::ssize(real.repeats), "seed");
+  if (steps.empty()) return std::format("None of {} is seen to reach the tolerance.", seeds);
+  std::ranges::sort(steps);
+  const Index others = std::ssize(real.repeats) - std::ssize(steps);
+  return std::format("Over {} it takes {} to {} steps, with a median of {}{}.", seeds,
+                     with_commas(steps.front()), with_commas(steps.back()),
+                     with_commas((steps[steps.size() / 2] + steps[(steps.size() - 1) / 2]) / 2),
+                     others > 0 ? std::format(", apart from {} with no answer", others) : "");
+}
+
+}  // namespace
+
+std::string shown_score(const TestPoint& point) {
+  return std::format("{:.3g}{}", point.residual,
+                     point.accuracy ? " (accuracy " + percent(*point.accuracy) + ")" : "");
+}
+
+std::vector<std::string> describe_real(const RealForecast& real, const ForecastOptions& settings) {
+  std::vector<std::string> lines;
+  if (real.best) lines.push_back(describe_real_best(real, *real.best, settings));
+  if (const auto steps = describe_real_steps(real, settings)) lines.push_back(*steps);
+  std::vector<std::string> remarks;
+  if (const auto limit = describe_real_limit(real)) remarks.push_back(*limit);
+  if (!real.repeats.empty()) remarks.push_back(describe_repeats(real));
+  if (!remarks.empty()) lines.push_back(joined(remarks, " "));
+  return lines;
+}
+
+std::string describe_real_method(const RealForecast& real) {
+  return std::format(
+      "Your network: {} {}, in {}.{}", counted(real.followed_steps, "step"),
+      real.method == RealMethod::leaps ? "followed by " + counted(real.gradients, "leap")
+                                       : "trained outright",
+      duration(real.seconds),
+      real.at_edge ? " It reaches the edge of stability, where its residual oscillates." : "");
+}
+
+std::optional<std::string> compare_with_real(const RealForecast& real, const Training& trained) {
+  if (!real.steps_to_tolerance || !trained.steps_to_tolerance) return std::nullopt;
+  if (trained.steps == *real.steps_to_tolerance) return "That is the step that was forecast.";
+  return std::format("That is {:.3g} times the steps forecast for your network, {} the interval.",
+                     static_cast<double>(trained.steps) /
+                         static_cast<double>(std::max<Index>(*real.steps_to_tolerance, 1)),
+                     real.interval.holds(trained.steps) ? "inside" : "outside");
+}
+
+}  // namespace tangentia::workflow

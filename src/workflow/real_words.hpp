@@ -1,0 +1,19 @@
+#pragma once
+
+#include "workflow/request.hpp"
+
+namespace tangentia::workflow {
+
+/// The real network's answer, in at most three lines.
+std::vector<std::string> describe_real(const RealForecast& real, const ForecastOptions& settings);
+
+/// How that answer was found.
+std::string describe_real_method(const RealForecast& real);
+
+/// How a run of training bears it out, if both reached the tolerance.
+std::optional<std::string> compare_with_real(const RealForecast& real, const Training& trained);
+
+/// A test residual, with its accuracy if it has one.
+std::string shown_score(const TestPoint& point);
+
+}  // namespace tangentia::workflow
