@@ -69,12 +69,11 @@ void Passes<T>::forward(View<const T> x, Rows rows) {
     const SizedLayer& layer = model_.layers[l];
     LayerState& state = layers_[l];
     const View<T> out = slice(state.outputs, rows);
-    const Padded<T>& weights = l == 0 ? model_.arrays[0].weights : state.transposed;
     const View<T> branch = layer.residual ? slice(state.branch, rows) : out;
     simd::multiply(
         simd::Product<T>{.out = branch,
                          .left = x,
-                         .right = weights.view(),
+                         .right = weights_by_input(l),
                          .addend = {model_.arrays[l].bias.row(0), rows.count, layer.outputs, 0},
                          .rectify = l < model_.depth() && is_relu()});
     if (l < model_.depth() && !is_relu()) {
@@ -99,22 +98,14 @@ void Passes<T>::backward(Rows rows) {
     if (skips) product.out = skipped;
     if (!skips && is_relu()) product.gate = activity(l - 1, rows);
     simd::multiply(product);
-    if (!is_relu()) {
-      simd::times(simd::Entrywise<T>{slopes(l - 1, rows), product.out,
-                                     slice(layers_[l - 1].derivatives, rows)});
-    } else if (skips) {
-      simd::gate(simd::Entrywise<T>{slopes(l - 1, rows), skipped, activity(l - 1, rows)});
-    }
+    if (skips || !is_relu()) times_derivatives(l - 1, rows, product.out, slopes(l - 1, rows));
   }
 }
 
 template <class T>
-void Passes<T>::differentiate(Index layer, View<T> values) const {
-  const View<const T> on = activity(layer, {0, values.rows()});
-  for (Index i = 0; i < values.rows(); ++i) {
-    for (Index j = 0; j < values.cols(); ++j)
-      values(i, j) *= is_relu() ? static_cast<T>(on(i, j) > 0) : layers_[layer].derivatives(i, j);
-  }
+void Passes<T>::times_derivatives(Index layer, Rows rows, View<const T> values, View<T> out) const {
+  if (is_relu()) return simd::gate(simd::Entrywise<T>{out, values, activity(layer, rows)});
+  simd::times(simd::Entrywise<T>{out, values, slice(layers_[layer].derivatives, rows)});
 }
 
 Index slice_size(std::span<const SizedLayer> layers, Index points, int workers) {

@@ -29,9 +29,13 @@ class Passes {
   /// From the readout's `slopes`, finds those of every layer down to the first that is trained.
   void backward(Rows rows);
 
-  /// Multiplies values at a hidden layer's units, for the first rows, by the activation's slopes.
-  void differentiate(Index layer, View<T> values) const;
+  /// out = values at a hidden layer's units, times the activation's derivatives there.
+  void times_derivatives(Index layer, Rows rows, View<const T> values, View<T> out) const;
 
+  /// A layer's weights as inputs × outputs.
+  [[nodiscard]] View<const T> weights_by_input(Index layer) const {
+    return (layer == 0 ? model_.arrays[0].weights : layers_[layer].transposed).view();
+  }
   /// What a layer passes on; for the readout, the network's outputs.
   [[nodiscard]] View<const T> outputs(Index layer, Rows rows) const {
     return slice(layers_[layer].outputs, rows);

@@ -9,8 +9,9 @@ namespace {
 
 // Of the allowed deviation. The rest is for the error of the leaps, and for steps between samples.
 constexpr double kAgreeingShare = 0.9;
-// On the output scale, and on the root of the width.
-constexpr double kRemedyMargin = 4;
+// On the root of the width, and on the output scale, where a margin costs nothing.
+constexpr double kWidthMargin = 4;
+constexpr double kScaleMargin = 64;
 // Wider networks, with a billion weights in a layer, are not worth suggesting.
 constexpr double kMostDeepWidth = 32'768;
 constexpr double kMostWidth = 1 << 24;
@@ -42,14 +43,14 @@ std::optional<Trust> seen_trust(const RealForecast& real, const LinearCurve& lin
 // A drift grows with the distance that the weights move, and falls with the output scale and with
 // the root of the width. The initial kernel's own distance, `apart`, falls with the width alone.
 void add_remedies(const Network& network, const LinearCurve& linear, double apart, Trust& trust) {
-  const double further = linear.distance_moved(last_answer(linear.forecast())) /
-                         linear.distance_moved(trust.steps + 1);
-  const double scale = kRemedyMargin * std::max(further, 1.0);
+  const double further = std::max(linear.distance_moved(last_answer(linear.forecast())) /
+                                      linear.distance_moved(trust.steps + 1),
+                                  1.0);
   const double width = rounded_up(static_cast<double>(network.layers[0].width) *
-                                  square(std::max(scale, kRemedyMargin * apart)));
+                                  square(kWidthMargin * std::max(further, apart)));
   if (network.weights.empty() && width <= (network.depth() > 1 ? kMostDeepWidth : kMostWidth))
     trust.width = static_cast<Index>(width);
-  if (scale < kMostScale) trust.output_scale = rounded_up(4 * scale);
+  if (further < kMostScale) trust.output_scale = rounded_up(kScaleMargin * further);
 }
 
 }  // namespace

@@ -1,9 +1,8 @@
 #include <ranges>
 
-#include "backend/cpu/dense.hpp"
 #include "core/require.hpp"
 #include "model/encoding.hpp"
-#include "model/passes.hpp"
+#include "model/jacobian.hpp"
 #include "tangentia/differentiable.hpp"
 #include "tangentia/model.hpp"
 #include "train/trainee.hpp"
@@ -36,46 +35,29 @@ class NetworkModel final : public DifferentiableModel {
 
   [[nodiscard]] Matrix push(const Vector& weights, std::span<const Index> rows,
                             const Vector& direction) const override {
-    const Weights current = filled(initial_, weights);
-    const Weights changes = filled(initial_, direction);
-    const Pass pass(network_, current, points_at(rows));
-    Matrix carried;
-    for (Index l = 0; l < std::ssize(layers_); ++l) {
-      const SizedLayer& layer = layers_[l];
-      Matrix change(pass.x.rows(), layer.outputs);
-      const auto add = [&](MatrixView inputs, const Matrix& matrix) {
-        add_scaled(change.values(), layer.weights.multiplier,
-                   row_products(inputs, matrix).values());
-      };
-      if (layer.weights.trained) add(pass.inputs(l), changes[l].weights);
-      if (l > 0) add(carried, current[l].weights);
-      for (Index i = 0; i < change.rows() && layer.bias.trained; ++i)
-        add_scaled(change.row(i), layer.bias.multiplier, changes[l].bias);
-      if (l + 1 < std::ssize(layers_)) pass.passes.differentiate(l, change.view());
-      if (layer.residual) add_scaled(change.values(), 1, carried.values());
-      carried = std::move(change);
-    }
-    return carried;
+    const Model<double> model(network_, filled(initial_, weights));
+    Jacobian jacobian(model, points_at(rows), 0);
+    require(direction.size() == weights.size(),
+            "the direction must have the length of the weights");
+    auto next = direction.begin();
+    visit_direction(jacobian,
+                    [&](double& entry, double multiplier) { entry = multiplier * *next++; });
+    Matrix changes(std::ssize(rows), layers_.back().outputs);
+    jacobian.push(changes.view());
+    return changes;
   }
 
   [[nodiscard]] Vector pull(const Vector& weights, std::span<const Index> rows,
                             MatrixView slopes) const override {
-    Weights gradient = filled(initial_, weights);
-    Pass pass(network_, gradient, points_at(rows));
-    require(slopes.rows() == pass.x.rows() && slopes.cols() == layers_.back().outputs,
+    require(slopes.rows() == std::ssize(rows) && slopes.cols() == layers_.back().outputs,
             "the slopes must have the shape of the outputs");
-    convert(slopes, pass.passes.slopes(pass.model.depth(), pass.all()));
-    pass.passes.backward(pass.all());
-    for (Index l = 0; l < std::ssize(layers_); ++l) {
-      if (!layers_[l].trained()) continue;
-      const Matrix units = transposed(pass.passes.slopes(l, pass.all()));
-      gradient[l].weights = product(units, pass.inputs(l));
-      scale(gradient[l].weights.values(), layers_[l].weights.multiplier);
-      for (Index j = 0; j < units.rows(); ++j)
-        gradient[l].bias[j] =
-            layers_[l].bias.multiplier * std::ranges::fold_left(units.row(j), 0.0, std::plus{});
-    }
-    return flattened(gradient);
+    const Model<double> model(network_, filled(initial_, weights));
+    Jacobian jacobian(model, points_at(rows), 0);
+    jacobian.pull(slopes);
+    Vector gradient;
+    visit_direction(
+        jacobian, [&](double entry, double multiplier) { gradient.push_back(multiplier * entry); });
+    return gradient;
   }
 
   [[nodiscard]] std::unique_ptr<Trainee> trainee(MatrixView y, const TrainOptions& options,
@@ -86,21 +68,17 @@ class NetworkModel final : public DifferentiableModel {
   }
 
  private:
-  // A forward pass that is kept.
-  struct Pass {
-    Pass(const Network& network, const Weights& weights, Matrix points)
-        : x(std::move(points)), model(network, weights), passes(model, x.rows(), true) {
-      passes.forward(x, all());
+  // In the order of the flattened weights.
+  void visit_direction(Jacobian& jacobian, const auto& visit) const {
+    for (auto&& [layer, own] : std::views::zip(layers_, jacobian.direction())) {
+      for (Index unit = 0; unit < layer.outputs; ++unit) {
+        for (Index k = 0; k < own.weights.rows(); ++k)
+          visit(own.weights(k, unit), layer.weights.multiplier);
+      }
+      for (Index unit = 0; unit < layer.outputs && layer.bias.trained; ++unit)
+        visit(own.bias(0, unit), layer.bias.multiplier);
     }
-    [[nodiscard]] Rows all() const { return {0, x.rows()}; }
-    [[nodiscard]] MatrixView inputs(Index layer) const {
-      return layer == 0 ? x.view() : passes.outputs(layer - 1, all());
-    }
-
-    Matrix x;
-    Model<double> model;
-    Passes<double> passes;
-  };
+  }
 
   void visit_trained(auto& weights, const auto& visit) const {
     for (auto&& [layer, own] : std::views::zip(layers_, weights)) {

@@ -1,5 +1,6 @@
 #include <numeric>
 
+#include "backend/cpu/dense.hpp"
 #include "backend/cpu/vectors.hpp"
 #include "support.hpp"
 #include "tangentia/differentiable.hpp"
@@ -68,6 +69,20 @@ TEST(DifferentiableModel, AnyModelTrainsAsANetworkDoes) {
     options.batch_size = batch;
     EXPECT_NEAR(train(OpaqueModel(*model), y, options).last.value().fit.residual,
                 train(network, x, y, options).last.value().fit.residual, 1e-9);
+  }
+}
+
+TEST(FiniteKernel, MultipliesManyOutputsByPassesAsItsMatrixDoes) {
+  const Matrix x = normal_matrix(301, 3, 1);
+  const Matrix vectors = normal_matrix(2, 301 * 3, 2);
+  const KernelOptions options{.kind = KernelKind::finite, .ridge = 0.1, .outputs = 3};
+  for (const Network& network : assorted_networks(10)) {
+    const auto gram = gram_operator(network, x, options);
+    EXPECT_EQ(gram->cost().pass, 0);
+    Matrix products(2, vectors.cols());
+    gram->apply(vectors, products.view());
+    const Matrix expected = row_products(vectors, gram_matrix(network, x, options));
+    EXPECT_LT(largest_difference(products, expected), 1e-13 * largest_entry(expected));
   }
 }
 

@@ -21,6 +21,10 @@ class FiniteSystem final : public BothPrecisions<FiniteSystem, LimitSystem> {
                                              threads);
   }
 
+  [[nodiscard]] PlannedGram gram(Precision precision, SolverMemory solver,
+                                 const Execution& execution) const override;
+  [[nodiscard]] Precision precision_for(std::optional<Precision> wanted,
+                                        double accuracy) const override;
   [[nodiscard]] Index rows_per_point() const override { return options().outputs; }
   [[nodiscard]] std::optional<Matrix> null_part(MatrixView /*values*/) const override { return {}; }
   [[nodiscard]] double entry_cost() const override { return 2 * features() + 50; }
@@ -41,6 +45,7 @@ class FiniteSystem final : public BothPrecisions<FiniteSystem, LimitSystem> {
   }
 
  private:
+  [[nodiscard]] bool is_faster_by_passes() const;
   [[nodiscard]] double features() const override {
     return LimitSystem::features() + 2 * unit_count(model_.layers);
   }

@@ -58,7 +58,6 @@ double measured_entry_error(const SymmetricOperator& matrix, const TiledSystem& 
   return std::max<double>(std::sqrt(std::ranges::max(squares) / kSampledRows), kEpsilon32 / 4);
 }
 
-// Independent errors of ε √(G_ii G_jj) have a spectral norm of at most 2ε √(max G_ii · trace).
 double tile_rounding(const SymmetricOperator& matrix, const TiledSystem& system,
                      Precision precision, int threads) {
   const Vector diagonal = system.diagonal(Points::training, threads);
@@ -66,10 +65,15 @@ double tile_rounding(const SymmetricOperator& matrix, const TiledSystem& system,
   const double entry_error = precision == Precision::float32
                                  ? measured_entry_error(matrix, system, trace, threads)
                                  : system.resolution({});
-  return 2 * entry_error * std::sqrt(std::ranges::max(diagonal)) * std::sqrt(trace);
+  return rounding_of(diagonal, entry_error);
 }
 
 }  // namespace
+
+double rounding_of(const Vector& diagonal, double entry_error) {
+  return 2 * entry_error * std::sqrt(std::ranges::max(diagonal)) *
+         std::sqrt(std::reduce(diagonal.begin(), diagonal.end()));
+}
 
 Precision TiledSystem::precision_for(std::optional<Precision> wanted, double accuracy) const {
   if (wanted) return *wanted;

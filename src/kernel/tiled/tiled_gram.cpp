@@ -14,8 +14,6 @@ using simd::kTile;
 constexpr Index kTileSize = kTile * kTile;
 // This many vectors and their sums fit in the first-level cache beside a strip of the tile.
 constexpr Index kVectorsPerPass = 12;
-// In the time that a byte comes from memory, two cores multiply this often.
-constexpr double kByteCost = 6;
 
 // Squares of tiles, in rounds. Within a round no two share a row or a column, so they add to the
 // result at once, and in an order that does not depend on the threads. Ranks take whole rounds.

@@ -9,6 +9,12 @@ namespace tangentia {
 
 constexpr double bytes_of(Precision precision) { return precision == Precision::float32 ? 4 : 8; }
 
+/// In the time that a byte comes from memory, two cores multiply this often.
+inline constexpr double kByteCost = 6;
+
+/// The spectral norm of independent errors of ε √(G_ii G_jj), at most.
+double rounding_of(const Vector& diagonal, double entry_error);
+
 /// What every kind of kernel is made from.
 struct Binding {
   const Network& network;
