@@ -17,6 +17,8 @@ constexpr double kTestShare = 0.25;
 constexpr double kPatience = 4;
 // Leaps have gone astray if the residual's centre rises to this many times its least.
 constexpr double kAstray = 3;
+constexpr double kEarlyEdge = 600;
+constexpr double kAmpleGradients = 7000;
 
 // One pass from the initial weights.
 class Attempt {
@@ -57,7 +59,11 @@ class Attempt {
       course_.seconds_per_step = seconds_ / static_cast<double>(++course_.gradients);
       if (by_clock) course_.step_cost = course_.seconds_per_step;
       watch_.see(objective->residuals().values(), leaps.step(), leaps.span());
-      if (is_astray(leaps)) return leaps.step();
+      // At an early edge the leaps have saved little, and training from the start stays exact.
+      const bool is_early_edge = plain_steps == 0 && leaps.has_leaped() &&
+                                 leaps.has_reached_edge() && leaps.step() < kEarlyEdge &&
+                                 affordable() > kAmpleGradients;
+      if (is_early_edge || is_astray(leaps)) return leaps.step();
       if (course_.diverged = has_diverged(); course_.diverged || !look(leaps)) return std::nullopt;
       trainee_->retune(leaps.next(watch_));
       objective = &timed([&]() -> auto& {
