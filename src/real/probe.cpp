@@ -12,7 +12,7 @@
 #include "real/leaping_network.hpp"
 #include "tangentia/verify.hpp"
 
-// docs/real-network.md explains the method, and benchmarks/calibration.py measures it.
+// docs/trust.md explains the method, and benchmarks/calibration.py measures it.
 
 namespace tangentia {
 namespace {
