@@ -31,6 +31,9 @@ struct RealForecast {
   std::optional<Index> steps_to_tolerance;
   StepInterval interval;  ///< It is made to hold the trained steps in nine cases of ten.
   std::optional<Index> diverged_at;
+  bool stalled = false;  ///< The residual stopped changing, as it does once all units have died.
+  /// The residual that no model removes, because equal points have different targets.
+  double floor = 0;
 
   Curve curve;  ///< The requested steps, as far as they were followed.
   std::vector<TestPoint> test_curve;

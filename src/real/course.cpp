@@ -15,6 +15,11 @@ constexpr double kTestFactor = 1.06;
 constexpr double kTestShare = 0.25;
 // The best stop stands once the steps have grown by this factor without a better one.
 constexpr double kPatience = 4;
+constexpr double kMemorising = 0.5;
+constexpr double kNearFloor = 1.05;
+// Plateaus that a network later leaves change by far more than this share.
+constexpr double kStalledChange = 1e-7;
+constexpr double kLeastStalledSteps = 1000;
 // Leaps have gone astray if the residual's centre rises to this many times its least.
 constexpr double kAstray = 3;
 constexpr double kEarlyEdge = 600;
@@ -24,10 +29,10 @@ constexpr double kAmpleGradients = 7000;
 class Attempt {
  public:
   Attempt(const DifferentiableModel& model, MatrixView y, const ForecastOptions& options,
-          const Execution& execution, const Curiosity& curious)
+          const Purpose& purpose, const Execution& execution)
       : options_(options),
         execution_(execution),
-        curious_(curious),
+        purpose_(purpose),
         training_{.learning_rate = options.learning_rate,
                   .tolerance = options.tolerance,
                   .loss = options.loss,
@@ -39,6 +44,7 @@ class Attempt {
         watch_(norm(y)),
         test_cost_(static_cast<double>(options.test_y.rows()) / static_cast<double>(2 * y.rows())),
         chosen_(options.at) {
+    course_.floor = purpose.floor;
     std::ranges::sort(chosen_);
     last_step_ = static_cast<double>(std::max(options.steps, chosen_.empty() ? 0 : chosen_.back()));
   }
@@ -104,17 +110,15 @@ class Attempt {
     least_ = std::min(least_, leaps.trough(watch_));
     const bool reaches = !course_.reached && options_.tolerance > 0 && least_ <= options_.tolerance;
     if (reaches) course_.reached = step;
-    const bool has_steps = course_.reached || options_.tolerance == 0;
-    course_.is_fitted = has_steps && residual < options_.accuracy / 10;
+    course_.is_fitted = !seeks_tolerance() && residual < purpose_.floor + options_.accuracy / 10;
     course_.at_edge = leaps.has_reached_edge();
     if (!leaps.has_leaped()) course_.exact_steps = step;
-    const auto later = std::ranges::upper_bound(chosen_, static_cast<Index>(step));
-    const bool is_chosen =
-        std::exchange(passed_, later - chosen_.begin()) < later - chosen_.begin();
+    const Index passed =
+        std::ranges::upper_bound(chosen_, static_cast<Index>(step)) - chosen_.begin();
+    const bool is_chosen = std::exchange(passed_, passed) < passed;
 
+    if (spent_ >= affordable()) course_.limit = RealLimit::effort;
     if (!keep_going(execution_, "real network", progress())) course_.limit = RealLimit::cancelled;
-    if (course_.limit == RealLimit::none && spent_ >= affordable())
-      course_.limit = RealLimit::effort;
     const bool must_end =
         course_.limit != RealLimit::none || course_.is_fitted || step >= last_step_;
     if (!must_end && !reaches && !is_chosen && step > 0 &&
@@ -124,14 +128,38 @@ class Attempt {
     course_.samples.push_back({step, residual, least_});
     if (reaches || !course_.reached)
       course_.uncertainty = leaps.uncertainty(watch_, course_.slope());
-    const bool wants_curve =
-        chosen_.empty() ? options_.tolerance == 0 && step < last_step_ : later != chosen_.end();
-    const bool is_curious = curious_ && curious_(step, residual);
+    course_.stalled = has_stalled();
     if (options_.test_y.rows() > 0) test(step, must_end || is_chosen);
-    const bool answered = course_.is_fitted || (has_steps && !wants_curve && has_best(step));
-    if (answered && course_.limit == RealLimit::effort) course_.limit = RealLimit::none;
-    if (!has_steps && step >= last_step_) course_.limit = RealLimit::steps;
-    return !must_end && (!answered || is_curious);
+    const bool is_curious = purpose_.is_curious && purpose_.is_curious(step, residual);
+    if (course_.is_fitted || course_.stalled || is_answered(step)) {
+      if (course_.limit == RealLimit::effort) course_.limit = RealLimit::none;
+      return !must_end && !course_.stalled && is_curious;
+    }
+    if (step >= last_step_) course_.limit = RealLimit::steps;
+    return !must_end;
+  }
+
+  [[nodiscard]] bool seeks_tolerance() const {
+    return !course_.reached && options_.tolerance > purpose_.floor;
+  }
+
+  [[nodiscard]] bool has_stalled() const {
+    const auto [step, residual, least] = course_.samples.back();
+    const auto is_same = [&](double earlier) {
+      return std::abs(course_.at(earlier).residual - residual) < kStalledChange * residual;
+    };
+    return step > kLeastStalledSteps && is_same(step / 4) && is_same(step / 2) && !is_same(0);
+  }
+
+  [[nodiscard]] bool is_answered(double step) const {
+    if (seeks_tolerance()) return false;
+    if (step >= last_step_) return true;
+    if (passed_ < std::ssize(chosen_)) return false;
+    if (!course_.tested.empty() && step < kPatience * best_.step) return false;
+    // A test residual can rest on a plateau, so it takes a network that is memorising to end that.
+    if (purpose_.best_alone) return least_ < kMemorising * best_.residual;
+    if (options_.tolerance == 0) return !chosen_.empty();
+    return course_.reached || least_ < kNearFloor * purpose_.floor;
   }
 
   void test(double step, bool is_needed) {
@@ -148,21 +176,17 @@ class Attempt {
     tested.push_back({step, fit.residual, fit.accuracy});
   }
 
-  [[nodiscard]] bool has_best(double step) const {
-    return course_.tested.empty() || step >= std::min(kPatience * best_.step, last_step_);
-  }
-
   [[nodiscard]] double progress() const {
     if (course_.samples.empty()) return 0;
     const double first = course_.samples[0].residual;
-    const bool falls = !course_.reached && options_.tolerance > 0;
-    const double way = falls ? std::log(first / least_) / std::log(first / options_.tolerance) : 0;
+    const double way =
+        seeks_tolerance() ? std::log(first / least_) / std::log(first / options_.tolerance) : 0;
     return std::max({spent_ / affordable(), square(way), course_.last_step() / last_step_});
   }
 
   const ForecastOptions& options_;
   const Execution& execution_;
-  const Curiosity& curious_;
+  const Purpose& purpose_;
   TrainOptions training_;
   std::unique_ptr<Trainee> trainee_;
   ResidualWatch watch_;
@@ -193,11 +217,11 @@ double Course::slope() const {
 
 // Leaps that go astray give way to training: first until well past that step, and then throughout.
 Course follow_course(const DifferentiableModel& model, MatrixView y, const ForecastOptions& options,
-                     const Execution& execution, const Curiosity& curious) {
+                     const Purpose& purpose, const Execution& execution) {
   double plain_steps = 0;
   double spent = 0;
   for (Index gradients = 0;;) {
-    Attempt attempt(model, y, options, execution, curious);
+    Attempt attempt(model, y, options, purpose, execution);
     const std::optional<double> astray = attempt.run(plain_steps, spent);
     Course& course = attempt.course();
     gradients = course.gradients += gradients;

@@ -28,9 +28,11 @@ struct Course {
   /// That of the logarithm of `reached`, or else of the last step.
   double uncertainty = 0;
   double exact_steps = 0;  ///< Taken before the first leap.
+  double floor = 0;
   bool at_edge = false;
   bool diverged = false;
   bool is_fitted = false;  ///< The residual has become too small to matter.
+  bool stalled = false;
   RealLimit limit = RealLimit::none;
   Index gradients = 0;
   double seconds_per_step = 0;
@@ -44,13 +46,19 @@ struct Course {
   [[nodiscard]] double slope() const;
 };
 
-/// Whether the caller wants the run to go on from this step, at this residual, even if the options
-/// ask for nothing more. It is asked at every sample.
-using Curiosity = std::function<bool(double step, double residual)>;
+/// What a run is for, beside its options.
+struct Purpose {
+  double floor = 0;  ///< As in `RealForecast`.
+  bool best_alone =
+      false;  ///< Without a tolerance, it needs the best stop and not the whole curve.
+  /// Whether to go on from this step, at this residual, even if nothing else asks for that. It is
+  /// called at every sample.
+  std::function<bool(double step, double residual)> is_curious{};
+};
 
 /// Follows the model's training until the options have their answers, or the effort is spent.
 Course follow_course(const DifferentiableModel& model, MatrixView y, const ForecastOptions& options,
-                     const Execution& execution, const Curiosity& curious);
+                     const Purpose& purpose, const Execution& execution);
 
 /// The values at `step`, on the line between the neighbours of a list that is sorted by step.
 template <class Point>

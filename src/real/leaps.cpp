@@ -11,7 +11,7 @@ namespace tangentia {
 namespace {
 
 // An exact answer is worth this many seconds of training.
-constexpr double kCheapSeconds = 0.01;
+constexpr double kCheapSeconds = 0.03;
 // A shorter leap would give up an exact answer for little.
 constexpr double kLeastLeap = 1.3;
 // Under a power law, the velocity turns and slows at about these rates, over the steps so far.

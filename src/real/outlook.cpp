@@ -16,10 +16,12 @@ constexpr double kEdgeSlowing = 1.3;
 // runs that were cut short.
 constexpr double kShortestShare = 0.55;
 constexpr double kLongestShare = 1.75;
+// At the edge, a residual is uncertain by this share even where its curve is flat.
+constexpr double kEdgeError = 0.1;
 // No estimate reaches beyond this factor of the steps that were followed.
 constexpr double kFurthest = 1e5;
 // Where nothing says that the network follows its kernel, it may be this much faster or slower.
-constexpr double kFasterThanLinear = 30;
+constexpr double kFasterThanLinear = 100;
 constexpr double kSlowerThanLinear = 3;
 
 Index whole_steps(double steps) { return std::llround(std::min<double>(steps, kMaxSteps)); }
@@ -29,7 +31,11 @@ Index whole_steps(double steps) { return std::llround(std::min<double>(steps, kM
 double span_to_tolerance(const Course& course, double tolerance, const LinearCurve* linear) {
   const double earlier = course.at(course.last_step() / 2).least;
   const double now = course.samples.back().least;
-  const double doublings = std::log(now / tolerance) / std::log(earlier / now);
+  const auto log_excess = [&](double residual) {
+    return std::log(square(residual) - square(course.floor));
+  };
+  const double doublings =
+      (log_excess(now) - log_excess(tolerance)) / (log_excess(earlier) - log_excess(now));
   // A power law comes too late and an exponential too early.
   const double plain = std::min(doublings * std::numbers::ln2, 1.5 * std::log1p(doublings / 2));
   if (linear == nullptr || !std::isfinite(plain)) return plain;
@@ -46,7 +52,7 @@ void find_steps(const Course& course, double tolerance, const LinearCurve* linea
   const double last = course.last_step();
   const double known = course.reached.value_or(last);
   real.interval.lower = whole_steps(known * std::exp(-course.uncertainty));
-  if (!course.reached && (course.diverged || tolerance == 0)) return;
+  if (!course.reached && (course.diverged || course.stalled || tolerance <= course.floor)) return;
   const double slowing = course.at_edge ? kEdgeSlowing : kSlowing;
   const double span = course.reached ? 0 : slowing * span_to_tolerance(course, tolerance, linear);
   if (!(span < std::log(kFurthest))) return;
@@ -61,7 +67,9 @@ void find_steps(const Course& course, double tolerance, const LinearCurve* linea
 // Leaps leave a step uncertain, and with it the residual there.
 double error_at(const Course& course, double step, const auto& residual_at) {
   if (step <= course.exact_steps) return 0;
-  return std::abs(residual_at(step * std::exp(-course.uncertainty)) - residual_at(step));
+  const double residual = residual_at(step);
+  return std::abs(residual_at(step * std::exp(-course.uncertainty)) - residual) +
+         (course.at_edge ? kEdgeError * residual : 0);
 }
 
 TestPoint test_point(const Course& course, double step) {
@@ -99,7 +107,7 @@ void find_best(const Course& course, const ForecastOptions& options, const Linea
                        [&](const Course::Tested& point) { return point.step < end; });
   within.push_back(interpolated(course.tested, end, {&Course::Tested::residual}));
   const double least = std::ranges::min(within, {}, &Course::Tested::residual).residual;
-  const bool falling = within.back().residual == least && !course.is_fitted;
+  const bool falling = within.back().residual == least && !course.is_fitted && !course.stalled;
   const auto first = std::ranges::find_if(within, [&](const Course::Tested& point) {
     return point.residual <= least + options.accuracy / 10;
   });
@@ -135,6 +143,8 @@ RealForecast read_course(const Course& course, const ForecastOptions& options,
                          const LinearCurve* linear) {
   const double last = course.last_step();
   RealForecast real{.tolerance = options.tolerance,
+                    .stalled = course.stalled && !course.is_fitted,
+                    .floor = course.floor,
                     .followed_steps = whole_steps(last),
                     .method = last > course.exact_steps ? RealMethod::leaps : RealMethod::trained,
                     .limit = course.limit,
@@ -147,12 +157,14 @@ RealForecast read_course(const Course& course, const ForecastOptions& options,
 
   const auto point_at = [&](double step) {
     const auto residual_at = [&](double when) { return course.at(when).residual; };
-    // Beyond the end of a run that has fitted the target, the residual only shrinks further.
+    // Beyond the end of a run that has settled, the residual can at most shrink to its floor.
     return CurvePoint{whole_steps(step), residual_at(step),
-                      step > last + 1 ? residual_at(step) : error_at(course, step, residual_at)};
+                      step > last + 1 && course.is_fitted
+                          ? std::abs(residual_at(step) - course.floor)
+                          : error_at(course, step, residual_at)};
   };
   for (const Course::Sample& sample : course.samples) real.path.push_back(point_at(sample.step));
-  const Index end = course.is_fitted ? kMaxSteps : real.followed_steps;
+  const Index end = course.is_fitted || course.stalled ? kMaxSteps : real.followed_steps;
   for (const Index step :
        options.at.empty() ? log_spaced_steps(std::min(end, options.steps)) : options.at) {
     if (step > end) continue;

@@ -1,7 +1,9 @@
 #include "real/real.hpp"
 
 #include <chrono>
+#include <ranges>
 
+#include "backend/cpu/vectors.hpp"
 #include "core/require.hpp"
 #include "dynamics/bracket.hpp"
 #include "model/encoding.hpp"
@@ -21,9 +23,9 @@ constexpr double kChunkPoints = 256;
 
 RealForecast timed_forecast(const DifferentiableModel& model, MatrixView y,
                             const ForecastOptions& options, const LinearCurve* linear,
-                            const Execution& execution, const Curiosity& curious = {}) {
+                            const Purpose& purpose, const Execution& execution) {
   const auto start = std::chrono::steady_clock::now();
-  const Course course = follow_course(model, y, options, execution, curious);
+  const Course course = follow_course(model, y, options, purpose, execution);
   require(!course.samples.empty(), "the network's initial output overflows");
   RealForecast real = read_course(course, options, linear);
   real.seconds = std::chrono::duration<double>(std::chrono::steady_clock::now() - start).count();
@@ -47,49 +49,67 @@ std::pair<RealLimit, double> obstacle(const Network& network, MatrixView x, Matr
   return {least > options.effort ? RealLimit::effort : RealLimit::none, step};
 }
 
-RealForecast follow_network(const Network& network, MatrixView x, MatrixView y,
-                            const ForecastOptions& options, const LinearCurve* linear,
-                            const Execution& execution) {
+// The best that any function can do is the mean target of each set of equal points.
+double repeated_points_floor(MatrixView x, MatrixView y) {
+  auto order = std::ranges::to<std::vector>(std::views::iota(Index{0}, x.rows()));
+  const auto row = [&](Index i) { return x.row(i); };
+  std::ranges::sort(order, std::ranges::lexicographical_compare, row);
+  double squares = 0;
+  const auto are_equal = [&](Index a, Index b) { return std::ranges::equal(row(a), row(b)); };
+  for (const auto group : order | std::views::chunk_by(are_equal)) {
+    if (group.size() == 1) continue;
+    Matrix targets = transposed(select_rows(y, group));
+    for (Index c = 0; c < y.cols(); ++c) centre(targets.row(c));
+    squares += square(norm(targets));
+  }
+  const double floor = std::sqrt(squares) / norm(y);
+  return floor > kEntryRounding ? floor : 0;
+}
+
+// Returns false if it is cancelled.
+bool add_repeats(Network network, MatrixView x, MatrixView y, ForecastOptions options,
+                 const LinearCurve* linear, RealForecast& real, const Execution& execution) {
+  options.at = {};
+  options.test_y = {};
+  real.repeats = {real.steps_to_tolerance};
+  while (std::ssize(real.repeats) < options.repeats) {
+    ++network.seed;
+    const RealForecast run = timed_forecast(*network_model(network, x, y.cols()), y, options,
+                                            linear, {real.floor}, execution);
+    real.seconds += run.seconds;
+    real.effort += run.effort;
+    if (run.limit == RealLimit::cancelled) return false;
+    real.repeats.push_back(run.steps_to_tolerance);
+  }
+  return true;
+}
+
+void follow_network(const Network& network, MatrixView x, MatrixView y,
+                    const ForecastOptions& options, Wanted wanted, const LinearCurve* linear,
+                    Forecast& forecast, const Execution& execution) {
   // The horizon needs the run to go on to the kernel's answers, for as long as it follows them.
   bool follows = linear != nullptr;
-  const Curiosity curious = [&](double step, double residual) {
+  const auto is_curious = [&](double step, double residual) {
     follows = follows && agrees(linear->at(step), residual);
-    return follows && step < static_cast<double>(last_answer(linear->forecast()));
+    return follows && step < static_cast<double>(last_answer(forecast));
   };
-  RealForecast real = timed_forecast(*network_model(network, x, y.cols(), options.test_x), y,
-                                     options, linear, execution, curious);
-  ForecastOptions steps_alone = options;
-  steps_alone.at = {};
-  steps_alone.test_y = {};
-  Network other = network;
-  for (Index repeat = 0; repeat < options.repeats && options.repeats > 1; ++repeat, ++other.seed) {
-    if (real.limit == RealLimit::cancelled) break;
-    const RealForecast run = repeat == 0 ? real
-                                         : timed_forecast(*network_model(other, x, y.cols()), y,
-                                                          steps_alone, linear, execution);
-    if (repeat > 0) {
-      real.seconds += run.seconds;
-      real.effort += run.effort;
-    }
-    if (run.limit == RealLimit::cancelled) {
-      real.limit = run.limit;
-    } else {
-      real.repeats.push_back(run.steps_to_tolerance);
-    }
-  }
-  return real;
+  RealForecast& real = forecast.real.emplace(timed_forecast(
+      *network_model(network, x, y.cols(), options.test_x), y, options, linear,
+      {repeated_points_floor(x, y), wanted == Wanted::best_stop, is_curious}, execution));
+  if (real.limit == RealLimit::cancelled ||
+      (options.repeats > 1 && !add_repeats(network, x, y, options, linear, real, execution)))
+    forecast.limit = ForecastLimit::cancelled;
 }
 
 void answer_for_network(const Network& network, MatrixView x, MatrixView y,
-                        const ForecastOptions& options, Forecast& forecast,
+                        const ForecastOptions& options, Wanted wanted, Forecast& forecast,
                         const Execution& execution) {
   std::optional<LinearCurve> linear;
   if (forecast.status != ForecastStatus::unstable) linear.emplace(forecast, options, y);
   const auto [limit, step_cost] = obstacle(network, x, y, options, execution);
-  if (limit == RealLimit::none) {
-    forecast.real = follow_network(network, x, y, options, linear ? &*linear : nullptr, execution);
-    if (forecast.real->limit == RealLimit::cancelled) forecast.limit = ForecastLimit::cancelled;
-  }
+  if (limit == RealLimit::none)
+    follow_network(network, x, y, options, wanted, linear ? &*linear : nullptr, forecast,
+                   execution);
   if (linear) forecast.trust = find_trust(network, x, y, options, *linear, execution);
   if (forecast.real) return;
   RealForecast& real = forecast.real.emplace(linear_outlook(forecast, options));
@@ -111,11 +131,11 @@ RealForecast follow(const DifferentiableModel& model, MatrixView y, const Foreca
   check_options(options);
   require(y.rows() <= model.points(), "the target has ", y.rows(), " rows but there are ",
           model.points(), " points");
-  return timed_forecast(model, y, options, nullptr, execution);
+  return timed_forecast(model, y, options, nullptr, {}, execution);
 }
 
 void add_real(const Network& network, MatrixView x, MatrixView y, const ForecastOptions& options,
-              Forecast& forecast, const Execution& execution) {
+              Wanted wanted, Forecast& forecast, const Execution& execution) {
   forecast.why_no_real = reason_not_to_follow(y, options);
   if (!forecast.why_no_real.empty()) return;
   unless_cancelled(forecast, [&] {
@@ -123,7 +143,7 @@ void add_real(const Network& network, MatrixView x, MatrixView y, const Forecast
     ForecastOptions settings = options;
     settings.learning_rate = forecast.learning_rate;
     // Other ranks take no part.
-    answer_for_network(network, x, y, settings, forecast,
+    answer_for_network(network, x, y, settings, wanted, forecast,
                        {execution.threads, execution.memory, execution.progress});
   });
   if (!forecast.real) forecast.why_no_real = "the forecast was interrupted";

@@ -26,7 +26,7 @@ Forecast forecast(const Network& network, MatrixView x, MatrixView y,
   require(options.repeats == 1 || network.weights.empty(),
           "repeats draw new weights, but this network's are given");
   Forecast result = forecast(*system, y, options, execution);
-  add_real(network, x, y, options, result, execution);
+  add_real(network, x, y, options, Wanted::everything, result, execution);
   return result;
 }
 

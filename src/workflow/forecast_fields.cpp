@@ -52,6 +52,8 @@ const FieldTable<const RealForecast>& real_fields() {
       {"repeats", [](R& r) { return List(r.repeats.begin(), r.repeats.end()); },
        "With several repeats, the steps of each seed"},
       {"diverged_at", &R::diverged_at, "The step at which it diverged, if it did"},
+      {"stalled", &R::stalled, "Whether its residual stopped changing"},
+      {"floor", &R::floor, "The residual that no model removes, from equal points"},
       {"best_step", [](R& r) { return member_of(r.best, &TestPoint::step); },
        "The early stop with the least test residual"},
       {"test_residual", [](R& r) { return member_of(r.best, &TestPoint::residual); },

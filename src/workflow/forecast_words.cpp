@@ -48,7 +48,7 @@ std::string describe_best(const Forecast& result, const TestPoint& best,
 }
 
 std::string describe_horizon(const Trust& trust) {
-  return std::format("Your network follows it for {}{}.",
+  return std::format("Your network should follow it for {}{}.",
                      trust.limit == TrustLimit::none ? "at least " : "",
                      counted(trust.steps, "step"));
 }
@@ -130,15 +130,18 @@ std::vector<std::string> linear_details(const Request& request, const Forecast& 
   std::vector<std::string> lines;
   if (result.status == ForecastStatus::unstable) return lines;
   if (result.status == ForecastStatus::unresolved && settings.tolerance > 0)
-    lines.push_back(std::format("The kernel cannot say how many: {}.", explain(result, settings)));
+    lines.push_back(std::format("The kernel cannot say how many steps it takes: {}.",
+                                explain(result, settings)));
   if (result.steps_to_stay > result.steps_to_tolerance) {
-    lines.push_back(std::format("Momentum swings that back up; it stays below only from step {}.",
-                                with_commas(result.steps_to_stay.value_or(0))));
+    lines.push_back(std::format(
+        "With momentum, the kernel's residual stays within the tolerance only from step {}.",
+        with_commas(result.steps_to_stay.value_or(0))));
   }
   if (result.best) lines.push_back(describe_best(result, *result.best, settings));
   lines.push_back(std::format("The learning rate is {:.6g}; the kernel's stable limit is {:.6g}.",
                               result.learning_rate, result.max_learning_rate));
-  if (!result.real || result.floor > 0) lines.push_back(describe_floor(result.floor));
+  if (!result.real || result.floor > 1.001 * result.real->floor)
+    lines.push_back(describe_floor(result.floor));
   if (has_point_at_kink(request.net.network, request.problem.x)) {
     lines.emplace_back(
         "A point lies at the origin, where every unit starts at its kink, and the real network may "
@@ -165,8 +168,8 @@ TextTable real_table(const Forecast& result, const RealForecast& real,
   for (const Curve* curve : {&real.curve, &result.curve}) {
     for (const CurvePoint& point : *curve) {
       if (!in_full && table.size() > kMostShownRows) break;
-      const bool shown =
-          chosen || (is_decade(point.step) && point.step / 10 < real.curve.back().step);
+      const bool shown = chosen || (is_decade(point.step) &&
+                                    point.step / 10 < std::max<Index>(real.curve.back().step, 1));
       if (shown && rows.emplace(point.step, table.size()).second)
         table.push_back({with_commas(point.step)});
     }

@@ -25,50 +25,54 @@ std::string training_time(const RealForecast& real, Index steps) {
 std::string describe_real_best(const RealForecast& real, const TestPoint& best,
                                const ForecastOptions& settings) {
   const std::string when = steps_of(best.step, best.error == 0 && best.step <= real.followed_steps);
-  if (best.step == real.followed_steps || best.step >= settings.steps) {
+  const std::string score = (best.step > real.followed_steps ? "about " : "") + shown_score(best);
+  if (best.step == real.followed_steps || best.step >= settings.steps)
     return std::format("Your network's test residual is still falling after {}, at {}.", when,
-                       shown_score(best));
-  }
-  return std::format("Your network's best stop is after {}, at a test residual of {}{}.", when,
-                     best.step > real.followed_steps ? "about " : "", shown_score(best));
+                       score);
+  return std::format("Your network's best stop is after {}, at a test residual of {}.", when,
+                     score);
 }
 
-std::optional<std::string> describe_real_steps(const RealForecast& real,
-                                               const ForecastOptions& settings) {
-  if (real.steps_to_tolerance) {
-    const Index steps = *real.steps_to_tolerance;
-    const bool exact = real.interval.lower == real.interval.upper;
-    const std::string range =
-        exact ? ""
-              : std::format(" ({} to {})", with_commas(rounded_steps(real.interval.lower)),
-                            with_commas(rounded_steps(real.interval.upper.value_or(kMaxSteps))));
-    return std::format("Your network's residual falls to {:g} after {}{}{}.", settings.tolerance,
-                       steps_of(steps, exact), range, training_time(real, steps));
-  }
-  if (real.diverged_at) {
-    return std::format("Your network diverges at step {}; lower the learning rate.",
-                       with_commas(*real.diverged_at));
-  }
-  if (real.path.empty()) return std::nullopt;
+std::string describe_steps_to_tolerance(const RealForecast& real, Index steps) {
+  const bool exact = real.interval.lower == real.interval.upper;
+  const std::string range =
+      exact ? ""
+            : std::format(" ({} to {})", with_commas(rounded_steps(real.interval.lower)),
+                          with_commas(rounded_steps(real.interval.upper.value_or(kMaxSteps))));
+  return std::format("Your network's residual falls to {:g} after {}{}{}.", real.tolerance,
+                     steps_of(steps, exact), range, training_time(real, steps));
+}
+
+std::string describe_last_residual(const RealForecast& real) {
   const CurvePoint& last = real.path.back();
-  return std::format(
-      "Your network's residual is {:.3g} after {}{}.", last.residual,
-      steps_of(last.step, real.method == RealMethod::trained),
-      settings.tolerance == 0
-          ? training_time(real, last.step)
-          : std::format(", and falls too slowly to say when it reaches {:g}", settings.tolerance));
+  const bool exact = real.method == RealMethod::trained;
+  const std::string state =
+      std::format("Your network's residual is {}{:.3g} after {}", exact ? "" : "about ",
+                  last.residual, steps_of(last.step, exact));
+  if (real.tolerance > 0 && real.tolerance <= real.floor) {
+    return std::format(
+        "{}. No network can take it below {:.3g}, because equal points have different targets.",
+        state, real.floor);
+  }
+  if (real.stalled) return state + ", and has stopped changing; a lower learning rate may help.";
+  if (real.tolerance == 0) return state + training_time(real, last.step) + ".";
+  return std::format("{}, which does not show when it reaches {:g}.", state, real.tolerance);
 }
 
-std::optional<std::string> describe_real_limit(const RealForecast& real) {
+std::optional<std::string> describe_real_limit(const RealForecast& real,
+                                               const ForecastOptions& settings) {
   const std::string way =
       real.method == RealMethod::linear
-          ? "Your network was not followed, and any answer above is the kernel's"
+          ? "Your network is too large to follow here, so only the kernel answers"
           : std::format("It was followed for {}, and anything later is an estimate",
                         counted(real.followed_steps, "step"));
+  const bool ends_in_budget =
+      real.steps_to_tolerance.value_or(real.tolerance > 0 ? kMaxSteps : 0) <= settings.steps;
   switch (real.limit) {
     case RealLimit::steps: return way + "; --steps raises that budget.";
     case RealLimit::effort:
-      return std::format("{}; --effort {:g} should finish.", way, real.effort_needed.value_or(0));
+      return std::format("{}; --effort {:g} should {}.", way, real.effort_needed.value_or(0),
+                         ends_in_budget ? "finish" : "follow it for all of --steps");
     case RealLimit::memory: return way + "; it needs more --memory.";
     case RealLimit::cancelled: return way + "; it was interrupted.";
     default: return std::nullopt;
@@ -99,10 +103,17 @@ std::string shown_score(const TestPoint& point) {
 
 std::vector<std::string> describe_real(const RealForecast& real, const ForecastOptions& settings) {
   std::vector<std::string> lines;
-  if (real.best) lines.push_back(describe_real_best(real, *real.best, settings));
-  if (const auto steps = describe_real_steps(real, settings)) lines.push_back(*steps);
+  if (real.diverged_at && !real.steps_to_tolerance) {
+    lines.push_back(std::format("Your network diverges at step {}; lower the learning rate.",
+                                with_commas(*real.diverged_at)));
+  } else if (real.method != RealMethod::linear) {
+    if (real.best) lines.push_back(describe_real_best(real, *real.best, settings));
+    lines.push_back(real.steps_to_tolerance
+                        ? describe_steps_to_tolerance(real, *real.steps_to_tolerance)
+                        : describe_last_residual(real));
+  }
   std::vector<std::string> remarks;
-  if (const auto limit = describe_real_limit(real)) remarks.push_back(*limit);
+  if (const auto limit = describe_real_limit(real, settings)) remarks.push_back(*limit);
   if (!real.repeats.empty()) remarks.push_back(describe_repeats(real));
   if (!remarks.empty()) lines.push_back(joined(remarks, " "));
   return lines;
@@ -110,15 +121,15 @@ std::vector<std::string> describe_real(const RealForecast& real, const ForecastO
 
 std::string describe_real_method(const RealForecast& real) {
   return std::format(
-      "Your network: {} {}, in {}.{}", counted(real.followed_steps, "step"),
-      real.method == RealMethod::leaps ? "followed by " + counted(real.gradients, "leap")
-                                       : "trained outright",
+      "Following your network for {} took {} and {}.{}", counted(real.followed_steps, "step"),
+      real.method == RealMethod::leaps ? counted(real.gradients, "gradient") : "no leaps",
       duration(real.seconds),
       real.at_edge ? " It reaches the edge of stability, where its residual oscillates." : "");
 }
 
 std::optional<std::string> compare_with_real(const RealForecast& real, const Training& trained) {
-  if (!real.steps_to_tolerance || !trained.steps_to_tolerance) return std::nullopt;
+  if (real.method == RealMethod::linear || !real.steps_to_tolerance || !trained.steps_to_tolerance)
+    return std::nullopt;
   if (trained.steps == *real.steps_to_tolerance) return "That is the step that was forecast.";
   return std::format("That is {:.3g} times the steps forecast for your network, {} the interval.",
                      static_cast<double>(trained.steps) /

@@ -89,12 +89,6 @@ double psnr_of(const TestPoint& best, MatrixView test_y) {
   return -20 * std::log10(best.residual * norm(test_y) / std::sqrt(test_y.rows() * test_y.cols()));
 }
 
-// What the candidate is ranked by.
-std::optional<TestPoint> ranking_point(const Forecast& forecast) {
-  if (!forecast.real) return forecast.best;
-  return forecast.real->diverged_at ? std::nullopt : forecast.real->best;
-}
-
 const char* source_of(const Forecast& forecast) {
   const std::optional<RealForecast>& real = forecast.real;
   if (!real || real->method == RealMethod::linear) return "kernel";
@@ -109,7 +103,7 @@ Part describe_candidate(const Request& request, const Candidate& candidate, cons
   CandidateResult own{setting.chosen, candidate.network};
   auto& row = table.emplace_back(setting.words);
   const bool diverges = forecast.real && forecast.real->diverged_at;
-  row.push_back(best ? std::format("{:#.4g}", best->residual) : diverges ? "diverges" : "unstable");
+  row.push_back(best ? std::format("{:#.4g}", best->residual) : diverges ? "diverges" : "unknown");
   const Part answer = std::make_shared<Answer>();
   answer->lines = {std::format("Test residual {} for {}.", row.back(), setting.label)};
   if (is_photograph(request.problem)) {
@@ -158,6 +152,13 @@ void describe_ranking(const std::vector<Candidate>& ranked, const std::vector<st
     answer.lines.push_back(std::format(
         "Not every real network was followed to its best stop; --effort {:g} should finish.",
         std::ceil(std::max(needed, 2 * learning.effort))));
+  }
+  const auto skipped =
+      std::ranges::count_if(ranked, [](const Candidate& one) { return !one.forecast.real; });
+  if (ranked[0].forecast.real && skipped > 0) {
+    answer.lines.push_back(std::format(
+        "{} off the shortlist {} only the kernel's score, which does not compare with the others.",
+        counted(skipped, "candidate"), skipped > 1 ? "have" : "has"));
   }
   if (!ranked[0].forecast.real)
     answer.lines.emplace_back("The ranking is that of the kernels, not of the real networks.");

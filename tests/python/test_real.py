@@ -100,3 +100,31 @@ def test_a_suggested_scale_keeps_the_network_with_its_kernel():
     assert first.trusted_steps < first.steps_to_tolerance
     lazy = net.replace(start="zero", output_scale=first.trust["output_scale"])
     assert tangentia.forecast(X, Y, net=lazy, tolerance=0.2, steps=200_000, verify=True).follows
+
+
+def test_it_promises_nothing_below_the_floor_of_equal_points():
+    x = X[:, :2].round()
+    groups = np.unique(x, axis=0, return_inverse=True)[1].ravel()
+    means = (np.bincount(groups, Y) / np.bincount(groups))[groups]
+    result = tangentia.forecast(x, Y, net=tangentia.Network("pytorch", width=32), effort=0.1)
+    assert result.real.floor == pytest.approx(np.linalg.norm(Y - means) / np.linalg.norm(Y))
+    assert result.real.steps_to_tolerance is None
+    assert "equal points" in result.summary()
+
+
+def test_a_stalled_network_is_not_told_to_go_on():
+    frozen = tangentia.Network("pytorch", depth=1, width=2, freeze=[1])
+    real = tangentia.forecast(X, Y, net=frozen).real
+    assert (real.stalled, real.limit, real.steps_to_tolerance) == (True, "none", None)
+    assert real.followed_steps < 100_000
+
+
+def test_tuning_follows_networks_whose_kernels_are_unstable():
+    net = tangentia.Network("pytorch")
+    data = (X[:100], Y[:100], X[100:], Y[100:])
+    widths = {"width": [8, 12, 16, 24, 32, 48]}
+    ranked = tangentia.tune(*data, widths, net=net, learning_rate=0.5, steps=300).candidates
+    assert any(one.status == "unstable" for one in ranked)
+    assert all(one.real for one in ranked if one.status == "unstable")
+    scores = [one.real.test_residual for one in ranked if one.real and not one.real.diverged_at]
+    assert scores == sorted(scores)
