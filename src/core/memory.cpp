@@ -6,6 +6,7 @@
 
 #include <algorithm>
 #include <atomic>
+#include <chrono>
 #include <cmath>
 #include <cstdlib>
 #include <fstream>
@@ -59,6 +60,18 @@ double unused_memory(double enough) {
                                                       : std::min(enough, 1024 * kibibytes));
 }
 
+// Asking takes as long as a tiny call, so an answer serves for a moment, less our own growth since.
+double recently_unused(double enough, double resident) {
+  constexpr std::chrono::milliseconds kFreshTime{5};
+  thread_local std::chrono::steady_clock::time_point expiry;
+  thread_local double with_our_own = 0;
+  if (const auto now = std::chrono::steady_clock::now(); now >= expiry) {
+    with_our_own = unused_memory(enough) + resident;
+    expiry = now + kFreshTime;
+  }
+  return std::min(enough, with_our_own - resident);
+}
+
 struct Usage {
   double mapped = 0;
   double resident = 0;
@@ -98,9 +111,10 @@ double available_memory() {
   const auto [mapped, resident] = own_usage();
   const double unmapped = kSafeShare * (static_cast<double>(address_limit()) - mapped - kLateBytes);
   const double share = kSafeShare * machine_memory() / sharing_processes - resident;
-  const double left = chosen_limit > 0
-                          ? chosen_limit * (1 - kUncountedShare) - resident
-                          : (1 - kUncountedShare) * unused_memory(share / (1 - kUncountedShare));
+  const double left =
+      chosen_limit > 0
+          ? chosen_limit * (1 - kUncountedShare) - resident
+          : (1 - kUncountedShare) * recently_unused(share / (1 - kUncountedShare), resident);
   return std::max(std::min(left, unmapped), 0.0);
 }
 

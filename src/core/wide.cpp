@@ -30,7 +30,9 @@ Wide::Decimal Wide::decimal() const {
   if (fraction_ == 0) return {};
   const long double power = kLog10Of2 * static_cast<long double>(exponent_);
   auto exponent = static_cast<Index>(std::floor(power));
-  long double mantissa = fraction_ * std::pow(10.0L, power - static_cast<long double>(exponent));
+  // In extended precision, pow takes several times as long as exp.
+  long double mantissa = fraction_ * std::exp((power - static_cast<long double>(exponent)) *
+                                              std::numbers::ln10_v<long double>);
   if (std::abs(static_cast<double>(mantissa)) < 1) {
     mantissa *= 10;
     --exponent;

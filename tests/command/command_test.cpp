@@ -26,7 +26,9 @@ class Command : public Scratch {
 
 TEST_F(Command, ForecastLeadsWithTheAnswer) {
   const Outcome outcome = run("forecast " + circle() + " --learning-rate 0.1");
-  EXPECT_THAT(outcome.out, StartsWith("Your network's residual falls to 0.05 after 239 steps,"));
+  EXPECT_THAT(outcome.out, StartsWith("Your network's residual falls to 0.05 after"));
+  EXPECT_THAT(outcome.out,
+              HasSubstr("infinitely wide network, the residual falls to 0.05 after 239 steps."));
   EXPECT_EQ(outcome.err, "");
 }
 

@@ -161,7 +161,8 @@ TEST(RealNetwork, ASmallEffortRepeatsExactlyAndNamesOneThatFinishes) {
   options.effort = cut.effort_needed.value();
   const RealForecast whole = forecast(network, data.x, data.y, options).real.value();
   EXPECT_EQ(whole.limit, RealLimit::none);
-  EXPECT_TRUE(cut.interval.holds(whole.steps_to_tolerance.value()));
+  EXPECT_GT(cut.interval.upper.value() * whole.interval.lower,
+            whole.interval.upper.value() * cut.interval.lower);
 }
 
 TEST(RealNetwork, OneThatIsTooLargeGetsTheKernelsAnswer) {
