@@ -36,9 +36,9 @@ def photograph(name: str, side: int) -> tuple[Any, Any]:
 def data_sets(folder: Path) -> dict[str, str]:
     """The flags of each."""
 
-    def saved(name: str, x: Any, y: Any, flags: str) -> str:
-        np.save(folder / f"{name}_x.npy", x)
-        np.save(folder / f"{name}_y.npy", y)
+    def saved(name: str, pair: Any, flags: str) -> str:
+        np.save(folder / f"{name}_x.npy", pair[0])
+        np.save(folder / f"{name}_y.npy", pair[1])
         return f"{folder}/{name}_x.npy --labels {folder}/{name}_y.npy {flags}"
 
     digits, figures = datasets.load_digits(return_X_y=True)
@@ -46,15 +46,15 @@ def data_sets(folder: Path) -> dict[str, str]:
     angles = 2 * np.pi * grid @ np.random.default_rng(0).normal(size=(2, 12))
     standard = "--scale standard"
     return {
-        "fashion": saved("fashion", fashion(500)[0], fashion_classes(500), "--classes"),
-        "digits": saved("digits", digits[:900], figures[:900], "--classes --scale centered"),
-        "diabetes": saved("diabetes", *datasets.load_diabetes(return_X_y=True), standard),
-        "cancer": saved("cancer", *datasets.load_breast_cancer(return_X_y=True), standard),
+        "fashion": saved("fashion", (fashion(500)[0], fashion_classes(500)), "--classes"),
+        "digits": saved("digits", (digits[:900], figures[:900]), "--classes --scale centered"),
+        "diabetes": saved("diabetes", datasets.load_diabetes(return_X_y=True), standard),
+        "cancer": saved("cancer", datasets.load_breast_cancer(return_X_y=True), standard),
         "friedman": saved(
-            "friedman", *datasets.make_friedman1(700, noise=1, random_state=0), standard
+            "friedman", datasets.make_friedman1(700, noise=1, random_state=0), standard
         ),
-        "china": saved("china", *photograph("china.jpg", 28), "--scale none"),
-        "flower": saved("flower", np.c_[np.cos(angles), np.sin(angles)], flower, "--scale none"),
+        "china": saved("china", photograph("china.jpg", 28), "--scale none"),
+        "flower": saved("flower", (np.c_[np.cos(angles), np.sin(angles)], flower), "--scale none"),
         "globe": "--sphere 3 --samples 800 --target x2+zonal(6)",
         "cap": "--sphere 6 --samples 1000 --target x1>0.3",
     }

@@ -89,9 +89,13 @@ double psnr_of(const TestPoint& best, MatrixView test_y) {
   return -20 * std::log10(best.residual * norm(test_y) / std::sqrt(test_y.rows() * test_y.cols()));
 }
 
+bool is_followed(const Forecast& forecast) {
+  return forecast.real && forecast.real->method != RealMethod::linear;
+}
+
 const char* source_of(const Forecast& forecast) {
   const std::optional<RealForecast>& real = forecast.real;
-  if (!real || real->method == RealMethod::linear) return "kernel";
+  if (!real || !is_followed(forecast)) return "kernel";
   return real->best && real->best->step > real->followed_steps ? "estimate" : "real network";
 }
 
@@ -155,12 +159,12 @@ void describe_ranking(const std::vector<Candidate>& ranked, const std::vector<st
   }
   const auto skipped =
       std::ranges::count_if(ranked, [](const Candidate& one) { return !one.forecast.real; });
-  if (ranked[0].forecast.real && skipped > 0) {
+  if (is_followed(ranked[0].forecast) && skipped > 0) {
     answer.lines.push_back(std::format(
         "{} off the shortlist {} only the kernel's score, which does not compare with the others.",
         counted(skipped, "candidate"), skipped > 1 ? "have" : "has"));
   }
-  if (!ranked[0].forecast.real)
+  if (!is_followed(ranked[0].forecast))
     answer.lines.emplace_back("The ranking is that of the kernels, not of the real networks.");
   const auto cut = std::ranges::count_if(ranked, [&](const Candidate& one) {
     return one.forecast.best && one.forecast.tested_steps < learning.steps;
