@@ -15,15 +15,31 @@ constexpr double kTestFactor = 1.06;
 constexpr double kTestShare = 0.25;
 // The best stop stands once the steps have grown by this factor without a better one.
 constexpr double kPatience = 4;
+// A network is memorising once its residual is this share of its best test residual.
 constexpr double kMemorising = 0.5;
+// Where the tolerance lies below the floor, the run ends within this factor of that.
 constexpr double kNearFloor = 1.05;
 // Plateaus that a network later leaves change by far more than this share.
 constexpr double kStalledChange = 1e-7;
 constexpr double kLeastStalledSteps = 1000;
 // Leaps have gone astray if the residual's centre rises to this many times its least.
 constexpr double kAstray = 3;
+// If the edge comes before this step, leaps have saved little. A run that can afford this many
+// gradients then trains from the start, which keeps it exact for longer.
 constexpr double kEarlyEdge = 600;
 constexpr double kAmpleGradients = 7000;
+
+std::unique_ptr<Trainee> trainee_for(const DifferentiableModel& model, MatrixView y,
+                                     const ForecastOptions& options, const Execution& execution) {
+  const TrainOptions training{.learning_rate = options.learning_rate,
+                              .tolerance = options.tolerance,
+                              .loss = options.loss,
+                              .momentum = options.momentum,
+                              .precision = options.precision,
+                              .test_y = options.test_y};
+  check_training(y, model.points() - y.rows(), training);
+  return model.trainee(y, training, execution);
+}
 
 // One pass from the initial weights.
 class Attempt {
@@ -33,14 +49,7 @@ class Attempt {
       : options_(options),
         execution_(execution),
         purpose_(purpose),
-        training_{.learning_rate = options.learning_rate,
-                  .tolerance = options.tolerance,
-                  .loss = options.loss,
-                  .momentum = options.momentum,
-                  .precision = options.precision,
-                  .test_y = options.test_y},
-        trainee_((check_training(y, model.points() - y.rows(), training_),
-                  model.trainee(y, training_, execution))),
+        trainee_(trainee_for(model, y, options, execution)),
         watch_(norm(y)),
         test_cost_(static_cast<double>(options.test_y.rows()) / static_cast<double>(2 * y.rows())),
         chosen_(options.at) {
@@ -65,7 +74,6 @@ class Attempt {
       course_.seconds_per_step = seconds_ / static_cast<double>(++course_.gradients);
       if (by_clock) course_.step_cost = course_.seconds_per_step;
       watch_.see(objective->residuals().values(), leaps.step(), leaps.span());
-      // At an early edge the leaps have saved little, and training from the start stays exact.
       const bool is_early_edge = plain_steps == 0 && leaps.has_leaped() &&
                                  leaps.has_reached_edge() && leaps.step() < kEarlyEdge &&
                                  affordable() > kAmpleGradients;
@@ -187,7 +195,6 @@ class Attempt {
   const ForecastOptions& options_;
   const Execution& execution_;
   const Purpose& purpose_;
-  TrainOptions training_;
   std::unique_ptr<Trainee> trainee_;
   ResidualWatch watch_;
   double test_cost_;  ///< In gradients, as is `spent_`.

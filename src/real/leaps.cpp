@@ -117,7 +117,7 @@ Stride Leaps::next(const ResidualWatch& watch) {
   if (is_leaping()) {
     // The weights of the velocity and of the gradient itself that give a swinging direction the
     // rate that it has in training, and a slow one `reach_` times that.
-    stride.momentum = (memory - 1) / (memory + 1);
+    stride.momentum = static_cast<float>((memory - 1) / (memory + 1));  // As float32 will take it.
     const double carried = 2 * memory * (reach_ - 1) / (square(memory) - 1);
     stride.rate = factor * carried * rate_ / (1 + momentum_);
     stride.direct = 1 / carried - 1 / (1 + stride.momentum);
@@ -140,6 +140,7 @@ double Leaps::trough(const ResidualWatch& watch) const {
 
 double Leaps::uncertainty(const ResidualWatch& watch, double slope) const {
   if (!has_leaped_) return 0;
+  // Each has a part in the steps, and a part in the residual, which a flat curve magnifies.
   const double haste = daring_.inertia / Daring{}.inertia;
   if (!has_reached_edge()) return haste * (0.07 + 0.003 / slope);
   const double swing = std::max(mean_swing_, 0.0);

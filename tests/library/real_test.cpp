@@ -106,8 +106,8 @@ TEST(RealNetwork, LeapsAgreeWithTraining) {
   int close = 0;
   int at_edge = 0;
   for (const auto& [momentum, slowing] : {std::pair(0.0, 1), {0.0, 8}, {0.5, 1}, {0.8, 16}}) {
-    for (Network network : {ntk_network({.width = 48}), pytorch_network({.width = 48}),
-                            two_layer_network({.width = 400})}) {
+    for (const Network& network : {ntk_network({.width = 48}), pytorch_network({.width = 48}),
+                                   two_layer_network({.width = 400})}) {
       ForecastOptions options{.tolerance = 0.08, .momentum = momentum, .trust = false};
       options.learning_rate = forecast(network, data.x, data.y, options).learning_rate / slowing;
       options.trust = true;
