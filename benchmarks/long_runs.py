@@ -20,7 +20,9 @@ RUNS = Path(__file__).with_suffix(".json")
 WEIGHTS = ROOT / "build/long-runs"
 LEAST_STEPS = 5000
 # How many runs, and the seconds of one core that each may take.
-QUOTAS = {"heavy": (42, 125.0), "light": (110, 14.0)}
+QUOTAS = {"heavy": (42, 125.0), "light": (110, 14.0), "slow": (32, 125.0)}
+# These are fitted too soon to make a slow run.
+EASY = ("cancer", "diabetes", "fashion")
 LEAST_TOLERANCE = 0.01
 # On a flatter curve, the step at which a residual is reached means little.
 LEAST_FALL = 0.95
@@ -76,9 +78,11 @@ def draw_network(choose: random.Random, heavy: bool) -> str:
 def attempt(number: int, kind: str, data: dict[str, str]) -> dict[str, Any] | None:
     """Trains for a while, and asks when the least residual was reached."""
     choose = random.Random(f"{kind} {number}")
-    name, network = choose.choice(sorted(data)), draw_network(choose, kind == "heavy")
+    names = [name for name in sorted(data) if kind != "slow" or name not in EASY]
+    name, network = choose.choice(names), draw_network(choose, kind != "light")
     flags = f"{data[name]} {network} --threads 1".split()
-    probe = tangentia("train", *flags, "--steps", 30, "--tolerance", 0, repeats=1)[0].answer
+    probes = tangentia("train", *flags, "--steps", 60, "--tolerance", 0, repeats=3)
+    probe = min((run.answer for run in probes), key=lambda answer: answer["seconds_per_step"])
     rate = float(f"{probe['learning_rate'] / choose.choice((1, 1, 1, 4, 16)):.3g}")
     steps = round(QUOTAS[kind][1] / probe["seconds_per_step"])
     if kind == "light":
