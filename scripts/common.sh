@@ -76,7 +76,7 @@ build() {
 build_command() {
   install_packages "${build_packages[@]}"
   if [[ ! -f $root/build/release/build.ninja ]]; then
-    echo "Building Tangentia, once. That takes about two minutes on two cores." >&2
+    echo "Building Tangentia, once. That takes under three minutes on two cores." >&2
     configure
   fi
   build tangentia_command
