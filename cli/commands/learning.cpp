@@ -2,6 +2,8 @@
 #include "commands/commands.hpp"
 #include "data/samples.hpp"
 #include "io/arrays.hpp"
+#include "io/images.hpp"
+#include "io/text.hpp"
 #include "output/exports.hpp"
 #include "workflow/settings.hpp"
 
@@ -10,7 +12,8 @@ namespace {
 
 constexpr std::array kTunable{
     "--fourier-scale", "--fourier-features", "--positional", "--omega",      "--depth",
-    "--width",         "--bias-std",         "--weight-std", "--activation", "--bias"};
+    "--width",         "--bias-std",         "--weight-std", "--activation", "--bias",
+    "--learning-rate", "--batch-size"};
 constexpr double kDefaultHoldout = 0.2;
 
 void declare_forecast(FlagList& list, Options& options) {
@@ -40,7 +43,7 @@ void declare_predict(FlagList& list, Options& options) {
 }
 
 Answer answer_predict(const Options& given) {
-  check_npy_output(given);
+  check_matrix_output(given);
   Options options = given;
   options.data.read.test_may_lack_labels = true;
   const workflow::Net net = workflow::make_net(options.network);
@@ -55,6 +58,9 @@ void declare_tune(FlagList& list, Options& options) {
   add_data_flags(list, options, true);
   add_test_flags(list, options.data);
   add_workflow_flags(list, options, workflow::tune_interface());
+  Flags(list, "Tuning")
+      .text("--out", "FILE", options.out,
+            "Write the best network's whole picture as png, or its outputs as npy");
   for (Flag& flag : list) {
     if (!std::ranges::contains(kTunable, flag.name)) continue;
     flag.kind += ",...";
@@ -68,7 +74,7 @@ workflow::Record listed_candidates(const Options& options) {
   for (const std::string flag : kTunable) {
     if (!options.given.contains(flag)) continue;
     const auto& option =
-        *std::ranges::find(workflow::network_table(), flag, &workflow::Option::flag);
+        *std::ranges::find(workflow::tunable_table(), flag, &workflow::Option::flag);
     workflow::List values;
     for (const std::string_view text : split(options.given.at(flag).back(), ", "))
       values.push_back(about(flag, [&] { return parse_value(option, std::string(text)); }));
@@ -87,9 +93,33 @@ Answer answer_tune(const Options& given) {
   const workflow::Record candidates = listed_candidates(given);
   Options options = given;
   options.data.default_holdout = kDefaultHoldout;
-  return run_workflow(
-      options, {options.network}, load_data(options, true).problem(),
-      [&](const workflow::Request& request) { return run_tune(request, candidates); });
+  const bool is_png = io::folded(options.out).ends_with(".png");
+  check_matrix_output(options, is_png ? ".png" : ".npy");
+  if (!options.values.get<bool>("trust").value_or(true))
+    options.refuse_any({"--out"}, "needs the real network");
+  const Data data = load_data(options, true);
+  const workflow::Problem problem = data.problem();
+  if (is_png && (problem.grid_rows <= 1 || !problem.classes.empty()))
+    refuse("only an image gives a picture; end --out in .npy");
+  Answer answer =
+      run_workflow(options, {options.network}, problem,
+                   [&](const workflow::Request& request) { return run_tune(request, candidates); });
+  if (options.out.empty() || !options.is_first_rank()) return answer;
+  if (answer.arrays["predictions"].is_null()) {
+    answer.lines.push_back(
+        std::format("No network was trained, so {} is not written.", options.out));
+    return answer;
+  }
+  const auto& outputs = answer.arrays["predictions"].as<Matrix>();
+  const Matrix ordered = options.data.test_file.empty() && !options.data.sphere.dimension
+                             ? problem.in_file_order(outputs)
+                             : outputs;
+  if (is_png) {
+    io::write_png(options.out, {problem.grid_rows, problem.grid_cols, ordered});
+  } else {
+    io::write_npy(options.out, ordered);
+  }
+  return answer;
 }
 
 }  // namespace
@@ -98,6 +128,7 @@ Command forecast_command() {
   return {"forecast",
           "How will gradient descent go?",
           {"wine.csv --label quality", "images.gz --labels labels.gz --limit 8000 --depth 3",
+           "wine.csv --batch-size 32 --momentum 0.9 --schedule cosine --steps 20000",
            "x.npy --labels y.npy --net two-layer --learning-rate 0.1 --json",
            "--sphere 2 --target 'sin(4*theta)' --net two-layer --weight-std 30 --verify",
            "--sphere 3 --samples inf --target 'abs(x1) + zonal(5)'"},
@@ -120,6 +151,8 @@ Command tune_command() {
   return {"tune",
           "Which setting learns best within my budget?",
           {"photo.png --fourier-scale 1,3,10,30 --steps 2000",
+           "photo.png --net pytorch --optimizer adam --fourier-scale 3,10 --learning-rate "
+           "1e-3,1e-2 --steps 2000 --out best.png",
            "wine.csv --depth 1,2,4 --bias-std 0.1,1"},
           declare_tune,
           answer_tune};

@@ -39,7 +39,7 @@ Answer answer_spectrum(const Options& options) {
   options.refuse_any(
       {"--max-frequency", "--formula", "--convention", "--learning-rate", "--tolerance"},
       "is for the exact spectrum: give --sphere, without --samples, --grid, --top or --out");
-  check_npy_output(options);
+  check_matrix_output(options);
   Answer answer =
       run_workflow(options, net, load_data(options, false).problem(), workflow::run_spectrum);
   if (!options.out.empty() && options.is_first_rank())
@@ -79,7 +79,7 @@ void declare_kernel(FlagList& list, Options& options) {
 
 Answer answer_kernel(const Options& options) {
   options.refuse_any({"--csv"}, "would be slow and large for a matrix; --out writes it as npy");
-  check_npy_output(options);
+  check_matrix_output(options);
   const workflow::Net net = workflow::make_net(options.network);
   Answer answer = run_workflow(
       options, net, load_data(options, false).problem(),

@@ -102,6 +102,7 @@ void split_rows(const Split& split, Data& loaded) {
 void choose_test_points(const DataFlags& flags, std::uint64_t seed, Data& loaded) {
   const bool has_test = loaded.test_x.rows() > 0;
   if (flags.holdout && has_test) refuse("--holdout cannot be added to other test points");
+  if (flags.holdout == 0) return;
   if (loaded.grid_rows > 0 && !flags.holdout) {
     Split split;
     for (Index i = 0; i < loaded.x.rows(); ++i) {

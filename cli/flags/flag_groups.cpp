@@ -94,7 +94,7 @@ void add_test_flags(FlagList& list, DataFlags& data) {
   Flags flags(list, "Test points");
   flags.text("--test", "FILE", data.test_file, "A file like the training file");
   flags.text("--test-labels", "FILE", data.test_labels_file, "Its targets, as in --labels");
-  flags.real("--holdout", data.holdout, "A random share of the rows instead");
+  flags.real("--holdout", data.holdout, "A random share of the rows instead; 0 trains on all");
   flags.count("--test-samples", data.sphere.test_samples, "Points all over the --sphere instead");
 }
 

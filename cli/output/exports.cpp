@@ -131,9 +131,9 @@ void check_output(const std::string& path, const Options& options) {
 
 }  // namespace
 
-void check_npy_output(const Options& options) {
+void check_matrix_output(const Options& options, std::string_view extension) {
   check_output(options.out, options);
-  io::check_extension(options.out, ".npy");
+  io::check_extension(options.out, extension);
 }
 
 void check_exports(const Options& options) {

@@ -7,7 +7,7 @@ namespace tangentia::cli {
 /// Refuses what could not be written, before any work is done.
 void check_exports(const Options& options);
 /// The same for an `--out` that takes a matrix.
-void check_npy_output(const Options& options);
+void check_matrix_output(const Options& options, std::string_view extension = ".npy");
 
 /// Prints the answer, and writes --report, --plot and --csv.
 void write_answer(Answer answer, const Options& options);

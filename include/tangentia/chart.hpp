@@ -75,6 +75,9 @@ struct Corner {
 /// The residual against the step. Either may be null.
 [[nodiscard]] Chart curve_chart(const Forecast* forecast, const Training* training);
 [[nodiscard]] Chart energy_chart(const Forecast& forecast);
+/// The residual first, and then those that the forecast has numbers for: the loss, the accuracy,
+/// the batch sizes or the energy.
+[[nodiscard]] std::vector<Chart> forecast_charts(const Forecast& forecast);
 /// The shares and the steps.
 [[nodiscard]] std::vector<Chart> frequency_charts(std::span<const FrequencyForecast> frequencies,
                                                   const std::optional<Trust>& trust = std::nullopt);

@@ -47,6 +47,14 @@ struct ForecastOptions {
   Index repeats = 1;  ///< Follow this many seeds, from the network's own on, each with that effort.
   /// Called with the kernel's answer, before the real network is followed.
   std::function<void(const Forecast&)> on_kernel_answer{};
+
+  // These are as in `TrainOptions`.
+  Optimizer optimizer = Optimizer::gd;  ///< Adam has no kernel answer, so it needs `trust`.
+  Index batch_size = 0;
+  double weight_decay = 0;  ///< The kernel's answer needs a system with `along_weights` for it.
+  Schedule schedule = Schedule::constant;  ///< It spans `steps`.
+  Index warmup = 0;
+  double target_loss = 0;  ///< If positive, this loss takes the place of the tolerance.
 };
 
 enum class ForecastStatus {
@@ -54,6 +62,7 @@ enum class ForecastStatus {
   never,       ///< The floor lies above the tolerance.
   unstable,    ///< The learning rate is at or above `max_learning_rate`. There is no curve.
   unresolved,  ///< It takes more than `steps_lower_bound` steps; see `limit`.
+  none,        ///< No linear model describes Adam. Only `learning_rate` and `real` are set.
 };
 
 /// What kept a forecast from resolving the tolerance, or from finishing its curve.
@@ -96,6 +105,14 @@ struct Trust {
   std::optional<double> output_scale;
 };
 
+/// Gradient descent with one batch size, at the constant rate that suits it best.
+struct BatchChoice {
+  Index size = 0;
+  double learning_rate = 0;
+  Index steps = 0;  ///< To the tolerance.
+  double epochs = 0;
+};
+
 struct Forecast {
   ForecastStatus status = ForecastStatus::unresolved;
   ForecastLimit limit = ForecastLimit::none;
@@ -134,15 +151,24 @@ struct Forecast {
   Index products = 0;  ///< Passes over the Gram matrix.
   /// Of the initial residual over ‖y‖, less its floor, on the eigenvalues of G. Any rule of
   /// training that is a function of G can be read from it. It is empty on a whole sphere, or if
-  /// unstable.
+  /// unstable, and also where there is a `path`.
   SpectralMeasure measure;
+
+  /// With mini-batches, weight decay, a schedule, a target loss or the cross-entropy: the curve at
+  /// twenty or more steps to a decade. There is then no `energy`.
+  Curve path;
+  Index epoch_steps = 1;
+  /// With a batch size: larger batches than this save few steps.
+  std::optional<Index> critical_batch_size;
+  std::vector<BatchChoice> batch_sizes;  ///< With a batch size and a squared loss.
 };
 
-/// Forecasts full-batch gradient descent on the infinitely wide network: r_s = (I - η c G)^s r_0,
+/// Forecasts gradient descent on the infinitely wide network: r_s = (I - η c G)^s r_0,
 /// with c the `loss_weight` (Basri et al., equation 5; Su and Yang). `x` is n × D and `y` is n × C.
 ///
 /// Lanczos quadrature brackets the residual between a Gauss and a Gauss-Lobatto rule, and iterates
 /// until the bracket meets the accuracy. Costs one Gram matrix and, typically, 20 to 200 products.
+/// docs/optimizers.md has the methods for the other ways to train.
 [[nodiscard]] Forecast forecast(const Network& network, MatrixView x, MatrixView y,
                                 const ForecastOptions& options = {},
                                 const Execution& execution = {});

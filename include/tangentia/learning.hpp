@@ -15,8 +15,16 @@ enum class Loss {
   half_mse,       ///< Σ‖r‖² / 2n, as in Su and Yang.
   mse,            ///< Σ‖r‖² / nC, PyTorch's MSELoss.
   half_sse,       ///< Σ‖r‖² / 2, as in Basri et al.
-  cross_entropy,  ///< The mean softmax cross-entropy. It can be trained but not forecast.
+  cross_entropy,  ///< The mean softmax cross-entropy.
 };
+
+enum class Optimizer {
+  gd,    ///< v ← momentum · v + g, then w ← w - rate · v, as in torch.optim.SGD.
+  adam,  ///< With PyTorch's defaults: decay rates 0.9 and 0.999, and ε = 1e-8.
+};
+
+/// How the learning rate falls to zero, from the end of the warm-up to the end of the budget.
+enum class Schedule { constant, cosine, linear };
 
 /// The factor c for which the loss has the gradient c (f - y) with respect to the outputs.
 /// For the cross-entropy, f stands for the softmax probabilities.
@@ -35,10 +43,21 @@ enum class Loss {
   return tolerance > 0 ? tolerance : 0.05;
 }
 
+/// How well the network fits a set of points. Under the cross-entropy, the residual is that of the
+/// softmax probabilities.
+struct Fit {
+  double residual = 0;
+  double loss = 0;
+  /// With several outputs: the share of points whose largest output is at their largest target.
+  std::optional<double> accuracy;
+};
+
 struct CurvePoint {
   Index step = 0;
-  double residual = 0;  ///< ‖y - f‖ / ‖y‖ over all outputs.
-  double error = 0;     ///< In a forecast, the estimated bound on the error of `residual`.
+  double residual = 0;           ///< ‖y - f‖ / ‖y‖ over all outputs.
+  double error = 0;              ///< In a forecast, the estimated bound on the error of `residual`.
+  std::optional<double> loss{};  ///< This and the next come with the cross-entropy.
+  std::optional<double> accuracy{};
 };
 
 using Curve = std::vector<CurvePoint>;
@@ -48,6 +67,7 @@ struct TestPoint {
   double residual = 0;
   double error = 0;                ///< An estimate.
   std::optional<double> accuracy;  ///< With several outputs.
+  std::optional<double> loss{};    ///< Under the cross-entropy.
 };
 
 /// The function at one step.
@@ -55,7 +75,7 @@ struct Snapshot {
   Index step = 0;
   Matrix outputs;
   double error = 0;  ///< In a forecast: the estimated root mean square, relative to the target's.
-  Matrix coefficients{};  ///< In a forecast: as `fit` gives them.
+  Matrix coefficients{};  ///< In a forecast without a `path`: as `fit` gives them.
 };
 
 /// No budget or step count may exceed this.

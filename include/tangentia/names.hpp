@@ -74,7 +74,8 @@ inline Names<ForecastStatus> names(ForecastStatus /*tag*/) {
   return {{"converges", converges},
           {"never", never},
           {"unstable", unstable},
-          {"unresolved", unresolved}};
+          {"unresolved", unresolved},
+          {"none", none}};
 }
 inline Names<ForecastLimit> names(ForecastLimit /*tag*/) {
   using enum ForecastLimit;
@@ -88,6 +89,10 @@ inline Names<Start> names(Start /*tag*/) {
 }
 inline Names<Optimizer> names(Optimizer /*tag*/) {
   return {{"gd", Optimizer::gd}, {"adam", Optimizer::adam}};
+}
+inline Names<Schedule> names(Schedule /*tag*/) {
+  using enum Schedule;
+  return {{"constant", constant}, {"cosine", cosine}, {"linear", linear}};
 }
 inline Names<Engine> names(Engine /*tag*/) {
   return {{"arcs", Engine::arcs}, {"fused", Engine::fused}, {"dense", Engine::dense}};

@@ -26,7 +26,7 @@ struct StepInterval {
 };
 
 struct RealForecast {
-  double tolerance = 0;
+  double tolerance = 0;  ///< 0 under a target for the cross-entropy, which then takes its place.
   /// The first step at or below the tolerance. Beyond `followed_steps`, it is an estimate.
   std::optional<Index> steps_to_tolerance;
   StepInterval interval;  ///< It is made to hold the trained steps in nine cases of ten.
@@ -53,6 +53,9 @@ struct RealForecast {
   double effort = 0;    ///< That was spent.
   double seconds = 0;
   double seconds_per_step = 0;  ///< Of training, on this machine. 0 if no step was taken.
+  /// In a tuning: the outputs at the best stop that was seen, on the training points and then on
+  /// any test points. Under the cross-entropy they are probabilities.
+  Matrix predictions{};
 };
 
 }  // namespace tangentia

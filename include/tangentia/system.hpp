@@ -61,6 +61,12 @@ class TangentSystem {
   [[nodiscard]] virtual Vector diagonal(Points /*which*/, int /*threads*/) const { return {}; }
   /// The projection of each column of `values` on the null space, if that is known exactly.
   [[nodiscard]] virtual std::optional<Matrix> null_part(MatrixView /*values*/) const { return {}; }
+  /// J w₀: how the outputs change as all trained weights grow in proportion, which is what weight
+  /// decay undoes. Default: unknown.
+  [[nodiscard]] virtual std::optional<Matrix> along_weights(Points /*which*/, Index /*outputs*/,
+                                                            const Execution& /*execution*/) const {
+    return {};
+  }
   /// What the top eigenvalue of G / n must grow to if the real model is to fit y, if that is known.
   [[nodiscard]] virtual double fitted_top(MatrixView /*y*/) const { return 0; }
   /// What products are computed in, if `wanted` is asked for, or else if this accuracy is.

@@ -12,11 +12,6 @@
 
 namespace tangentia {
 
-enum class Optimizer {
-  gd,    ///< v ← momentum · v + g, then w ← w - rate · v, as in torch.optim.SGD.
-  adam,  ///< With PyTorch's defaults: decay rates 0.9 and 0.999, and ε = 1e-8.
-};
-
 /// All compute the exact gradient; they differ in cost. n counts points and m units.
 enum class Engine {
   arcs,   ///< One hidden layer and one output, a full batch on a circle or a line: O(n + m).
@@ -64,6 +59,12 @@ struct TrainOptions {
   /// Called once, after the first few steps, with the seconds that a step takes.
   std::function<void(double)> on_pace{};
   KernelKind kernel = KernelKind::ntk;  ///< Or `finite`. It only sets the default rate.
+
+  /// This times each trained weight joins its gradient, as in torch.optim.SGD. Under Adam it
+  /// shrinks the weights directly, as in AdamW.
+  double weight_decay = 0;
+  Schedule schedule = Schedule::constant;
+  Index warmup = 0;  ///< Step s, counted from 1, takes s / warmup of the rate until that is 1.
 };
 
 /// `options.steps`, or more if a step of the curve or a snapshot lies beyond.
@@ -76,15 +77,6 @@ enum class StopReason {
   /// which shrinks the kernel, and training then converges.
   diverged,
   cancelled,
-};
-
-/// How well the network fits a set of points. Under the cross-entropy, the residual is that of the
-/// softmax probabilities.
-struct Fit {
-  double residual = 0;
-  double loss = 0;
-  /// With several outputs: the share of points whose largest output is at their largest target.
-  std::optional<double> accuracy;
 };
 
 struct Reading {

@@ -7,8 +7,8 @@
 
 namespace tangentia {
 
-/// Whether a forecast describes such a run: full-batch descent on a squared loss, which
-/// stops at its tolerance alone.
+/// Whether a sweep forecasts such a run: full-batch descent at one rate on a squared loss, without
+/// weight decay, which stops at its tolerance alone.
 [[nodiscard]] bool is_forecastable(const TrainOptions& options);
 
 /// Step counts agree if neither is more than this many times the other, give or take one step.

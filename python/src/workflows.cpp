@@ -56,7 +56,7 @@ nb::dict tune_settings(const Net& net, nb::handle data, const nb::dict& listed,
                        const nb::dict& keywords) {
   workflow::Record candidates;
   for (const auto [name, given] : listed) {
-    const auto& option = option_named(workflow::network_table(), nb::cast<std::string_view>(name));
+    const auto& option = option_named(workflow::tunable_table(), nb::cast<std::string_view>(name));
     workflow::List values;
     for (const nb::handle value : given) values.push_back(value_from(option, value));
     candidates.set(option.name, std::move(values));

@@ -28,7 +28,7 @@ def forecast(
     classes: bool = False,
     **options: Any,
 ) -> Forecast:
-    """How full-batch gradient descent will train the network on the rows of `x`.
+    """How gradient descent will train the network on the rows of `x`.
 
     Nothing is scaled. Text labels are coded one-hot, as are numbers with `classes=True`. With
     `kernel="precomputed"`, `x` is your own Gram matrix.
@@ -54,7 +54,8 @@ def forecast_operator(
 
 @takes(
     "forecast",
-    ["verify", "precision", "max_products", "snapshots", "trust", "effort", "repeats", "ridge"],
+    ["verify", "precision", "max_products", "snapshots", "trust", "effort", "repeats", "ridge"]
+    + ["optimizer", "batch_size", "weight_decay", "schedule", "warmup", "target_loss"],
 )
 def forecast_sphere(
     dimension: int,
@@ -111,8 +112,8 @@ def predict(
 def tune(
     x: ArrayLike,
     y: ArrayLike,
-    test_x: ArrayLike,
-    test_y: ArrayLike,
+    test_x: ArrayLike | None,
+    test_y: ArrayLike | None,
     candidates: Mapping[str, Iterable[Any]],
     *,
     net: Network | str | None = None,
@@ -121,9 +122,13 @@ def tune(
 ) -> Tuning:
     """Ranks settings of `net` by their forecast test residual within `steps`.
 
-    `candidates` lists the values of each setting, such as {"fourier_scale": [1, 3, 10]}, and every
-    combination runs at its own stable rate.
+    `candidates` lists the values of each setting, such as {"fourier_scale": [1, 3, 10]}, and may list
+    "learning_rate" and "batch_size". By default every combination runs at its own stable rate.
+    With None for the test points, it ranks by the fit of the training points.
     """
+    for name in ("learning_rate", "batch_size"):
+        if np.ndim(options.get(name)) > 0 and name not in candidates:
+            candidates = {**candidates, name: options.pop(name)}
     base = net.replace() if isinstance(net, Network) else net
     data = as_data(x, y, test_x, test_y, classes)
     listed = {str(name): list(values) for name, values in candidates.items()}

@@ -6,10 +6,13 @@
 
 #include "analysis/generalization.hpp"
 #include "analysis/outputs.hpp"
+#include "analysis/path_forecast.hpp"
 #include "backend/cpu/parallel.hpp"
 #include "backend/cpu/vectors.hpp"
 #include "core/require.hpp"
 #include "dynamics/bracket.hpp"
+#include "dynamics/objective.hpp"
+#include "dynamics/rule.hpp"
 #include "linalg/lanczos.hpp"
 
 namespace tangentia {
@@ -36,12 +39,6 @@ Beginning split_off_floor(Matrix residual, const std::optional<Matrix>& null_par
   add_scaled(residual.values(), -1, null_part->values());
   if (norm(residual) > kNegligible * whole) return {std::move(residual), floor};
   return {Matrix(residual.rows(), residual.cols()), whole};
-}
-
-// Between two given vectors, independent errors amount to 1 / 2√n of their spectral norm. The rest
-// is a margin for errors that are not independent.
-double coherence_of(const SymmetricOperator& gram) {
-  return gram.has_independent_errors() ? std::clamp(10 / std::sqrt(gram.size()), 0.05, 1.0) : 1;
 }
 
 // The top eigenvalue has been seen to be off by up to 0.75 ε in float32, and 13 ε in float64.
@@ -168,28 +165,62 @@ class Forecaster {
   double done_ = 0;
 };
 
+// Weight decay and the softmax move the outputs in ways that leave no floor.
+PathProblem path_problem(const TangentSystem& system, MatrixView y, Matrix residual, bool follows,
+                         const ForecastOptions& options, const Execution& execution) {
+  PathProblem problem{system, y, std::move(residual), {}, system.fitted_top(y)};
+  if (options.loss == Loss::cross_entropy) {
+    require_probabilities(y, options.test_y);
+  } else if (options.weight_decay == 0) {
+    problem.floor =
+        split_off_floor(problem.residual, unlearned_part(system, problem.residual)).floor;
+  }
+  const auto along = [&](Points which) {
+    std::optional<Matrix> found = system.along_weights(which, y.cols(), execution);
+    require(found.has_value(),
+            "weight decay pulls on a network's own weights, which this kernel does not have; a "
+            "ridge takes its place");
+    return std::move(found).value_or({});
+  };
+  if (options.weight_decay > 0) problem.along_weights = along(Points::training);
+  if (options.weight_decay > 0 && follows) problem.test_along_weights = along(Points::test);
+  return problem;
+}
+
 }  // namespace
 
-Forecast forecast(const TangentSystem& system, MatrixView y, const ForecastOptions& options,
+Forecast forecast(const TangentSystem& system, MatrixView y, const ForecastOptions& given,
                   const Execution& execution) {
-  check_options(options);
+  check_options(given);
+  require(given.optimizer == Optimizer::gd,
+          "no kernel describes Adam; it needs a network to train");
+  require_target(y, system.count(Points::training));
+  const ForecastOptions options = with_one_goal(given, y);
   check_test_target(options.test_y, system.count(Points::test), y.cols());
   const bool follows = options.test_y.rows() > 0 || !options.snapshots.empty();
   require(!follows || options.initial_outputs.data() == nullptr,
           "given initial outputs are unknown at the test points");
   const Matrix residual = relative_residual(system, y, options.initial_outputs, execution);
-  Beginning start = split_off_floor(residual, unlearned_part(system, residual));
-  start.fitted_top = system.fitted_top(y);
+  Beginning start;
+  std::optional<PathProblem> along_path;
+  if (is_plain(options)) {
+    start = split_off_floor(residual, unlearned_part(system, residual));
+    start.fitted_top = system.fitted_top(y);
+  } else {
+    along_path.emplace(path_problem(system, y, residual, follows, options, execution));
+  }
   FollowedPoints followed{.target_norm = norm(y), .training_points = y.rows()};
   if (follows) followed.initial = system.initial_outputs(Points::test, y.cols(), execution);
 
   const auto attempt = [&](Precision precision, bool may_give_up) {
     const Index starts = y.cols() / system.rows_per_point();
-    const double least = Lanczos::least_bytes(system.size(), starts);
-    const double each_step = follows ? step_bytes(followed) : 0;
+    const double plain = Lanczos::least_bytes(system.size(), starts);
+    const double least = along_path ? path_bytes(*along_path, options, follows) : plain;
+    const double each_step =
+        follows ? (options.weight_decay > 0 ? 2 : 1) * step_bytes(followed) : 0;
     const double testing =
         follows ? system.cross_bytes(precision, execution.threads) + each_step : 0;
-    const double wanted = Lanczos::typical_bytes(system.size(), starts) + testing +
+    const double wanted = Lanczos::typical_bytes(system.size(), starts) + least - plain + testing +
                           std::min(kBatchSteps * each_step, kBatchBytes);
     const PlannedGram gram = system.gram(precision, {least + testing, wanted}, execution);
     double basis = gram.spare - testing;
@@ -199,8 +230,12 @@ Forecast forecast(const TangentSystem& system, MatrixView y, const ForecastOptio
       followed.batch = 1 + static_cast<Index>(further / each_step);
       basis -= further;
     }
-    std::optional<Forecast> result = Forecaster(*gram.matrix, basis, start, options, execution)
-                                         .run(may_give_up, follows ? &followed : nullptr);
+    const FollowedPoints* points = follows ? &followed : nullptr;
+    std::optional<Forecast> result =
+        along_path
+            ? path_forecast(*along_path, *gram.matrix, basis, points, may_give_up, options,
+                            execution)
+            : Forecaster(*gram.matrix, basis, start, options, execution).run(may_give_up, points);
     if (result) result->precision = precision;
     return result;
   };

@@ -2,7 +2,7 @@
 
 #include <algorithm>
 #include <cmath>
-#include <map>
+#include <ranges>
 #include <set>
 
 #include "analysis/outputs.hpp"
@@ -11,18 +11,8 @@
 namespace tangentia {
 namespace {
 
-// Errors are estimated as the change from this share of the basis.
-constexpr double kShorterBasis = 0.8;
 constexpr int kRefinements = 8;
 constexpr Index kMostSwingingSteps = 4000;
-
-double distance(const Matrix& a, MatrixView b) {
-  double squares = 0;
-  for (Index i = 0; i < a.rows(); ++i) {
-    for (Index c = 0; c < a.cols(); ++c) squares += square(a(i, c) - b(i, c));
-  }
-  return std::sqrt(squares);
-}
 
 class Reader {
  public:
@@ -80,9 +70,13 @@ class Reader {
  private:
   [[nodiscard]] Matrix coefficients(const Lanczos::Functions& functions,
                                     std::span<const Index> steps) const {
-    return functions.apply(std::ssize(steps), [&](Index j, double eigenvalue) {
-      return followed_.target_norm * dynamics_.response(eigenvalue, steps[j]);
-    });
+    Matrix responses(std::ssize(steps), std::ssize(functions.nodes()));
+    for (Index j = 0; j < responses.rows(); ++j) {
+      for (const auto [k, node] : std::views::enumerate(functions.nodes()))
+        responses(j, k) = followed_.target_norm * dynamics_.response(node, steps[j]);
+    }
+    return functions.apply(responses.rows(),
+                           [&](Index j, Index /*start*/, Index k) { return responses(j, k); });
   }
 
   Lanczos::Functions whole_;
@@ -92,24 +86,6 @@ class Reader {
   const ForecastOptions& options_;
   Index exact_steps_;
 };
-
-using TestPoints = std::map<Index, TestPoint>;
-
-TestPoints::const_iterator best_of(const TestPoints& points, const ForecastOptions& options) {
-  const auto end = points.upper_bound(options.steps);
-  double least = HUGE_VAL;
-  for (auto point = points.begin(); point != end; ++point)
-    least = std::min(least, point->second.residual);
-  const auto first = std::find_if(points.begin(), end, [&](const auto& point) {
-    return point.second.residual <= least + options.accuracy / 10;
-  });
-  // A curve that is still falling, or has barely begun to, has no early stop.
-  const auto last = std::prev(end);
-  const bool falling = last->second.residual == least &&
-                       (first == points.begin() ||
-                        std::prev(last)->second.residual > least + options.accuracy / 100);
-  return falling ? last : first;
-}
 
 TestPoint refined_best(const Reader& reader, TestPoints points, const ForecastOptions& options) {
   const auto best = best_of(points, options);
@@ -128,6 +104,35 @@ TestPoint refined_best(const Reader& reader, TestPoints points, const ForecastOp
 }
 
 }  // namespace
+
+double distance(const Matrix& a, MatrixView b) {
+  double squares = 0;
+  for (Index i = 0; i < a.rows(); ++i) {
+    for (Index c = 0; c < a.cols(); ++c) squares += square(a(i, c) - b(i, c));
+  }
+  return std::sqrt(squares);
+}
+
+TestPoints::const_iterator best_of(const TestPoints& points, const ForecastOptions& options) {
+  const auto end = points.upper_bound(options.steps);
+  double least = HUGE_VAL;
+  for (auto point = points.begin(); point != end; ++point)
+    least = std::min(least, point->second.residual);
+  const auto first = std::find_if(points.begin(), end, [&](const auto& point) {
+    return point.second.residual <= least + options.accuracy / 10;
+  });
+  // A curve that is still falling, or has barely begun to, has no early stop.
+  const auto last = std::prev(end);
+  const bool falling = last->second.residual == least &&
+                       (first == points.begin() ||
+                        std::prev(last)->second.residual > least + options.accuracy / 100);
+  return falling ? last : first;
+}
+
+double output_unit(const FollowedPoints& followed) {
+  return followed.target_norm * std::sqrt(static_cast<double>(followed.initial.rows()) /
+                                          static_cast<double>(followed.training_points));
+}
 
 // For both bases, the coefficients twice, and the outputs.
 double step_bytes(const FollowedPoints& followed) {
@@ -157,9 +162,6 @@ bool read_generalization(const Lanczos& lanczos, const Dynamics& dynamics,
   steps.insert(sampled.begin(), sampled.end());
 
   const Reader reader(lanczos, dynamics, followed, options);
-  const double unit =
-      followed.target_norm * std::sqrt(static_cast<double>(followed.initial.rows()) /
-                                       static_cast<double>(followed.training_points));
   TestPoints points;
   bool curve_holds = true;
   bool snapshots_hold = true;
@@ -171,7 +173,7 @@ bool read_generalization(const Lanczos& lanczos, const Dynamics& dynamics,
       if (curve_holds) points[step] = point;
     }
     if (!sampled.contains(step)) return;
-    const double error = distance(outputs, rougher) / unit;
+    const double error = distance(outputs, rougher) / output_unit(followed);
     snapshots_hold &= error <= options.accuracy || step > result.resolved_steps;
     result.snapshots.push_back({step, std::move(outputs), error, reader.coefficients_at(step)});
   });

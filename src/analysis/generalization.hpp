@@ -1,11 +1,16 @@
 #pragma once
 
+#include <map>
+
 #include "dynamics/decay.hpp"
 #include "linalg/lanczos.hpp"
 #include "tangentia/forecast.hpp"
 #include "tangentia/system.hpp"
 
 namespace tangentia {
+
+/// Errors are estimated as the change from this share of the basis.
+inline constexpr double kShorterBasis = 0.8;
 
 /// The points on which a forecast follows the function.
 struct FollowedPoints {
@@ -15,6 +20,15 @@ struct FollowedPoints {
   Index training_points = 0;
   Index batch = 1;  ///< So many steps' outputs are found at once.
 };
+
+/// The norm that the training target would have on as many points as are followed.
+double output_unit(const FollowedPoints& followed);
+double distance(const Matrix& a, MatrixView b);
+
+using TestPoints = std::map<Index, TestPoint>;
+
+/// The best stop among points that begin at step 0.
+TestPoints::const_iterator best_of(const TestPoints& points, const ForecastOptions& options);
 
 /// The bytes that each step of a batch takes.
 double step_bytes(const FollowedPoints& followed);

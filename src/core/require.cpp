@@ -66,14 +66,6 @@ void require_target(MatrixView y, Index points) {
           "so there is nothing to learn");
 }
 
-void check_schedule(std::optional<double> rate, Index steps, double tolerance,
-                    std::span<const Index> at) {
-  if (rate) require_positive(*rate, "the learning rate");
-  require_within(steps, 0, kMaxSteps, "the number of steps");
-  for (const Index step : at) require_within(step, 0, kMaxSteps, "a step of the curve");
-  require_non_negative(tolerance, "the tolerance");
-}
-
 void require_gram_matrix(MatrixView gram) {
   // A matrix that was computed in float32 is symmetric only to about this.
   constexpr double kAsymmetry = 1e-5;

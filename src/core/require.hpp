@@ -35,10 +35,6 @@ void require_labels(MatrixView y, Index points);
 /// The same, and not all zero.
 void require_target(MatrixView y, Index points);
 
-/// What forecasts and training runs both take.
-void check_schedule(std::optional<double> rate, Index steps, double tolerance,
-                    std::span<const Index> at);
-
 /// Square, symmetric, and nowhere larger than its diagonal allows.
 void require_gram_matrix(MatrixView gram);
 /// A user's own Gram matrix may have eigenvalues below zero only by its rounding.

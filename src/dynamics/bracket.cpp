@@ -4,7 +4,7 @@
 #include <cmath>
 
 #include "backend/cpu/vectors.hpp"
-#include "core/require.hpp"
+#include "dynamics/rule.hpp"
 
 namespace tangentia {
 namespace {
@@ -147,6 +147,12 @@ void read_energy(const Bracket& bracket, double rate, Forecast& result) {
 
 }  // namespace
 
+// Between two given vectors, independent errors amount to 1 / 2√n of their spectral norm. The rest
+// is a margin for errors that are not independent.
+double coherence_of(const SymmetricOperator& gram) {
+  return gram.has_independent_errors() ? std::clamp(10 / std::sqrt(gram.size()), 0.05, 1.0) : 1;
+}
+
 bool is_swamped(const Bracket& bracket, const ForecastOptions& options) {
   return swamped_at(bracket, horizon_of(options), options.accuracy);
 }
@@ -184,8 +190,6 @@ void read_forecast(const Bracket& bracket, const ForecastOptions& options, doubl
 
 bool set_rates(double plain_limit, const ForecastOptions& options, Forecast& result,
                double fitted_top) {
-  // A rate this close to the limit cannot be told from it.
-  constexpr double kStabilityMargin = 1e-9;
   const double limit = plain_limit * (1 + options.momentum);
   result.max_learning_rate = limit;
   result.learning_rate = options.learning_rate.value_or(
@@ -195,14 +199,18 @@ bool set_rates(double plain_limit, const ForecastOptions& options, Forecast& res
   return false;
 }
 
+ForecastOptions with_one_goal(ForecastOptions options, MatrixView y) {
+  if (options.target_loss == 0) return options;
+  options.tolerance = 0;
+  if (options.loss == Loss::cross_entropy) return options;
+  options.tolerance = std::sqrt(2 * std::exchange(options.target_loss, 0) /
+                                loss_weight(options.loss, y.rows(), y.cols())) /
+                      norm(y);
+  return options;
+}
+
 void check_options(const ForecastOptions& options) {
-  require(options.loss != Loss::cross_entropy,
-          "the forecast's linear model does not apply to the cross-entropy loss; train the network "
-          "instead, or forecast with a squared loss");
-  require_momentum(options.momentum);
-  for (const Index step : options.snapshots)
-    require_within(step, 0, kMaxSteps, "a snapshot's step");
-  check_schedule(options.learning_rate, options.steps, options.tolerance, options.at);
+  check_rule(options);
   require_accuracy(options.accuracy);
   require_within(options.max_products, 1, kMaxSteps, "the number of products");
   require(options.effort > 0, "the effort is ", options.effort, "; it must be positive");

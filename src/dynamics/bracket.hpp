@@ -5,6 +5,9 @@
 
 namespace tangentia {
 
+/// A rate this close to the stable limit cannot be told from it.
+inline constexpr double kStabilityMargin = 1e-9;
+
 /// What is known of the residual curve. `lower` and `upper` enclose the part that can be learned;
 /// the floor is orthogonal to it.
 struct Bracket {
@@ -22,6 +25,9 @@ struct Bracket {
   std::optional<Decay> swinging{};
   double swing_gain = 0;  ///< What a step adds to their error, for each unit of bias.
 };
+
+/// `Bracket::coherence` for this matrix.
+double coherence_of(const SymmetricOperator& gram);
 
 /// Whether narrowing the bracket any further could change the answer.
 bool is_settled(const Bracket& bracket, const ForecastOptions& options);
@@ -42,6 +48,9 @@ void read_forecast(const Bracket& bracket, const ForecastOptions& options, doubl
 /// sets the status and returns false. The result must have its top eigenvalue.
 bool set_rates(double plain_limit, const ForecastOptions& options, Forecast& result,
                double fitted_top = 0);
+
+/// The options with a tolerance or a target loss, not both. A squared loss becomes a tolerance.
+ForecastOptions with_one_goal(ForecastOptions options, MatrixView y);
 
 void check_options(const ForecastOptions& options);
 

@@ -20,22 +20,29 @@ Index Dynamics::transient() const {
 }
 
 double Dynamics::response(double eigenvalue, Index steps) const {
+  Response response;
+  advance(eigenvalue, steps, response);
+  return response.sum;
+}
+
+void Dynamics::advance(double eigenvalue, Index steps, Response& response) const {
   // A step adds change · (sum, velocity, 1) to the sum and the velocity. Doubling the change, and
   // not the whole map, keeps the digits of a tiny eigenvalue.
   using Map = std::array<std::array<double, 3>, 2>;
-  const double pull = -rate * std::max(eigenvalue, 0.0);
-  Map change{{{pull, momentum, rate}, {pull, momentum - 1, rate}}};
-  std::array<double, 2> state{};
+  const double pull = -std::max(eigenvalue, 0.0);
+  Map change{{{rate * pull, rate * momentum, rate}, {pull, momentum - 1, 1}}};
   for (; steps > 0; steps /= 2) {
     const Map before = change;
-    const auto [sum, velocity] = state;
+    if (steps % 2 == 1) {
+      const auto [sum, velocity] = response;
+      response.sum += before[0][0] * sum + before[0][1] * velocity + before[0][2];
+      response.velocity += before[1][0] * sum + before[1][1] * velocity + before[1][2];
+    }
     for (int i = 0; i < 2; ++i) {
-      if (steps % 2 == 1) state[i] += before[i][0] * sum + before[i][1] * velocity + before[i][2];
       for (int j = 0; j < 3; ++j)
         change[i][j] += before[i][j] + before[i][0] * before[0][j] + before[i][1] * before[1][j];
     }
   }
-  return state[0];
 }
 
 double distance_moved(const QuadratureRule& measure, const Dynamics& dynamics, Index step) {

@@ -8,6 +8,12 @@
 
 namespace tangentia {
 
+/// How far one direction has come, for a residual that began at 1 in it.
+struct Response {
+  double sum = 0;
+  double velocity = 0;
+};
+
 /// Steps of gradient descent with heavy-ball momentum, whose rate is per unit of eigenvalue.
 struct Dynamics {
   double rate = 0;
@@ -19,6 +25,8 @@ struct Dynamics {
   [[nodiscard]] Index transient() const;
   /// (1 - p(λ)) / λ, where p(λ) is the share of a direction's residual that `steps` steps leave.
   [[nodiscard]] double response(double eigenvalue, Index steps) const;
+  /// Goes on from an earlier response, which may be that of another rate.
+  void advance(double eigenvalue, Index steps, Response& response) const;
 };
 
 /// The length of the linear model's change of weights, for a residual with this measure.

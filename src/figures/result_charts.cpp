@@ -60,7 +60,7 @@ void add_real_curves(Chart& chart, const RealForecast& real) {
     series.add(static_cast<double>(point.step), point.residual, point.error);
   if (!real.curve.empty()) chart.series.push_back(series);
   if (!real.test_curve.empty()) chart.series.push_back(test_series("your network, test", 3, real));
-  if (real.steps_to_tolerance && real.interval.upper) {
+  if (real.steps_to_tolerance && real.interval.upper && real.tolerance > 0) {
     Series interval{"its steps to the tolerance", Mark::joined_points, kRealColour};
     for (const Index step : {real.interval.lower, *real.steps_to_tolerance, *real.interval.upper})
       interval.add(static_cast<double>(step), real.tolerance);
@@ -78,7 +78,53 @@ Series ordered(Series series, const Vector& positions, MatrixView values) {
   return series;
 }
 
+// Of the loss or of the accuracy, which `member` takes from a point of either kind.
+Chart score_chart(Chart chart, const Forecast& forecast, const auto& member) {
+  const auto add = [&](const std::string& label, int colour, const auto& points) {
+    Series series{label, Mark::line, colour};
+    for (const auto& point : points) {
+      if (point.loss) series.add(static_cast<double>(point.step), member(point).value_or(0));
+    }
+    if (!series.x.empty()) chart.series.push_back(series);
+  };
+  add("kernel", kForecastColour, forecast.curve);
+  add("kernel, test", 2, forecast.test_curve);
+  if (forecast.real) {
+    add("your network", kRealColour, forecast.real->curve);
+    add("your network, test", 3, forecast.real->test_curve);
+  }
+  return chart;
+}
+
+Chart batch_chart(const Forecast& forecast) {
+  Series steps{"steps", Mark::joined_points, kForecastColour};
+  Series epochs{"epochs", Mark::joined_points, 2};
+  for (const BatchChoice& choice : forecast.batch_sizes) {
+    steps.add(static_cast<double>(choice.size), static_cast<double>(choice.steps));
+    epochs.add(static_cast<double>(choice.size), choice.epochs);
+  }
+  return {"The kernel's way to the tolerance, at each batch size's best rate",
+          {"batch size", true},
+          {"steps or epochs", true},
+          {steps, epochs},
+          {{"critical batch size", static_cast<double>(forecast.critical_batch_size.value_or(1))}}};
+}
+
 }  // namespace
+
+std::vector<Chart> forecast_charts(const Forecast& forecast) {
+  std::vector<Chart> charts{
+      score_chart({"Cross-entropy", kStepAxis, {"loss", true}}, forecast,
+                  [](const auto& point) { return point.loss; }),
+      score_chart({"Accuracy", kStepAxis, {"share of points", false, 0, 1}}, forecast,
+                  [](const auto& point) { return point.accuracy; })};
+  std::erase_if(charts, [](const Chart& chart) { return chart.series.empty(); });
+  charts.insert(charts.begin(), curve_chart(&forecast, nullptr));
+  if (!forecast.batch_sizes.empty()) charts.push_back(batch_chart(forecast));
+  if (forecast.path.empty() && forecast.status != ForecastStatus::none && charts.size() == 1)
+    charts.push_back(energy_chart(forecast));
+  return charts;
+}
 
 Chart curve_chart(const Forecast* forecast, const Training* training) {
   Chart chart{"Residual", kStepAxis, {"‖y − f‖ / ‖y‖", false, 0}};
@@ -87,7 +133,7 @@ Chart curve_chart(const Forecast* forecast, const Training* training) {
     Series series{name, Mark::line, kForecastColour};
     for (const CurvePoint& point : forecast->curve)
       series.add(static_cast<double>(point.step), point.residual, point.error);
-    add_trusted(chart, series, *forecast);
+    if (forecast->status != ForecastStatus::none) add_trusted(chart, series, *forecast);
     if (!forecast->test_curve.empty())
       add_trusted(chart, test_series(name + ", test", 2, *forecast), *forecast);
     mark_trust(chart, *forecast);
@@ -224,6 +270,7 @@ Chart tuning_chart(std::span<const Candidate> ranked, std::span<const std::strin
     const bool followed = forecast.real && !forecast.real->test_curve.empty();
     if (followed)
       chart.series.push_back(test_series(labels[i], static_cast<int>(i), *forecast.real));
+    if (forecast.test_curve.empty()) continue;
     chart.series.push_back(test_series(followed ? "" : labels[i], static_cast<int>(i), forecast));
     chart.series.back().mark = Mark::dashes;
   }

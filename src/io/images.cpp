@@ -9,6 +9,7 @@
 
 #include "backend/cpu/vectors.hpp"
 #include "core/words.hpp"
+#include "io/files.hpp"
 
 namespace tangentia::io {
 namespace {
@@ -103,6 +104,21 @@ bool is_image(std::string_view start) {
 
 Image read_image(std::string_view bytes) {
   return bytes.starts_with(kPngMagic) ? PngReader().read(bytes) : read_jpeg(bytes);
+}
+
+void write_png(const std::string& path, const Image& image) {
+  std::vector<png_byte> samples;
+  for (const double value : image.pixels.values())
+    samples.push_back(static_cast<png_byte>(std::lround(255 * std::clamp(value, 0.0, 1.0))));
+  png_image png{.version = PNG_IMAGE_VERSION,
+                .width = static_cast<png_uint_32>(image.cols),
+                .height = static_cast<png_uint_32>(image.rows),
+                .format = image.pixels.cols() == 1 ? PNG_FORMAT_GRAY : PNG_FORMAT_RGB};
+  png_alloc_size_t size = PNG_IMAGE_PNG_SIZE_MAX(png);
+  std::string bytes(size, 0);
+  if (png_image_write_to_memory(&png, bytes.data(), &size, 0, samples.data(), 0, nullptr) == 0)
+    throw std::runtime_error(std::format("{}: {}", path, png.message));
+  write_file(path, std::string_view(bytes).substr(0, size));
 }
 
 Image shrunk(const Image& image, Index most) {

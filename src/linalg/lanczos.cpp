@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <ranges>
 
 #include "backend/cpu/parallel.hpp"
 #include "backend/cpu/vectors.hpp"
@@ -49,7 +50,8 @@ double Lanczos::typical_bytes(Index size, Index starts) {
   return least_bytes(size, starts) + vector_bytes(size) * std::max<Index>(1000, 100 * starts);
 }
 
-Lanczos::Lanczos(const SymmetricOperator& matrix, MatrixView starts, double memory, int threads)
+Lanczos::Lanczos(const SymmetricOperator& matrix, MatrixView starts, double memory, int threads,
+                 Index together)
     : matrix_(matrix),
       threads_(threads),
       starts_(starts.rows()),
@@ -58,14 +60,15 @@ Lanczos::Lanczos(const SymmetricOperator& matrix, MatrixView starts, double memo
   in_blocks_ = pass + per_vector * static_cast<double>(starts_) >= kSlowProduct;
   if (starts_ == 0) return;
   const double room = memory / vector_bytes(matrix.size()) - kTopRows - kCopies;
-  const Index count = in_blocks_ ? ceil_div(starts_, kMostWidth) : starts_;
+  const Index sets = starts_ / together;
+  const Index count = in_blocks_ ? ceil_div(sets, kMostWidth / together) : sets;
   // The products needed fall about as the root of the width, so the vectors should cost as much as
   // the pass.
   const auto useful = static_cast<Index>(std::min(
       {pass / std::max(per_vector, 1.0), room / (kLeastBlocks + kCopies), double{kMostWidth}}));
   for (Index run = 0; run < count; ++run) {
-    const Index first = run * starts_ / count;
-    const Index rows = (run + 1) * starts_ / count - first;
+    const Index first = run * sets / count * together;
+    const Index rows = (run + 1) * sets / count * together - first;
     const Index spare = in_blocks_ ? std::max<Index>((useful + 1) / 3 * 3 - 1 - starts_, 0) : 0;
     double capacity =
         room / static_cast<double>(count) - kCopies * static_cast<double>(rows + spare);
@@ -153,23 +156,44 @@ SpectralMeasure Lanczos::rules(double right) const {
 }
 
 Lanczos::Functions::Functions(const Lanczos& lanczos, double share) : lanczos_(lanczos) {
-  for (const Run& run : lanczos.runs_) pairs_.push_back(run.space.ritz_pairs(share));
+  for (const Run& run : lanczos.runs_) {
+    auto [values, vectors] = run.space.ritz_pairs(share);
+    require_semidefinite(std::ranges::min(values), lanczos.top_, lanczos.noise());
+    nodes_.append_range(values);
+    const Matrix& starts = run.space.starts();
+    components_.push_back(
+        row_products(starts, vectors.view().block(0, 0, vectors.rows(), starts.cols())));
+    vectors_.push_back(std::move(vectors));
+  }
+}
+
+Vector Lanczos::Functions::weights(Index first, Index second, Index period) const {
+  Vector all;
+  for (const auto& [run, components] : std::views::zip(lanczos_.runs_, components_)) {
+    Vector own(components.cols());
+    for (Index i = 0; i < components.rows(); ++i) {
+      if ((run.first_start + i) % period != first) continue;
+      for (Index k = 0; k < components.cols(); ++k)
+        own[k] += components(i, k) * components(i + second - first, k);
+    }
+    all.append_range(own);
+  }
+  return all;
 }
 
 Matrix Lanczos::Functions::apply(Index count,
-                                 const std::function<double(Index, double)>& function) const {
+                                 const std::function<double(Index, Index, Index)>& function) const {
   Matrix results(count * lanczos_.starts_, lanczos_.matrix_.size());
-  for (std::size_t r = 0; r < pairs_.size() && count > 0; ++r) {
+  Index node = 0;
+  for (std::size_t r = 0; r < vectors_.size() && count > 0; node += vectors_[r++].rows()) {
     const auto& [first_start, space] = lanczos_.runs_[r];
-    const auto& [values, vectors] = pairs_[r];
+    const Matrix& vectors = vectors_[r];
     const Index starts = space.starts().rows();
-    const Matrix components = row_products(
-        space.starts(), vectors.view().block(0, 0, vectors.rows(), space.starts().cols()));
     Matrix weights(count * starts, vectors.rows());
-    for (Index j = 0; j < count; ++j) {
+    for (Index row = 0; row < weights.rows(); ++row) {
       for (Index k = 0; k < vectors.rows(); ++k) {
-        const double value = function(j, values[k]);
-        for (Index i = 0; i < starts; ++i) weights(j * starts + i, k) = components(i, k) * value;
+        weights(row, k) = components_[r](row % starts, k) *
+                          function(row / starts, first_start + row % starts, node + k);
       }
     }
     const Matrix own = product(product(weights, vectors), space.basis().slice(0, vectors.rows()));

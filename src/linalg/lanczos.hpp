@@ -19,8 +19,9 @@ class Lanczos {
   static double least_bytes(Index size, Index starts);
   static double typical_bytes(Index size, Index starts);
 
-  /// Takes at most `memory` bytes.
-  Lanczos(const SymmetricOperator& matrix, MatrixView starts, double memory, int threads);
+  /// Takes at most `memory` bytes. Each set of `together` adjacent starts stays in one run.
+  Lanczos(const SymmetricOperator& matrix, MatrixView starts, double memory, int threads,
+          Index together = 1);
 
   /// Extends every unfinished run by one product. There must be room for it.
   void step();
@@ -46,13 +47,20 @@ class Lanczos {
   class Functions {
    public:
     Functions(const Lanczos& lanczos, double share);
-    /// Row j · starts + i is function(j, matrix) times start i.
+    /// The Ritz values of all runs.
+    [[nodiscard]] const Vector& nodes() const { return nodes_; }
+    /// For each node, the product of the components of two starts, summed over every `period`-th
+    /// such pair. The two must be in one run.
+    [[nodiscard]] Vector weights(Index first, Index second, Index period) const;
+    /// Row j · starts + i is start i, with its part at each node k times function(j, i, k).
     [[nodiscard]] Matrix apply(Index count,
-                               const std::function<double(Index, double)>& function) const;
+                               const std::function<double(Index, Index, Index)>& function) const;
 
    private:
     const Lanczos& lanczos_;
-    std::vector<DenseEigenpairs> pairs_;
+    Vector nodes_;
+    std::vector<Matrix> vectors_;     ///< For each run, its Ritz vectors in its basis.
+    std::vector<Matrix> components_;  ///< For each run, a row of them for each start.
   };
 
  private:

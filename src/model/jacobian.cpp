@@ -61,6 +61,15 @@ void Jacobian::pull(MatrixView slopes) {
                [&](Index block, int /*worker*/) { simd::multiply(blocks[block]); });
 }
 
+void Jacobian::take_weights() {
+  for (Index l = 0; l <= model_.depth(); ++l) {
+    if (model_.layers[l].weights.trained)
+      convert(passes_.weights_by_input(l), direction_[l].weights.view());
+    if (model_.layers[l].bias.trained)
+      convert(model_.arrays[l].bias.view(), direction_[l].bias.view());
+  }
+}
+
 // The changes of each layer's outputs take the place of its slopes.
 void Jacobian::push(View<double> changes) {
   for_slices([&](Rows rows) {

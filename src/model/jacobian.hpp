@@ -19,6 +19,8 @@ class Jacobian {
   [[nodiscard]] Arrays<double>& direction() { return direction_; }
   /// Sets the direction to the transposed Jacobian times `slopes`, which has a row for each point.
   void pull(MatrixView slopes);
+  /// Sets it to the trained weights and biases themselves.
+  void take_weights();
   /// How the outputs change along the direction.
   void push(View<double> changes);
 

@@ -3,6 +3,10 @@
 #include <chrono>
 
 #include "backend/cpu/parallel.hpp"
+#include "dynamics/path.hpp"
+#include "dynamics/schedule.hpp"
+#include "real/batch_watch.hpp"
+#include "train/goal.hpp"
 #include "train/trainee.hpp"
 
 namespace tangentia {
@@ -13,6 +17,8 @@ constexpr double kSampleFactor = 1.01;
 constexpr double kTestFactor = 1.06;
 // Tests take at most this share of the effort that is spent, unless the user chose their steps.
 constexpr double kTestShare = 0.25;
+// Beyond that share, mini-batches are checked on all points for this much effort.
+constexpr double kFreeSeconds = 0.1;
 // The best stop stands once the steps have grown by this factor without a better one.
 constexpr double kPatience = 4;
 // A network is memorising once its residual is this share of its best test residual.
@@ -28,18 +34,33 @@ constexpr double kAstray = 3;
 // gradients then trains from the start, which keeps it exact for longer.
 constexpr double kEarlyEdge = 600;
 constexpr double kAmpleGradients = 7000;
+// Within this factor of the goal, mini-batches are checked on all points wherever training would.
+constexpr double kNearGoal = 2;
+
+TrainOptions training_for(const ForecastOptions& options) {
+  return {.learning_rate = options.learning_rate,
+          .steps = options.steps,
+          .tolerance = options.tolerance,
+          .target_loss = options.target_loss,
+          .at = options.at,
+          .loss = options.loss,
+          .optimizer = options.optimizer,
+          .momentum = options.momentum,
+          .batch_size = options.batch_size,
+          .precision = options.precision,
+          .test_y = options.test_y,
+          .weight_decay = options.weight_decay,
+          .schedule = options.schedule,
+          .warmup = options.warmup};
+}
 
 std::unique_ptr<Trainee> trainee_for(const DifferentiableModel& model, MatrixView y,
-                                     const ForecastOptions& options, const Execution& execution) {
-  const TrainOptions training{.learning_rate = options.learning_rate,
-                              .tolerance = options.tolerance,
-                              .loss = options.loss,
-                              .momentum = options.momentum,
-                              .precision = options.precision,
-                              .test_y = options.test_y};
+                                     const TrainOptions& training, const Execution& execution) {
   check_training(y, model.points() - y.rows(), training);
   return model.trainee(y, training, execution);
 }
+
+}  // namespace
 
 // One pass from the initial weights.
 class Attempt {
@@ -49,49 +70,74 @@ class Attempt {
       : options_(options),
         execution_(execution),
         purpose_(purpose),
-        trainee_(trainee_for(model, y, options, execution)),
+        trainee_(trainee_for(model, y, training_for(options), execution)),
+        goal_(y, training_for(options)),
+        schedule_(options),
         watch_(norm(y)),
-        test_cost_(static_cast<double>(options.test_y.rows()) / static_cast<double>(2 * y.rows())),
-        chosen_(options.at) {
+        points_(y.rows()),
+        whole_cost_(1 / (2 * trainee_->plan().step_share)),
+        test_cost_(whole_cost_ * static_cast<double>(options.test_y.rows()) /
+                   static_cast<double>(points_)),
+        chosen_(options.at),
+        batch_(&timed([&]() -> auto& { return trainee_->differentiate(); })) {
     course_.floor = purpose.floor;
+    course_.is_noisy = !is_full_batch();
+    course_.step_cost = is_by_clock() ? seconds_ : trainee_->plan().step_seconds;
     std::ranges::sort(chosen_);
     last_step_ = static_cast<double>(std::max(options.steps, chosen_.empty() ? 0 : chosen_.back()));
+    if (can_leap(options, points_)) leap_after(0);
   }
 
-  /// It leaps only after `plain_steps`, and takes the effort that is left after `spent` gradients.
-  /// Returns the step at which the leaps went astray, if they did.
-  std::optional<double> run(double plain_steps, double spent) {
+  /// Takes over the work that an earlier attempt has spent, and leaps only after `plain_steps`.
+  void resume(Index gradients, double spent, double plain_steps) {
+    course_.gradients = gradients;
     spent_ = spent;
-    const Objective* objective = &timed([&]() -> auto& { return trainee_->differentiate(); });
-    course_.step_cost = trainee_->plan().step_seconds;
-    const bool by_clock = course_.step_cost == 0;
-    if (by_clock) course_.step_cost = seconds_;
-    Daring daring = Daring::within(affordable(), course_.step_cost);
-    daring.plain_steps = std::max(daring.plain_steps, plain_steps);
-    Leaps leaps(trainee_->plan().rate, options_.momentum, daring);
+    leap_after(plain_steps);
+    is_first_ = false;
+  }
+
+  /// Returns the step at which the leaps went astray, if they did.
+  std::optional<double> run(double effort, double pause) {
+    effort_ = effort;
+    pause_ = pause;
+    course_.limit = RealLimit::none;
     for (;;) {
+      if (taken_ > 0) descend();
       ++spent_;
-      course_.seconds_per_step = seconds_ / static_cast<double>(++course_.gradients);
-      if (by_clock) course_.step_cost = course_.seconds_per_step;
-      watch_.see(objective->residuals().values(), leaps.step(), leaps.span());
-      const bool is_early_edge = plain_steps == 0 && leaps.has_leaped() &&
-                                 leaps.has_reached_edge() && leaps.step() < kEarlyEdge &&
-                                 affordable() > kAmpleGradients;
-      if (is_early_edge || is_astray(leaps)) return leaps.step();
-      if (course_.diverged = has_diverged(); course_.diverged || !look(leaps)) return std::nullopt;
-      trainee_->retune(leaps.next(watch_));
-      objective = &timed([&]() -> auto& {
-        trainee_->descend();
-        return trainee_->differentiate();
-      });
+      ++course_.gradients;
+      course_.seconds_per_step = seconds_ / static_cast<double>(++taken_);
+      if (is_by_clock()) course_.step_cost = course_.seconds_per_step;
+      residual_ = goal_.residual_of(*batch_);
+      if (leaps_) {
+        watch_.see(batch_->residuals().values(), step(), leaps_->span());
+        if (is_astray(*leaps_)) return step();
+      }
+      if (course_.diverged = has_diverged(); course_.diverged || !look()) return std::nullopt;
     }
   }
 
-  [[nodiscard]] double spent() const { return spent_; }
-  [[nodiscard]] double affordable() const { return options_.effort / course_.step_cost; }
-  [[nodiscard]] Course& course() { return course_; }
+  /// In gradients.
+  [[nodiscard]] double left(double effort) const { return effort / course_.step_cost - spent_; }
+  [[nodiscard]] Course& course() {
+    course_.effort = spent_ * course_.step_cost;
+    return course_;
+  }
 
  private:
+  [[nodiscard]] bool is_by_clock() const { return trainee_->plan().step_seconds == 0; }
+  [[nodiscard]] bool is_full_batch() const { return trainee_->plan().batch_size == points_; }
+  [[nodiscard]] bool keeps_loss() const { return options_.loss == Loss::cross_entropy; }
+  [[nodiscard]] double step() const {
+    return leaps_ ? leaps_->step() : static_cast<double>(taken_ - 1);
+  }
+  [[nodiscard]] double planned_gradients() const { return options_.effort / course_.step_cost; }
+
+  void leap_after(double plain_steps) {
+    Daring daring = Daring::within(planned_gradients(), course_.step_cost);
+    daring.plain_steps = std::max(daring.plain_steps, plain_steps);
+    leaps_.emplace(trainee_->plan().rate, options_.momentum, daring);
+  }
+
   const Objective& timed(const auto& work) {
     const auto start = std::chrono::steady_clock::now();
     const Objective& objective = work();
@@ -99,60 +145,122 @@ class Attempt {
     return objective;
   }
 
+  void descend() {
+    const double from = step();
+    if (leaps_) trainee_->retune(leaps_->next(watch_));
+    const double share = schedule_.mean_share(from, leaps_ ? step() : from + 1);
+    batch_ = &timed([&]() -> auto& {
+      trainee_->descend(share);
+      return trainee_->differentiate();
+    });
+  }
+
   [[nodiscard]] bool has_diverged() const {
     const double first = course_.samples.empty() ? 1 : course_.samples[0].residual;
     const double ceiling = course_.samples.empty() ? HUGE_VAL : kDivergence * std::max(first, 1.0);
-    return !(std::sqrt(watch_.whole()) < ceiling);
+    return !(residual_ < ceiling);
   }
 
   bool is_astray(const Leaps& leaps) {
     least_centre_ = leaps.is_leaping() ? std::min(least_centre_, watch_.centre()) : HUGE_VAL;
+    const bool is_early_edge = is_first_ && leaps.has_reached_edge() && leaps.step() < kEarlyEdge &&
+                               planned_gradients() > kAmpleGradients;
     return leaps.has_leaped() &&
-           (has_diverged() || watch_.centre() > square(kAstray) * least_centre_);
+           (is_early_edge || has_diverged() || watch_.centre() > square(kAstray) * least_centre_);
+  }
+
+  // Returns whether the goal is met.
+  bool see_full_batch() {
+    const double level =
+        level_of(residual_, options_.target_loss > 0 ? batch_->loss() : 0, options_);
+    const double dip =
+        leaps_ && residual_ > 0 ? leaps_->trough(watch_) / std::sqrt(watch_.whole()) : 1;
+    least_ = std::min(least_, dip * level);
+    course_.is_fitted = is_fitted(residual_);
+    return least_ <= goal_of(options_);
+  }
+
+  // The same. Where it matters or costs little, it leaves all points in `whole_`.
+  bool see_mini_batch(bool is_needed) {
+    recent_.see(*batch_, residual_, step(), keeps_loss());
+    least_ = level_of(recent_.fit().residual, recent_.fit().loss, options_);
+    const bool looks = goal_.looks(taken_ - 1, *batch_, residual_);
+    const bool is_near = seeks_goal() && least_ < kNearGoal * goal_of(options_);
+    const bool is_cheap =
+        whole_cost_ * wholes_ < kTestShare * spent_ + kFreeSeconds / course_.step_cost;
+    if (!is_needed && !(looks && (is_near || is_cheap))) return false;
+    whole_ = &trainee_->whole();
+    ++wholes_;
+    spent_ += whole_cost_;
+    const double residual = goal_.residual_of(*whole_);
+    course_.is_fitted = is_fitted(residual);
+    return looks && goal_.is_met(*whole_, residual);
+  }
+
+  // A softmax goes on sharpening, and weight decay may undo a fit.
+  [[nodiscard]] bool is_fitted(double residual) const {
+    return !seeks_goal() && !keeps_loss() && options_.weight_decay == 0 &&
+           residual < purpose_.floor + options_.accuracy / 10;
+  }
+
+  [[nodiscard]] Course::Sample sample() const {
+    const Fit fit = whole_ == nullptr ? recent_.fit()
+                    : keeps_loss()    ? whole_->fit()
+                                      : Fit{goal_.residual_of(*whole_)};
+    return {step(),
+            fit.residual,
+            least_,
+            fit.loss,
+            fit.accuracy.value_or(0),
+            whole_ == nullptr ? recent_.error() : 0};
   }
 
   // Records what is due, and says whether to go on.
-  bool look(const Leaps& leaps) {
-    const double step = leaps.step();
-    const double residual = std::sqrt(watch_.whole());
-    least_ = std::min(least_, leaps.trough(watch_));
-    const bool reaches = !course_.reached && options_.tolerance > 0 && least_ <= options_.tolerance;
-    if (reaches) course_.reached = step;
-    course_.is_fitted = !seeks_tolerance() && residual < purpose_.floor + options_.accuracy / 10;
-    course_.at_edge = leaps.has_reached_edge();
-    if (!leaps.has_leaped()) course_.exact_steps = step;
+  bool look() {
+    const double now = step();
+    course_.at_edge = leaps_ && leaps_->has_reached_edge();
+    if (!leaps_ || !leaps_->has_leaped()) course_.exact_steps = now;
     const Index passed =
-        std::ranges::upper_bound(chosen_, static_cast<Index>(step)) - chosen_.begin();
+        std::ranges::upper_bound(chosen_, static_cast<Index>(now)) - chosen_.begin();
     const bool is_chosen = std::exchange(passed_, passed) < passed;
-
-    if (spent_ >= affordable()) course_.limit = RealLimit::effort;
+    if (left(effort_) <= 0 || now >= pause_) course_.limit = RealLimit::effort;
     if (!keep_going(execution_, "real network", progress())) course_.limit = RealLimit::cancelled;
-    const bool must_end =
-        course_.limit != RealLimit::none || course_.is_fitted || step >= last_step_;
-    if (!must_end && !reaches && !is_chosen && step > 0 &&
-        step < kSampleFactor * course_.last_step())
+    bool must_end = course_.limit != RealLimit::none || now >= last_step_;
+
+    whole_ = is_full_batch() ? batch_ : nullptr;
+    const bool meets =
+        is_full_batch() ? see_full_batch() : see_mini_batch(must_end || is_chosen || now == 0);
+    const bool reaches = meets && !course_.reached && goal_of(options_) > 0;
+    if (reaches) course_.reached = now;
+    must_end |= course_.is_fitted;
+    if (!must_end && !reaches && !is_chosen && now > 0 &&
+        now < kSampleFactor * course_.last_step() && (is_full_batch() || whole_ == nullptr))
       return true;
 
-    course_.samples.push_back({step, residual, least_});
-    if (reaches || !course_.reached)
-      course_.uncertainty = leaps.uncertainty(watch_, course_.slope());
+    const Course::Sample taken = sample();
+    if (course_.diverged = now > 0 && !std::isfinite(taken.residual + taken.loss); course_.diverged)
+      return false;
+    course_.samples.push_back(taken);
+    if (leaps_ && (reaches || !course_.reached))
+      course_.uncertainty = leaps_->uncertainty(watch_, course_.slope());
     course_.stalled = has_stalled();
-    if (options_.test_y.rows() > 0) test(step, must_end || is_chosen);
-    const bool is_curious = purpose_.is_curious && purpose_.is_curious(step, residual);
-    if (course_.is_fitted || course_.stalled || is_answered(step)) {
+    if (options_.test_y.rows() > 0 || purpose_.best_alone) test(now, must_end || is_chosen);
+    const bool is_curious = purpose_.is_curious && purpose_.is_curious(now, taken.residual);
+    if (course_.is_fitted || course_.stalled || is_answered(now)) {
       if (course_.limit == RealLimit::effort) course_.limit = RealLimit::none;
       return !must_end && !course_.stalled && is_curious;
     }
-    if (step >= last_step_) course_.limit = RealLimit::steps;
+    if (now >= last_step_) course_.limit = RealLimit::steps;
     return !must_end;
   }
 
-  [[nodiscard]] bool seeks_tolerance() const {
-    return !course_.reached && options_.tolerance > purpose_.floor;
+  [[nodiscard]] bool seeks_goal() const {
+    return !course_.reached && (options_.target_loss > 0 || options_.tolerance > purpose_.floor);
   }
 
   [[nodiscard]] bool has_stalled() const {
-    const auto [step, residual, least] = course_.samples.back();
+    const double step = course_.last_step();
+    const double residual = course_.samples.back().residual;
     const auto is_same = [&](double earlier) {
       return std::abs(course_.at(earlier).residual - residual) < kStalledChange * residual;
     };
@@ -160,60 +268,96 @@ class Attempt {
   }
 
   [[nodiscard]] bool is_answered(double step) const {
-    if (seeks_tolerance()) return false;
+    if (seeks_goal()) return false;
     if (step >= last_step_) return true;
     if (passed_ < std::ssize(chosen_)) return false;
     if (!course_.tested.empty() && step < kPatience * best_.step) return false;
     // A test residual can rest on a plateau, so it takes a network that is memorising to end that.
     if (purpose_.best_alone) return least_ < kMemorising * best_.residual;
-    if (options_.tolerance == 0) return !chosen_.empty();
+    if (goal_of(options_) == 0) return !chosen_.empty();
     return course_.reached || least_ < kNearFloor * purpose_.floor;
   }
 
+  // A tuning without test points is tested on the training points.
   void test(double step, bool is_needed) {
     std::vector<Course::Tested>& tested = course_.tested;
+    const bool has_own = options_.test_y.rows() > 0;
+    if (!has_own && whole_ == nullptr) return;
     if (!is_needed && step > 0 &&
         (step < kTestFactor * tested.back().step ||
-         test_cost_ * static_cast<double>(tested.size()) > kTestShare * spent_ + 8))
+         test_cost_ * static_cast<double>(tested.size()) > test_share() * spent_ + 8))
       return;
-    const Fit fit = fit_of(trainee_->test_outputs(), options_.test_y, options_.loss);
+    std::optional<Objective> own;
+    if (has_own) {
+      const MatrixView y = options_.test_y;
+      own.emplace(options_.loss, Matrix(y), Matrix(y.rows(), y.cols()))
+          .differentiate(0, trainee_->test_outputs().view());
+    }
+    const Fit fit = own ? own->fit() : whole_->fit();
     spent_ += test_cost_;
-    if (!std::isfinite(fit.residual)) return;
-    if (tested.empty() || fit.residual < best_.residual - options_.accuracy / 10)
+    if (!std::isfinite(fit.residual + fit.loss)) return;
+    if (tested.empty() || fit.residual < best_.residual - options_.accuracy / 10) {
       best_ = {step, fit.residual};
-    tested.push_back({step, fit.residual, fit.accuracy});
+      if (purpose_.best_alone) keep_predictions(own);
+    }
+    tested.push_back({step, fit.residual, fit.accuracy, fit.loss});
+  }
+
+  // A tuning spends its effort better on steps.
+  [[nodiscard]] double test_share() const { return kTestShare / (purpose_.best_alone ? 5 : 1); }
+
+  void keep_predictions(const std::optional<Objective>& tested) {
+    if (whole_ == nullptr) spent_ += whole_cost_;
+    course_.predictions = (whole_ != nullptr ? *whole_ : trainee_->whole()).predictions();
+    if (tested) course_.predictions = stacked(course_.predictions, tested->predictions());
   }
 
   [[nodiscard]] double progress() const {
     if (course_.samples.empty()) return 0;
-    const double first = course_.samples[0].residual;
-    const double way =
-        seeks_tolerance() ? std::log(first / least_) / std::log(first / options_.tolerance) : 0;
-    return std::max({spent_ / affordable(), square(way), course_.last_step() / last_step_});
+    const double first = course_.samples[0].least;
+    const double way = seeks_goal() && least_ < first
+                           ? std::log(first / least_) / std::log(first / goal_of(options_))
+                           : 0;
+    return std::max({spent_ * course_.step_cost / effort_, std::min(square(way), 1.0),
+                     course_.last_step() / last_step_});
   }
 
   const ForecastOptions& options_;
   const Execution& execution_;
   const Purpose& purpose_;
   std::unique_ptr<Trainee> trainee_;
+  Goal goal_;
+  RateSchedule schedule_;
   ResidualWatch watch_;
-  double test_cost_;  ///< In gradients, as is `spent_`.
+  BatchWatch recent_;
+  std::optional<Leaps> leaps_;
+  bool is_first_ = true;
+  Index points_;
+  double whole_cost_;  // In gradients, as are the next and `spent_`.
+  double test_cost_;
   std::vector<Index> chosen_;
   Index passed_ = 0;
   double last_step_ = 0;
+  double effort_ = 0;
+  double pause_ = 0;
 
   Course course_;
   Course::Tested best_;
+  double residual_ = 0;  // Of the last batch.
   double least_ = HUGE_VAL;
   double least_centre_ = HUGE_VAL;
+  Index taken_ = 0;
+  double wholes_ = 0;
   double spent_ = 0;
   double seconds_ = 0;
+  const Objective* batch_;
+  const Objective* whole_ = nullptr;  // All points at this step, if they were looked at.
 };
 
-}  // namespace
-
 Course::Sample Course::at(double step) const {
-  return interpolated(samples, step, {&Sample::residual, &Sample::least});
+  return interpolated(
+      samples, step,
+      {&Sample::residual, &Sample::least, &Sample::loss, &Sample::accuracy, &Sample::error});
 }
 
 double Course::slope() const {
@@ -222,26 +366,31 @@ double Course::slope() const {
   return fall > 1 ? std::max(std::log2(fall), kFlattest) : kFlattest;
 }
 
+Follower::Follower(const DifferentiableModel& model, MatrixView y, const ForecastOptions& options,
+                   const Purpose& purpose, const Execution& execution)
+    : begin_([&, y] { return std::make_unique<Attempt>(model, y, options, purpose, execution); }),
+      attempt_(begin_()) {}
+
+Follower::~Follower() = default;
+
 // Leaps that go astray give way to training: first until well past that step, and then throughout.
-Course follow_course(const DifferentiableModel& model, MatrixView y, const ForecastOptions& options,
-                     const Purpose& purpose, const Execution& execution) {
-  double plain_steps = 0;
-  double spent = 0;
-  for (Index gradients = 0;;) {
-    Attempt attempt(model, y, options, purpose, execution);
-    const std::optional<double> astray = attempt.run(plain_steps, spent);
-    Course& course = attempt.course();
-    gradients = course.gradients += gradients;
-    spent = attempt.spent();
-    course.effort = spent * course.step_cost;
-    if (!astray) return std::move(course);
-    plain_steps = plain_steps > 0 ? HUGE_VAL : 1.5 * *astray;
-    if (attempt.affordable() - spent < 2 * *astray) {
-      course.limit = RealLimit::effort;
-      course.at_edge = true;
-      return std::move(course);
-    }
+const Course& Follower::advance(double effort, double pause) {
+  if (!astray_) astray_ = attempt_->run(effort, pause);
+  while (astray_ && attempt_->left(effort) >= 2 * *astray_) {
+    plain_steps_ = plain_steps_ > 0 ? HUGE_VAL : 1.5 * *astray_;
+    const Index gradients = attempt_->course().gradients;
+    const double spent = -attempt_->left(0);
+    attempt_.reset();
+    attempt_ = begin_();
+    attempt_->resume(gradients, spent, plain_steps_);
+    astray_ = attempt_->run(effort, pause);
   }
+  Course& course = attempt_->course();
+  if (astray_) {
+    course.limit = RealLimit::effort;
+    course.at_edge = true;
+  }
+  return course;
 }
 
 }  // namespace tangentia

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cmath>
 #include <functional>
+#include <memory>
 
 #include "real/leaps.hpp"
 #include "tangentia/differentiable.hpp"
@@ -14,12 +15,18 @@ struct Course {
   struct Sample {
     double step = 0;
     double residual = 0;
-    double least = 0;  ///< The least residual so far, of those that real steps would have.
+    /// The least `level_of` so far that real steps would have. With mini-batches, their recent
+    /// mean.
+    double least = 0;
+    double loss = 0;  ///< This and the next are kept under the cross-entropy.
+    double accuracy = 0;
+    double error = 0;  ///< Of a residual that comes from the recent batches alone.
   };
   struct Tested {
     double step = 0;
     double residual = 0;
     std::optional<double> accuracy;
+    double loss = 0;
   };
 
   std::vector<Sample> samples;  ///< Never empty.
@@ -29,6 +36,7 @@ struct Course {
   double uncertainty = 0;
   double exact_steps = 0;  ///< Taken before the first leap.
   double floor = 0;
+  bool is_noisy = false;  ///< It has mini-batches.
   bool at_edge = false;
   bool diverged = false;
   bool is_fitted = false;  ///< The residual has become too small to matter.
@@ -38,6 +46,7 @@ struct Course {
   double seconds_per_step = 0;
   double step_cost = 0;  ///< In seconds of effort.
   double effort = 0;
+  Matrix predictions;  ///< As in `RealForecast`.
 
   [[nodiscard]] double last_step() const { return samples.back().step; }
   /// Between samples, it is interpolated.
@@ -49,16 +58,41 @@ struct Course {
 /// What a run is for, beside its options.
 struct Purpose {
   double floor = 0;  ///< As in `RealForecast`.
-  bool best_alone =
-      false;  ///< Without a tolerance, it needs the best stop and not the whole curve.
+  /// It is for a tuning, which needs the best stop and its predictions, and not the whole curve.
+  bool best_alone = false;
   /// Whether to go on from this step, at this residual, even if nothing else asks for that. It is
   /// called at every sample.
   std::function<bool(double step, double residual)> is_curious{};
 };
 
-/// Follows the model's training until the options have their answers, or the effort is spent.
-Course follow_course(const DifferentiableModel& model, MatrixView y, const ForecastOptions& options,
-                     const Purpose& purpose, const Execution& execution);
+/// Whether gradients can stand for many steps each. Mini-batches and Adam are trained outright.
+inline bool can_leap(const ForecastOptions& options, Index points) {
+  return options.optimizer == Optimizer::gd &&
+         (options.batch_size == 0 || options.batch_size >= points);
+}
+
+class Attempt;
+
+/// Follows a model's training, in as many turns as its caller likes. It keeps references to all its
+/// arguments. The options have one goal, and their effort sets how boldly it leaps.
+class Follower {
+ public:
+  Follower(const DifferentiableModel& model, MatrixView y, const ForecastOptions& options,
+           const Purpose& purpose, const Execution& execution);
+  Follower(const Follower&) = delete;
+  Follower& operator=(const Follower&) = delete;
+  ~Follower();
+
+  /// Goes on until the options have their answers. If it has spent `effort` in all, or has reached
+  /// the step `pause`, the course's limit is `effort`, and it can be called again.
+  const Course& advance(double effort, double pause = HUGE_VAL);
+
+ private:
+  std::function<std::unique_ptr<Attempt>()> begin_;
+  std::unique_ptr<Attempt> attempt_;
+  std::optional<double> astray_;  ///< The step at which the attempt's leaps went astray.
+  double plain_steps_ = 0;
+};
 
 /// The values at `step`, on the line between the neighbours of a list that is sorted by step.
 template <class Point>

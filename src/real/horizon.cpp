@@ -65,10 +65,15 @@ Index last_answer(const Forecast& forecast) {
 
 std::optional<Trust> find_trust(const Network& network, MatrixView x, MatrixView y,
                                 const ForecastOptions& options, const LinearCurve& linear,
-                                const Execution& execution) {
+                                const RealForecast* real, const Execution& execution) {
   const Forecast& forecast = linear.forecast();
-  const std::optional<RealForecast>& real = forecast.real;
-  const std::optional<Trust> seen = real ? seen_trust(*real, linear, x.rows()) : std::nullopt;
+  const std::optional<Trust> seen =
+      real != nullptr ? seen_trust(*real, linear, x.rows()) : std::nullopt;
+  // The probe knows plain descent alone, and the noise of one run parts it from any mean.
+  if (!forecast.path.empty()) {
+    if (real == nullptr || forecast.epoch_steps > 1) return std::nullopt;
+    return seen.value_or(Trust{.steps = real->followed_steps, .points = x.rows()});
+  }
   if (forecast.limit == ForecastLimit::cancelled || (seen && seen->limit == TrustLimit::none))
     return seen;
 
@@ -80,7 +85,7 @@ std::optional<Trust> find_trust(const Network& network, MatrixView x, MatrixView
           : probe(network, x, y, options, forecast, seen, wanted, execution);
   if (!probed) return seen;
   Trust trust = probed->trust;
-  if (!seen && real) trust.steps = std::max(trust.steps, real->followed_steps);
+  if (!seen && real != nullptr) trust.steps = std::max(trust.steps, real->followed_steps);
   if (trust.limit == TrustLimit::drift && probed->early_deviation > 1)
     trust.limit = TrustLimit::width;
   if (wanted > trust.steps) add_remedies(network, linear, probed->whole_deviation, trust);

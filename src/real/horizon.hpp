@@ -10,10 +10,10 @@ bool agrees(double expected, double residual);
 /// The later of the forecast's steps to the tolerance and its best stop.
 Index last_answer(const Forecast& forecast);
 
-/// From the forecast's `real` run where that reaches far enough, and otherwise from a probe on a
+/// From the `real` run, if there is one that reaches far enough, and otherwise from a probe on a
 /// sample. Nothing if neither can tell.
 std::optional<Trust> find_trust(const Network& network, MatrixView x, MatrixView y,
                                 const ForecastOptions& options, const LinearCurve& linear,
-                                const Execution& execution);
+                                const RealForecast* real, const Execution& execution);
 
 }  // namespace tangentia

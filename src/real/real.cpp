@@ -6,6 +6,7 @@
 #include "backend/cpu/vectors.hpp"
 #include "core/require.hpp"
 #include "dynamics/bracket.hpp"
+#include "dynamics/rule.hpp"
 #include "model/encoding.hpp"
 #include "real/horizon.hpp"
 #include "train/plan.hpp"
@@ -21,32 +22,22 @@ constexpr double kWeightBytes = 90;
 // Beside them, the activations of a chunk of points.
 constexpr double kChunkPoints = 256;
 
-RealForecast timed_forecast(const DifferentiableModel& model, MatrixView y,
-                            const ForecastOptions& options, const LinearCurve* linear,
-                            const Purpose& purpose, const Execution& execution) {
-  const auto start = std::chrono::steady_clock::now();
-  const Course course = follow_course(model, y, options, purpose, execution);
+using Clock = std::chrono::steady_clock;
+
+RealForecast answer_of(const Course& course, MatrixView y, const ForecastOptions& options,
+                       const LinearCurve* linear, Clock::time_point start) {
   require(!course.samples.empty(), "the network's initial output overflows");
-  RealForecast real = read_course(course, options, linear);
-  real.seconds = std::chrono::duration<double>(std::chrono::steady_clock::now() - start).count();
+  RealForecast real = read_course(course, options, y.rows(), linear);
+  real.seconds = std::chrono::duration<double>(Clock::now() - start).count();
   return real;
 }
 
-// What keeps the network from being followed at all, and the cost of a step.
-std::pair<RealLimit, double> obstacle(const Network& network, MatrixView x, MatrixView y,
-                                      const ForecastOptions& options, const Execution& execution) {
-  const std::vector<SizedLayer> layers =
-      size_layers(network, encoded_size(network, x.cols()), y.cols());
-  const auto points = static_cast<double>(x.rows() + options.test_x.rows());
-  const double step = step_seconds(layers, x.rows(), engine_for(network, x, y.cols()),
-                                   options.precision.value_or(Precision::float32));
-  const double bytes =
-      kWeightBytes * parameter_count(layers) + 32 * kChunkPoints * unit_count(layers) +
-      points * static_cast<double>((has_encoding(network) ? 16 : 8) * (layers[0].inputs + 16) +
-                                   100 * y.cols());
-  if (bytes > memory_budget(execution)) return {RealLimit::memory, step};
-  const double least = kWeightSeconds * parameter_count(layers) + kLeastGradients * step;
-  return {least > options.effort ? RealLimit::effort : RealLimit::none, step};
+RealForecast follow_once(const DifferentiableModel& model, MatrixView y,
+                         const ForecastOptions& options, const LinearCurve* linear,
+                         const Purpose& purpose, const Execution& execution) {
+  const Clock::time_point start = Clock::now();
+  return answer_of(Follower(model, y, options, purpose, execution).advance(options.effort), y,
+                   options, linear, start);
 }
 
 // The best that any function can do is the mean target of each set of equal points.
@@ -66,55 +57,109 @@ double repeated_points_floor(MatrixView x, MatrixView y) {
   return floor > kEntryRounding ? floor : 0;
 }
 
-// Returns false if it is cancelled.
-bool add_repeats(Network network, MatrixView x, MatrixView y, ForecastOptions options,
-                 const LinearCurve* linear, RealForecast& real, const Execution& execution) {
+}  // namespace
+
+RealRun::RealRun(const Network& network, MatrixView x, MatrixView y, const ForecastOptions& options,
+                 Wanted wanted, Forecast& forecast, const Execution& execution)
+    : network_(network),
+      x_(x),
+      y_(y),
+      options_(with_one_goal(options, y)),
+      forecast_(forecast),
+      // Other ranks take no part.
+      execution_{execution.threads, execution.memory, execution.progress},
+      purpose_{.best_alone = wanted == Wanted::best_stop} {
+  options_.learning_rate = forecast.learning_rate;
+  const std::vector<SizedLayer> layers =
+      size_layers(network, encoded_size(network, x.cols()), y.cols());
+  const Index batch = Batches(y, options.batch_size, options.loss).size();
+  step_cost_ = step_seconds(layers, batch, engine_for(network, x, y.cols(), batch),
+                            options.precision.value_or(Precision::float32));
+  start_cost_ = kWeightSeconds * parameter_count(layers);
+  bytes_ = kWeightBytes * parameter_count(layers) + 32 * kChunkPoints * unit_count(layers) +
+           static_cast<double>(x.rows() + options.test_x.rows()) *
+               static_cast<double>((has_encoding(network) ? 16 : 8) * (layers[0].inputs + 16) +
+                                   100 * y.cols());
+  if (forecast.status == ForecastStatus::unstable || forecast.status == ForecastStatus::none)
+    return;
+  linear_.emplace(forecast, options_, y);
+  if (batch < y.rows()) return;
+  // The horizon needs the run to go on to the kernel's answers, for as long as it follows them.
+  purpose_.is_curious = [this, follows = true](double step, double residual) mutable {
+    follows = follows && agrees(linear()->at(step), residual);
+    return follows && step < static_cast<double>(last_answer(forecast_));
+  };
+}
+
+void RealRun::advance(double effort, double pause) {
+  const Clock::time_point start = Clock::now();
+  const double spent = follower_ && forecast_.real ? forecast_.real->effort : 0;
+  const double seconds = follower_ && forecast_.real ? forecast_.real->seconds : 0;
+  if (!follower_) {
+    const bool fits = bytes_ <= memory_budget(execution_);
+    if (!fits || start_cost_ + kLeastGradients * step_cost_ > options_.effort) {
+      RealForecast& real = forecast_.real.emplace(linear_outlook(forecast_, options_));
+      real.limit = fits ? RealLimit::effort : RealLimit::memory;
+      if (fits) real.effort_needed = effort_to_finish(real, options_, y_.rows(), step_cost_);
+      return;
+    }
+    purpose_.floor = repeated_points_floor(x_, y_);
+    model_ = network_model(network_, x_, y_.cols(), options_.test_x);
+    follower_.emplace(*model_, y_, options_, purpose_, execution_);
+  }
+  const Course& course = follower_->advance(spent + effort, pause);
+  step_cost_ = course.step_cost;
+  RealForecast& real = forecast_.real.emplace(answer_of(course, y_, options_, linear(), start));
+  real.seconds += seconds;
+  if (real.limit == RealLimit::cancelled) forecast_.limit = ForecastLimit::cancelled;
+  if (real.limit != RealLimit::effort || real.diverged_at) stop();
+}
+
+double RealRun::effort_to(double step) const {
+  const std::optional<RealForecast>& real = forecast_.real;
+  const auto gradients = [&](double steps) {
+    return gradients_for(steps, options_, y_.rows(), real && real->at_edge);
+  };
+  const double passed = real ? gradients(static_cast<double>(real->followed_steps)) : 0;
+  return step_cost_ * std::max(gradients(step) - passed, 0.0);
+}
+
+void RealRun::stop() {
+  follower_.reset();
+  model_.reset();
+}
+
+void RealRun::add_repeats() {
+  if (!forecast_.real || forecast_.real->method == RealMethod::linear) return;
+  RealForecast& real = *forecast_.real;
+  Network network = network_;
+  ForecastOptions options = options_;
   options.at = {};
   options.test_y = {};
   real.repeats = {real.steps_to_tolerance};
-  while (std::ssize(real.repeats) < options.repeats) {
+  while (std::ssize(real.repeats) < options.repeats &&
+         forecast_.limit != ForecastLimit::cancelled) {
     ++network.seed;
-    const RealForecast run = timed_forecast(*network_model(network, x, y.cols()), y, options,
-                                            linear, {real.floor}, execution);
+    const RealForecast run = follow_once(*network_model(network, x_, y_.cols()), y_, options,
+                                         linear(), {real.floor}, execution_);
     real.seconds += run.seconds;
     real.effort += run.effort;
-    if (run.limit == RealLimit::cancelled) return false;
-    real.repeats.push_back(run.steps_to_tolerance);
+    if (run.limit == RealLimit::cancelled) {
+      forecast_.limit = ForecastLimit::cancelled;
+    } else {
+      real.repeats.push_back(run.steps_to_tolerance);
+    }
   }
-  return true;
 }
 
-void follow_network(const Network& network, MatrixView x, MatrixView y,
-                    const ForecastOptions& options, Wanted wanted, const LinearCurve* linear,
-                    Forecast& forecast, const Execution& execution) {
-  // The horizon needs the run to go on to the kernel's answers, for as long as it follows them.
-  bool follows = linear != nullptr;
-  const auto is_curious = [&](double step, double residual) {
-    follows = follows && agrees(linear->at(step), residual);
-    return follows && step < static_cast<double>(last_answer(forecast));
-  };
-  RealForecast& real = forecast.real.emplace(timed_forecast(
-      *network_model(network, x, y.cols(), options.test_x), y, options, linear,
-      {repeated_points_floor(x, y), wanted == Wanted::best_stop, is_curious}, execution));
-  if (real.limit == RealLimit::cancelled ||
-      (options.repeats > 1 && !add_repeats(network, x, y, options, linear, real, execution)))
-    forecast.limit = ForecastLimit::cancelled;
-}
-
-void answer_for_network(const Network& network, MatrixView x, MatrixView y,
-                        const ForecastOptions& options, Wanted wanted, Forecast& forecast,
-                        const Execution& execution) {
-  std::optional<LinearCurve> linear;
-  if (forecast.status != ForecastStatus::unstable) linear.emplace(forecast, options, y);
-  const auto [limit, step_cost] = obstacle(network, x, y, options, execution);
-  if (limit == RealLimit::none)
-    follow_network(network, x, y, options, wanted, linear ? &*linear : nullptr, forecast,
-                   execution);
-  if (linear) forecast.trust = find_trust(network, x, y, options, *linear, execution);
-  if (forecast.real) return;
-  RealForecast& real = forecast.real.emplace(linear_outlook(forecast, options));
-  real.limit = limit;
-  if (limit == RealLimit::effort) real.effort_needed = effort_to_finish(real, options, step_cost);
+// A network that was not followed has the kernel's answer, whose interval depends on the horizon.
+void RealRun::add_trust() {
+  if (!linear_) return;
+  const bool followed = forecast_.real && forecast_.real->method != RealMethod::linear;
+  forecast_.trust = find_trust(network_, x_, y_, options_, *linear_,
+                               followed ? &*forecast_.real : nullptr, execution_);
+  if (forecast_.real && !followed)
+    forecast_.real->interval = linear_outlook(forecast_, options_).interval;
 }
 
 std::string reason_not_to_follow(MatrixView y, const ForecastOptions& options) {
@@ -124,27 +169,38 @@ std::string reason_not_to_follow(MatrixView y, const ForecastOptions& options) {
   return is_trainable_size(y) ? "" : "the target is too large or too small to train on";
 }
 
-}  // namespace
+Forecast forecast_without_kernel(MatrixView x, MatrixView y, const ForecastOptions& options) {
+  require_data(x, "the input");
+  require_target(y, x.rows());
+  const std::string reason = reason_not_to_follow(y, options);
+  require(reason.empty(), "no kernel describes Adam, so only the real network can answer, but ",
+          reason);
+  return {.status = ForecastStatus::none,
+          .learning_rate = options.learning_rate.value_or(kAdamRate),
+          .epoch_steps = Batches(y, options.batch_size, options.loss).count()};
+}
 
 RealForecast follow(const DifferentiableModel& model, MatrixView y, const ForecastOptions& options,
                     const Execution& execution) {
   check_options(options);
+  require_target(y, y.rows());
   require(y.rows() <= model.points(), "the target has ", y.rows(), " rows but there are ",
           model.points(), " points");
-  return timed_forecast(model, y, options, nullptr, {}, execution);
+  return follow_once(model, y, with_one_goal(options, y), nullptr, {}, execution);
 }
 
 void add_real(const Network& network, MatrixView x, MatrixView y, const ForecastOptions& options,
-              Wanted wanted, Forecast& forecast, const Execution& execution) {
+              Forecast& forecast, const Execution& execution) {
   forecast.why_no_real = reason_not_to_follow(y, options);
   if (!forecast.why_no_real.empty()) return;
   unless_cancelled(forecast, [&] {
-    if (options.on_kernel_answer) options.on_kernel_answer(forecast);
-    ForecastOptions settings = options;
-    settings.learning_rate = forecast.learning_rate;
-    // Other ranks take no part.
-    answer_for_network(network, x, y, settings, wanted, forecast,
-                       {execution.threads, execution.memory, execution.progress});
+    if (options.on_kernel_answer && forecast.status != ForecastStatus::none)
+      options.on_kernel_answer(forecast);
+    RealRun run(network, x, y, options, Wanted::everything, forecast, execution);
+    run.advance(options.effort);
+    run.stop();
+    if (options.repeats > 1) run.add_repeats();
+    run.add_trust();
   });
   if (!forecast.real) forecast.why_no_real = "the forecast was interrupted";
 }

@@ -3,6 +3,7 @@
 #include "backend/cpu/vectors.hpp"
 #include "core/require.hpp"
 #include "dynamics/bracket.hpp"
+#include "dynamics/rule.hpp"
 #include "tangentia/sphere.hpp"
 
 namespace tangentia {
@@ -44,11 +45,18 @@ std::optional<Wide> steps_with(Wide eigenvalue, const Dynamics& dynamics, double
   return Decay({{eigenvalue.to_double()}, {1}}, dynamics).stays_below_from(factor);
 }
 
+void check_plain(const ForecastOptions& options) {
+  check_options(options);
+  require(is_plain(options),
+          "a forecast by frequency is for full-batch gradient descent at one rate on a squared "
+          "loss, without weight decay or a target loss; give a number of points");
+}
+
 }  // namespace
 
 Forecast forecast(const Network& network, const Sphere& sphere, const FrequencySplit& target,
                   const ForecastOptions& options) {
-  check_options(options);
+  check_plain(options);
   require(network.start == Start::zero && options.initial_outputs.data() == nullptr,
           "a forecast for infinitely many points needs the output to start at zero");
   const double factor = rate_factor(options.loss, std::nullopt, target.outputs);
@@ -88,7 +96,7 @@ std::vector<FrequencyForecast> forecast_frequencies(const Network& network, cons
                                                     std::optional<Index> samples,
                                                     const ForecastOptions& options,
                                                     Index min_frequency) {
-  check_options(options);
+  check_plain(options);
   require(options.learning_rate.has_value(), "a forecast by frequency needs the learning rate");
   const double rate =
       options.learning_rate.value_or(0) * rate_factor(options.loss, samples, target.outputs);

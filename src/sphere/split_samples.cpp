@@ -26,7 +26,7 @@ std::vector<Index> harmonic_offsets(Index dimension, Index most) {
   return offsets;
 }
 
-struct Fit {
+struct HarmonicFit {
   std::vector<Index> offsets;
   Matrix basis;    // One harmonic in each row.
   Matrix inverse;  // Of their Gram matrix on the points.
@@ -43,8 +43,8 @@ struct Fit {
 };
 
 // Takes as many frequencies as the points tell apart: noise may be amplified tenfold at most.
-Fit fit_harmonics(MatrixView x, Index most) {
-  Fit fit{harmonic_offsets(x.cols(), most)};
+HarmonicFit fit_harmonics(MatrixView x, Index most) {
+  HarmonicFit fit{harmonic_offsets(x.cols(), most)};
   const Matrix all = transposed(harmonics(x, fit.frequencies() - 1));
   const Matrix gram = row_products(all, all);
   for (;; fit.offsets.resize(1 + fit.frequencies() * 3 / 4)) {
@@ -62,7 +62,7 @@ Fit fit_harmonics(MatrixView x, Index most) {
 
 // Returns the residual.
 Matrix add_fitted(MatrixView x, MatrixView y, Energies& energies) {
-  const Fit fit = fit_harmonics(x, std::min(x.rows() / 4, kFittedHarmonics));
+  const HarmonicFit fit = fit_harmonics(x, std::min(x.rows() / 4, kFittedHarmonics));
   const Matrix coefficients = product(fit.inverse, product(fit.basis, y));
   Matrix residual(y);
   add_scaled(residual.values(), -1,
@@ -161,7 +161,8 @@ std::vector<Matrix> frequency_meters(MatrixView x, std::span<const Index> freque
   check_sphere(x.cols(), std::ranges::min(frequencies));
   const std::vector<Index> possible = harmonic_offsets(x.cols(), std::min(x.rows(), kMostFitted));
   const Index needed = possible[std::min(highest + 1, std::ssize(possible) - 1)];
-  const Fit fit = fit_harmonics(x, std::max(needed, std::min(x.rows() / 4, kFittedHarmonics)));
+  const HarmonicFit fit =
+      fit_harmonics(x, std::max(needed, std::min(x.rows() / 4, kFittedHarmonics)));
   require(highest < fit.frequencies(), "these ", x.rows(), " points cannot tell frequency ",
           highest, " from the others; ask for one up to ", fit.frequencies() - 1,
           ", or use more points");

@@ -5,6 +5,7 @@
 
 #include "backend/cpu/vectors.hpp"
 #include "core/require.hpp"
+#include "dynamics/rule.hpp"
 
 #include "backend/cpu/dense.hpp"
 #include "model/sized_layers.hpp"
@@ -271,7 +272,7 @@ Bounds bounds(const Network& network, MatrixView x, MatrixView y,
   require_within(options.degree, 0, kMaxFrequency - kSpareFrequencies, "the degree");
   require_within(options.dense_limit, 2, 32'000, "the dense limit");
   require_within(options.samples.value_or(x.rows()), x.rows(), kMaxSteps, "the number of samples");
-  check_schedule(options.learning_rate, options.steps.value_or(0), options.tolerance, {});
+  check_descent(options.learning_rate, options.steps.value_or(0), options.tolerance);
   return Evaluation(network, x, y, options, execution).run(sphere);
 }
 

@@ -21,12 +21,18 @@ std::unique_ptr<TangentSystem> system_for(const Network& network, MatrixView x, 
 Forecast forecast(const Network& network, MatrixView x, MatrixView y,
                   const ForecastOptions& options, const Execution& execution) {
   check_options(options);
-  const auto system = system_for(network, x, y, options.kernel, options.test_x);
+  require_data(x, "the input");
+  require_labels(y, x.rows());
   check_test_set(options.test_x, options.test_y, x.cols(), y.cols());
   require(options.repeats == 1 || network.weights.empty(),
           "repeats draw new weights, but this network's are given");
-  Forecast result = forecast(*system, y, options, execution);
-  add_real(network, x, y, options, Wanted::everything, result, execution);
+  require(options.optimizer == Optimizer::gd || options.snapshots.empty(),
+          "snapshots are of the kernel's answer, which Adam does not have; train takes them");
+  Forecast result = options.optimizer == Optimizer::adam
+                        ? forecast_without_kernel(x, y, options)
+                        : forecast(*system_for(network, x, y, options.kernel, options.test_x), y,
+                                   options, execution);
+  add_real(network, x, y, options, result, execution);
   return result;
 }
 

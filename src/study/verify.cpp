@@ -3,12 +3,11 @@
 #include <algorithm>
 #include <cmath>
 
+#include "dynamics/rule.hpp"
+
 namespace tangentia {
 
-bool is_forecastable(const TrainOptions& options) {
-  return options.optimizer == Optimizer::gd && options.batch_size == 0 &&
-         options.loss != Loss::cross_entropy && options.target_loss == 0;
-}
+bool is_forecastable(const TrainOptions& options) { return is_plain(options); }
 
 bool steps_agree(double forecast, double trained) {
   return std::max(forecast, trained) <= kStepsAgreement * std::min(forecast, trained) + 1;
@@ -28,17 +27,17 @@ Agreement compare(const Forecast& forecast, const Training& training) {
   }
 
   bool counts_agree = true;
+  const bool arrived = training.stop == StopReason::converged;
   const auto taken = static_cast<double>(training.steps);
   if (forecast.status == ForecastStatus::unstable) {
-    counts_agree = training.stop != StopReason::converged;
+    counts_agree = !arrived;
   } else if (training.stop == StopReason::diverged) {
     counts_agree = false;
   } else if (forecast.steps_to_tolerance) {
     const auto expected = static_cast<double>(*forecast.steps_to_tolerance);
-    if (training.steps_to_tolerance && expected > 0) agreement.ratio = taken / expected;
-    counts_agree =
-        steps_agree(expected, taken) || (!training.steps_to_tolerance && taken < expected);
-  } else if (training.steps_to_tolerance) {
+    if (arrived && expected > 0) agreement.ratio = taken / expected;
+    counts_agree = steps_agree(expected, taken) || (!arrived && taken < expected);
+  } else if (arrived) {
     const auto least = static_cast<double>(forecast.steps_lower_bound.value_or(kMaxSteps));
     counts_agree = taken > least || steps_agree(least, taken);
   }

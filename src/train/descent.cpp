@@ -16,16 +16,19 @@ constexpr double kAdamEpsilon = 1e-8;
 
 StepRule::StepRule(const TrainOptions& options, double rate)
     : optimizer_(options.optimizer),
+      weight_decay_(options.weight_decay),
       stride_{rate, has_power() ? kAdamVelocityDecay : options.momentum} {}
 
 template <class T>
-simd::Update<T> StepRule::next() {
-  const auto [rate, momentum, direct] = stride_;
+simd::Update<T> StepRule::next(double share) {
+  const auto [full_rate, momentum, direct] = stride_;
+  const double rate = share * full_rate;
   simd::Update<T> job{.multiplier = 1,
                       .rate = static_cast<T>(rate),
                       .velocity_decay = static_cast<T>(momentum),
                       .direct = static_cast<T>(direct),
                       .power_loss = static_cast<T>(1 - kAdamPowerDecay)};
+  (has_power() ? job.shrink : job.decay) = static_cast<T>(weight_decay_ * (has_power() ? rate : 1));
   if (!has_power()) return job;
   // Adam's corrections for its zero start, moved out of the loop.
   const auto steps = static_cast<double>(++steps_);
@@ -40,9 +43,9 @@ FlatDescent::FlatDescent(const Vector& initial, const TrainOptions& options, dou
   std::ranges::copy(initial, rows_.row(kInitial));
 }
 
-void FlatDescent::step(const Vector& gradient, Vector& weights) {
+void FlatDescent::step(const Vector& gradient, double share, Vector& weights) {
   std::ranges::copy(gradient, rows_.row(kGradient));
-  simd::Update<double> job = rule_.next<double>();
+  simd::Update<double> job = rule_.next<double>(share);
   job.size = round_up(rows_.cols(), simd::kPadding<double>);
   job.gradient = rows_.row(kGradient);
   job.initial = rows_.row(kInitial);
@@ -89,9 +92,9 @@ void Descent<T>::add_pieces(Index layer, Padded<T> LayerArrays<T>::* array,
 }
 
 template <class T>
-void Descent<T>::step(const Arrays<T>& gradient) {
+void Descent<T>::step(const Arrays<T>& gradient, double share) {
   if (rule_.has_velocity() && velocity_.empty()) velocity_ = zero_arrays<T>(model_.layers);
-  const simd::Update<T> job = rule_.next<T>();
+  const simd::Update<T> job = rule_.next<T>(share);
   parallel_for(std::ssize(tasks_), threads_, [&](Index task, int /*worker*/) {
     for (const Piece& piece : tasks_[task]) update(piece, gradient, job);
   });

@@ -20,12 +20,13 @@ class StepRule {
   [[nodiscard]] bool has_velocity() const { return stride_.momentum > 0; }
   [[nodiscard]] bool has_power() const { return optimizer_ == Optimizer::adam; }
   void retune(const Stride& stride) { stride_ = stride; }
-  /// The next step's update, without its arrays.
+  /// The next step's update, without its arrays, at this share of the rate.
   template <class T>
-  simd::Update<T> next();
+  simd::Update<T> next(double share);
 
  private:
   Optimizer optimizer_;
+  double weight_decay_;
   Stride stride_;
   Index steps_ = 0;
 };
@@ -34,7 +35,7 @@ class StepRule {
 class FlatDescent {
  public:
   FlatDescent(const Vector& initial, const TrainOptions& options, double rate);
-  void step(const Vector& gradient, Vector& weights);
+  void step(const Vector& gradient, double share, Vector& weights);
   [[nodiscard]] StepRule& rule() { return rule_; }
 
  private:
@@ -51,7 +52,7 @@ class Descent {
   Descent(Model<T>& model, const TrainOptions& options, double rate, int threads,
           Index units_per_task);
 
-  void step(const Arrays<T>& gradient);
+  void step(const Arrays<T>& gradient, double share);
   [[nodiscard]] StepRule& rule() { return rule_; }
 
   /// The change of each parameter so far, without its multiplier.

@@ -2,8 +2,8 @@
 
 #include <memory>
 
+#include "dynamics/objective.hpp"
 #include "model/model.hpp"
-#include "train/objective.hpp"
 
 namespace tangentia {
 

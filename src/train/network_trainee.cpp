@@ -46,7 +46,7 @@ class TypedTrainee final : public Trainee {
   }
 
   void retune(const Stride& stride) override { descent_.rule().retune(stride); }
-  void descend() override { descent_.step(gradient_); }
+  void descend(double share) override { descent_.step(gradient_, share); }
 
   [[nodiscard]] Matrix test_outputs() const override {
     Matrix outputs = outputs_of<T>(model_, Padded<T>(test_x_).view(), {threads_});

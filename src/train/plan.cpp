@@ -5,6 +5,7 @@
 
 #include "core/random.hpp"
 #include "core/require.hpp"
+#include "dynamics/rule.hpp"
 #include "linalg/lanczos.hpp"
 #include "model/encoding.hpp"
 #include "model/passes.hpp"
@@ -14,7 +15,6 @@
 namespace tangentia {
 namespace {
 
-constexpr double kAdamRate = 1e-3;
 // The top eigenvalue of G / n comes from at most this many of its rows.
 constexpr Index kRatePoints = 8192;
 constexpr Index kRoundingPoints = 48;
@@ -77,8 +77,8 @@ bool float32_suffices(const Network& network, MatrixView x, MatrixView y, const 
 
 }  // namespace
 
-Engine engine_for(const Network& network, MatrixView x, Index outputs) {
-  return has_encoding(network) ? Engine::dense : choose_engine(network, x, outputs, x.rows(), {});
+Engine engine_for(const Network& network, MatrixView x, Index outputs, Index batch_size) {
+  return has_encoding(network) ? Engine::dense : choose_engine(network, x, outputs, batch_size, {});
 }
 
 // The factors are fitted to the steps in docs/performance.md.
@@ -101,41 +101,27 @@ void check_training(MatrixView y, Index test_points, const TrainOptions& options
   require_target(y, y.rows());
   require(is_trainable_size(y), "the target has the norm ", norm(y),
           ", whose square is too near the limits of double precision to train on; scale it");
-  check_schedule(options.learning_rate, options.steps, options.tolerance, options.at);
-  for (const Index step : options.snapshots)
-    require_within(step, 0, kMaxSteps, "a snapshot's step");
-  require_non_negative(options.target_loss, "the target loss");
+  check_rule(options);
   require(describes_training({options.kernel}), "no network trains with this kernel");
-  require_momentum(options.momentum);
-  require(options.momentum == 0 || options.optimizer == Optimizer::gd,
-          "Adam has a momentum of its own; leave the momentum out");
-  require_within(options.batch_size, 0, kMaxSteps, "the batch size");
-  if (options.loss == Loss::cross_entropy) require_probabilities(y, "the target");
   for (const Matrix& meter : options.components) {
     require_data(meter, "a component");
     require(meter.cols() == y.rows(), "a component has ", meter.cols(), " columns but there are ",
             y.rows(), " points");
   }
   check_test_target(options.test_y, test_points, y.cols());
-  if (options.loss == Loss::cross_entropy && options.test_y.rows() > 0)
-    require_probabilities(options.test_y, "the test target");
+  if (options.loss == Loss::cross_entropy) require_probabilities(y, options.test_y);
 }
 
-// The rate is half of the limit 2 (1 + momentum) / λ. A mini-batch's own λ exceeds the whole set's
-// by up to its largest K(x,x) / batch size, and momentum amplifies that noise instead of damping
-// it.
 Plan plan_steps(MatrixView y, const TrainOptions& options,
                 const std::function<Curvature()>& curvature) {
-  Plan plan{
-      .batch_size = options.batch_size > 0 ? std::min(options.batch_size, y.rows()) : y.rows(),
-      .rate = options.learning_rate.value_or(kAdamRate)};
+  const Batches batches(y, options.batch_size, options.loss);
+  Plan plan{.batch_size = batches.size(),
+            .rate = options.learning_rate.value_or(kAdamRate),
+            .step_share = static_cast<double>(batches.size()) / static_cast<double>(y.rows())};
   if (options.learning_rate || options.optimizer == Optimizer::adam) return plan;
-  const auto [top, longest, fitted_top] = curvature();
-  require_learnable(top);
-  const auto batch = static_cast<double>(plan.batch_size);
-  const double noise = plan.batch_size < y.rows() ? longest / batch / (1 - options.momentum) : 0;
-  plan.rate = 1 / (loss_weight(options.loss, plan.batch_size, y.cols()) * batch *
-                   (1 / default_pull(top, fitted_top, options.momentum) + noise));
+  const Curvature found = curvature();
+  require_learnable(found.top);
+  plan.rate = default_rate(found, batches, options.momentum, options.weight_decay);
   return plan;
 }
 
@@ -150,8 +136,9 @@ Plan plan_network(const Network& network, const Weights& initial, MatrixView x, 
              float32_suffices(network, x, y, initial, plan.rate, options.tolerance)) {
     plan.precision = Precision::float32;
   }
-  plan.step_seconds = step_seconds(size_layers(network, x.cols(), y.cols()), plan.batch_size,
-                                   plan.engine, plan.precision);
+  const std::vector<SizedLayer> layers = size_layers(network, x.cols(), y.cols());
+  plan.step_seconds = step_seconds(layers, plan.batch_size, plan.engine, plan.precision);
+  plan.step_share = plan.step_seconds / step_seconds(layers, x.rows(), plan.engine, plan.precision);
   return plan;
 }
 

@@ -1,5 +1,6 @@
 #pragma once
 
+#include "dynamics/batches.hpp"
 #include "model/sized_layers.hpp"
 #include "tangentia/train.hpp"
 
@@ -12,10 +13,12 @@ struct Plan {
   Engine engine = Engine::dense;
   Precision precision = Precision::float64;
   double step_seconds = 0;  ///< As the function below counts them, or 0 for a user's own model.
+  /// A step costs as much as this share of a step on the full batch.
+  double step_share = 1;
 };
 
-/// The fastest for a full batch. `x` is not yet encoded.
-Engine engine_for(const Network& network, MatrixView x, Index outputs);
+/// The fastest. `x` is not yet encoded.
+Engine engine_for(const Network& network, MatrixView x, Index outputs, Index batch_size);
 
 /// About the seconds of two cores that a step takes, from a count of its operations.
 double step_seconds(std::span<const SizedLayer> layers, Index points, Engine engine,
@@ -26,13 +29,6 @@ inline bool is_trainable_size(MatrixView y) { return norm(y) > 1e-100 && norm(y)
 
 /// Checks what a run of any model takes.
 void check_training(MatrixView y, Index test_points, const TrainOptions& options);
-
-/// Of the initial tangent kernel.
-struct Curvature {
-  double top;      ///< The top eigenvalue of G / n.
-  double longest;  ///< The largest K(x,x), or more.
-  double fitted_top = 0;
-};
 
 /// The batch size and the rate. `curvature` is asked only if the default rate needs it.
 Plan plan_steps(MatrixView y, const TrainOptions& options,

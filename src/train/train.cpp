@@ -7,7 +7,9 @@
 #include "backend/cpu/parallel.hpp"
 #include "backend/cpu/vectors.hpp"
 #include "core/require.hpp"
+#include "dynamics/schedule.hpp"
 #include "tangentia/differentiable.hpp"
+#include "train/goal.hpp"
 #include "train/trainee.hpp"
 
 namespace tangentia {
@@ -18,8 +20,6 @@ using Clock = std::chrono::steady_clock;
 constexpr Index kMostRestarts = 20;
 // The first steps run on cold caches; the fastest of this many sets the pace.
 constexpr Index kPaceSteps = 4;
-// With mini-batches, checks of all points are at least this share of the steps so far apart.
-constexpr Index kCheckShare = 20;
 
 double seconds_since(Clock::time_point start) {
   return std::chrono::duration<double>(Clock::now() - start).count();
@@ -45,13 +45,14 @@ class Run {
         trainee_(model.trainee(y, options, execution)),
         points_(y.rows()),
         target_norm_(norm(y)),
-        curve_steps_(sorted(options.at.empty() ? log_spaced_steps(options.steps) : options.at)),
+        goal_(y, options),
         snapshot_steps_(sorted(options.snapshots)),
         result_{.learning_rate = trainee_->plan().rate,
                 .engine = trainee_->plan().engine,
                 .precision = trainee_->plan().precision} {}
 
   Training to_the_end() && {
+    const RateSchedule schedule(options_);
     double seconds = 0;
     double pace = HUGE_VAL;
     for (Index& step = result_.steps;; ++step) {
@@ -64,7 +65,7 @@ class Run {
         break;
       }
       const Clock::time_point resumed = Clock::now();
-      trainee_->descend();
+      trainee_->descend(schedule.share(static_cast<double>(step)));
       spent += seconds_since(resumed);
       seconds += spent;
       pace = std::min(pace, spent);
@@ -75,51 +76,31 @@ class Run {
   }
 
  private:
-  // For a mini-batch, an estimate.
-  [[nodiscard]] double residual_of(const Objective& points) const {
-    const double share = static_cast<double>(points.size()) / static_cast<double>(points_);
-    return norm(points.residuals()) / (target_norm_ * std::sqrt(share));
-  }
-
-  [[nodiscard]] bool meets_tolerance(double residual) const {
-    return options_.tolerance > 0 && residual <= options_.tolerance;
-  }
-
-  [[nodiscard]] bool meets_goal(const Objective& points, double residual) const {
-    return meets_tolerance(residual) ||
-           (options_.target_loss > 0 && points.loss() <= options_.target_loss);
-  }
-
   // Records what is due at the current step, and says whether to stop there.
   std::optional<StopReason> look(const Objective& batch) {
     const Index step = result_.steps;
-    double residual = residual_of(batch);
+    double residual = goal_.residual_of(batch);
     if (step == 0) ceiling_ = kDivergence * std::max(residual, 1.0);
     if (!(residual < ceiling_)) return StopReason::diverged;
 
-    const bool on_curve = std::ranges::binary_search(curve_steps_, step);
-    const bool promising = meets_goal(batch, residual);
+    const bool on_curve = goal_.is_on_curve(step);
     const bool is_whole = batch.size() == points_;
     const bool last = step == options_.steps;
     const double done = static_cast<double>(step) / static_cast<double>(options_.steps + 1);
     const bool cancelled = !keep_going(execution_, "training", done);
     if (std::ranges::binary_search(snapshot_steps_, step)) take_snapshot();
-    if (!is_whole && step > 0 && !on_curve && !last && !cancelled &&
-        !(promising && step >= next_check_)) {
-      return std::nullopt;
-    }
+    if (!goal_.looks(step, batch, residual) && !last && !cancelled) return std::nullopt;
 
     const Objective& whole = trainee_->whole();
-    next_check_ = step + 1 + step / kCheckShare;
-    if (!is_whole) residual = residual_of(whole);
+    if (!is_whole) residual = goal_.residual_of(whole);
     if (!(residual < ceiling_)) return StopReason::diverged;
     result_.peak_residual = std::max(result_.peak_residual, residual);
-    if (meets_tolerance(residual)) result_.steps_to_tolerance = step;
+    if (goal_.meets_tolerance(residual)) result_.steps_to_tolerance = step;
     follow_components(whole);
     std::optional<StopReason> stop;
     if (cancelled) stop = StopReason::cancelled;
     if (last) stop = StopReason::out_of_steps;
-    if (meets_goal(whole, residual)) stop = StopReason::converged;
+    if (goal_.is_met(whole, residual)) stop = StopReason::converged;
     if (!on_curve && !stop) return std::nullopt;
 
     const std::optional<Reading> reading = read(whole);
@@ -189,12 +170,11 @@ class Run {
   std::unique_ptr<Trainee> trainee_;
   Index points_;
   double target_norm_;
-  std::vector<Index> curve_steps_;
+  Goal goal_;
   std::vector<Index> snapshot_steps_;
   Vector components_;
   Vector initial_components_;
   double ceiling_ = 0;
-  Index next_check_ = 0;
   Training result_;
 };
 

@@ -61,7 +61,7 @@ class ModelTrainee final : public Trainee {
   }
 
   void retune(const Stride& stride) override { descent_.rule().retune(stride); }
-  void descend() override { descent_.step(gradient_, weights_); }
+  void descend(double share) override { descent_.step(gradient_, share, weights_); }
 
   const Objective& whole() override {
     if (!is_full_batch()) slopes(whole_, training_);

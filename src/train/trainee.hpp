@@ -3,8 +3,8 @@
 #include <memory>
 
 #include "core/random.hpp"
+#include "dynamics/objective.hpp"
 #include "train/descent.hpp"
-#include "train/objective.hpp"
 #include "train/plan.hpp"
 
 namespace tangentia {
@@ -21,8 +21,8 @@ class Trainee {
   [[nodiscard]] const Plan& plan() const { return plan_; }
   /// Finds the gradient on the next batch, and returns that batch with its residuals.
   virtual const Objective& differentiate() = 0;
-  /// Takes a step along that gradient.
-  virtual void descend() = 0;
+  /// Takes a step along that gradient, at this share of the rate.
+  virtual void descend(double share) = 0;
   /// Changes the later steps of gradient descent. The velocity carries over.
   virtual void retune(const Stride& stride) = 0;
   /// All training points, with their residuals at the weights of the last `differentiate`.

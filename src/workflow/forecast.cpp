@@ -1,8 +1,9 @@
-
+#include "dynamics/rule.hpp"
 #include "workflow/forecast_words.hpp"
 #include "workflow/frequency_words.hpp"
 #include "workflow/function_chart.hpp"
 #include "workflow/real_words.hpp"
+#include "workflow/rule_words.hpp"
 #include "workflow/settings.hpp"
 #include "workflow/training.hpp"
 #include "workflow/workflows.hpp"
@@ -34,6 +35,7 @@ TextTable comparison_table(const Forecast& expected, const Training& trained, bo
 std::vector<std::string> describe_agreement(const Agreement& agreement, const Forecast& expected,
                                             const Training& trained, const Network& network) {
   std::vector<std::string> lines;
+  if (expected.status == ForecastStatus::none) return lines;
   if (agreement.ratio) {
     lines.push_back(std::format("Training took {:.3g} times the steps of the kernel's forecast.",
                                 *agreement.ratio));
@@ -46,9 +48,12 @@ std::vector<std::string> describe_agreement(const Agreement& agreement, const Fo
   } else if (agreement.follows) {
     lines.emplace_back("The network follows the kernel's forecast.");
   } else {
-    lines.push_back(std::format(
-        "Training parts from the kernel's forecast{}: the network leaves the linear regime.",
-        agreement.parted_at ? " by step " + with_commas(*agreement.parted_at) : ""));
+    lines.push_back(
+        std::format("Training parts from the kernel's forecast{}: {}.",
+                    agreement.parted_at ? " by step " + with_commas(*agreement.parted_at) : "",
+                    expected.epoch_steps > 1
+                        ? "that is a mean over the orders of the batches, and for the linear regime"
+                        : "the network leaves the linear regime"));
     lines.append_range(
         describe_remedies(network, trained.last ? trained.last->distance : std::nullopt));
   }
@@ -66,7 +71,8 @@ void verify(const Request& request, TrainOptions settings, ForecastResult& expec
   const std::optional<Index> end = real ? real->steps_to_tolerance : expected.steps_to_tolerance;
   settings.snapshots = charted_steps(request, end.value_or(settings.steps));
   Training trained = train_aloud(request, settings);
-  const Agreement& agreement = expected.agreement.emplace(compare(expected, trained));
+  const Agreement agreement = compare(expected, trained);
+  if (expected.status != ForecastStatus::none) expected.agreement = agreement;
   std::vector<std::string> lines =
       describe_agreement(agreement, expected, trained, request.net.network);
   if (real) answer.notes.append_range(std::exchange(lines, {}));
@@ -146,21 +152,26 @@ Answer run_forecast(const Request& request) {
   const Network& network = request.net.network;
   ForecastOptions settings = forecast_options(request);
   request.given.take("repeats", settings.repeats);
-  if (!settings.trust || !describes_training(settings.kernel) || settings.tolerance == 0)
+  if (!settings.trust || !describes_training(settings.kernel) || GoalWords(settings).value == 0)
     request.given.refuse_any({"repeats"}, "needs the real network's steps to a tolerance");
   const bool verifies = request.given.get<bool>("verify").value_or(false);
   const TrainOptions training = verifies ? train_options(request) : TrainOptions{};
-  check_curve(request,
-              (settings.trust ? 2 : 1) * (problem.test_y.rows() > 0 ? 9 : 3) + (verifies ? 22 : 0));
+  check_curve(request, (settings.trust ? 2 : 1) * (problem.test_y.rows() > 0 ? 9 : 3) *
+                               (settings.loss == Loss::cross_entropy ? 2 : 1) +
+                           (verifies ? 22 : 0));
   Answer answer = begin_answer(request);
-  if (!verifies && settings.snapshots.empty())
+  if (!verifies && settings.snapshots.empty() && settings.optimizer == Optimizer::gd)
     settings.snapshots = charted_steps(request, std::min<Index>(settings.steps, 2000));
   const std::optional<SphereData> sphere =
-      has_sphere_spectrum(network, settings.kernel) ? sphere_data(request, answer) : std::nullopt;
+      is_plain(settings) && has_sphere_spectrum(network, settings.kernel)
+          ? sphere_data(request, answer)
+          : std::nullopt;
   if (!sphere) {
-    request.given.refuse_any({"max_frequency"},
-                             "needs points on a sphere, and an infinite-width kernel");
+    request.given.refuse_any(
+        {"max_frequency"},
+        "needs points on a sphere, an infinite-width kernel, and plain full-batch descent");
   }
+  if (settings.optimizer == Optimizer::adam && !request.is_first_rank()) return answer;
   settings.trust &= request.is_first_rank();
   const Stopwatch stopwatch;
   ForecastResult result{problem.gram != nullptr
@@ -173,10 +184,17 @@ Answer run_forecast(const Request& request) {
   if (!request.is_first_rank()) return answer;
 
   describe_forecast(request, result, settings, answer);
-  answer.notes.push_back(std::format("Method: {} kernel, {} loss, accuracy {:g}; {} in {}, {}.",
-                                     name_of(settings.kernel.kind), name_of(settings.loss),
-                                     settings.accuracy, counted(result.products, "product"),
-                                     name_of(result.precision), duration(seconds)));
+  if (!is_plain(settings)) {
+    answer.notes.push_back(std::format("Rule: {}, learning rate {:.6g}, {} loss.",
+                                       describe_rule(settings), result.learning_rate,
+                                       name_of(settings.loss)));
+  }
+  if (result.status != ForecastStatus::none) {
+    answer.notes.push_back(std::format("Method: {} kernel, {} loss, accuracy {:g}; {} in {}, {}.",
+                                       name_of(settings.kernel.kind), name_of(settings.loss),
+                                       settings.accuracy, counted(result.products, "product"),
+                                       name_of(result.precision), duration(seconds)));
+  }
   add_function_chart(problem, result.snapshots, answer);
   if (sphere) describe_frequencies(request, *sphere, problem.x.rows(), settings, result, answer);
   if (verifies && !answer.cancelled) verify(request, training, result, answer);

@@ -5,13 +5,14 @@ namespace {
 
 Record test_record(const TestPoint& point) {
   return Record{{"step", point.step}, {"residual", point.residual}, {"error", point.error}}
-      .add_present({{"accuracy", point.accuracy}});
+      .add_present({{"loss", point.loss}, {"accuracy", point.accuracy}});
 }
 
 template <class Result>
 Table curve_rows(const Result& result) {
   return tabulate(result.curve, [](const CurvePoint& point) {
-    return Record{{"step", point.step}, {"residual", point.residual}, {"error", point.error}};
+    return Record{{"step", point.step}, {"residual", point.residual}, {"error", point.error}}
+        .add_present({{"loss", point.loss}, {"accuracy", point.accuracy}});
   });
 }
 
@@ -30,6 +31,29 @@ Table energy_rows(const Forecast& result) {
   });
 }
 
+std::optional<Table> batch_rows(const Forecast& result) {
+  if (result.batch_sizes.empty()) return std::nullopt;
+  return tabulate(result.batch_sizes, [](const BatchChoice& choice) {
+    return Record{{"batch_size", choice.size},
+                  {"learning_rate", choice.learning_rate},
+                  {"steps", choice.steps},
+                  {"epochs", choice.epochs}};
+  });
+}
+
+std::optional<double> in_epochs(std::optional<Index> steps, Index epoch_steps) {
+  return steps.transform(
+      [&](Index count) { return static_cast<double>(count) / static_cast<double>(epoch_steps); });
+}
+
+// Adam has no kernel answer.
+template <class T>
+auto of_kernel(T Forecast::* member) {
+  return [member](ForecastResult& result) {
+    return result.status == ForecastStatus::none ? std::nullopt : std::optional(result.*member);
+  };
+}
+
 Record trust_record(const Trust& trust) {
   return {{"limit", trust.limit},
           {"points", trust.points},
@@ -43,10 +67,12 @@ std::optional<Record> moved_snapshots(Forecast& result) {
 
 }  // namespace
 
-const FieldTable<const RealForecast>& real_fields() {
-  using R = const RealForecast;
+const FieldTable<const RealResult>& real_fields() {
+  using R = const RealResult;
   static const FieldTable<R> fields{
       {"steps_to_tolerance", &R::steps_to_tolerance, "The first step at or below the tolerance"},
+      {"epochs_to_tolerance", [](R& r) { return in_epochs(r.steps_to_tolerance, r.epoch_steps); },
+       "The same in passes over the points"},
       {"interval", [](R& r) { return List{r.interval.lower, r.interval.upper}; },
        "The least and the most steps that it should take; the latter may be null"},
       {"repeats", [](R& r) { return List(r.repeats.begin(), r.repeats.end()); },
@@ -77,7 +103,8 @@ void add_forecast_fields(ForecastResult& result, const Request& request, Answer&
   if (result.real) {
     Answer& part = *result.real_part.emplace(std::make_shared<Answer>());
     part.lines = result.real_lines;
-    add_fields(real_fields(), std::as_const(*result.real), request, part);
+    const RealResult real{*result.real, result.epoch_steps};
+    add_fields(real_fields(), real, request, part);
   }
   add_fields(forecast_fields(), result, request, answer);
 }
@@ -91,13 +118,20 @@ const FieldTable<ForecastResult>& forecast_fields() {
        "RealForecast | None"},
       {"why_no_real", [](R& r) { return r.real ? std::nullopt : std::optional(r.why_no_real); },
        "The reason, if there is none"},
-      {"status", &R::status, "converges, never, unstable or unresolved"},
+      {"status", &R::status, "converges, never, unstable, unresolved, or none under Adam"},
       {"limit", &R::limit, "What kept it from the tolerance or from the curve's end, or none"},
       {"learning_rate", &R::learning_rate, "That of the forecast"},
-      {"max_learning_rate", &R::max_learning_rate, "Rates below it are stable"},
-      {"top_eigenvalue", &R::top_eigenvalue, "Of G / n"},
+      {"max_learning_rate", of_kernel(&R::max_learning_rate), "Rates below it are stable"},
+      {"top_eigenvalue", of_kernel(&R::top_eigenvalue), "Of G / n"},
       {"tolerance", &R::tolerance, "The residual to reach"},
       {"steps_to_tolerance", &R::steps_to_tolerance, "The first step at or below the tolerance"},
+      {"epochs_to_tolerance", [](R& r) { return in_epochs(r.steps_to_tolerance, r.epoch_steps); },
+       "The same in passes over the points"},
+      {"steps_per_epoch", &R::epoch_steps, "1 for the full batch"},
+      {"critical_batch_size", &R::critical_batch_size, "Larger batches than this save few steps",
+       if_present},
+      {"batch_sizes", batch_rows, "The steps and epochs of each, at its best constant rate",
+       if_present},
       {"steps_to_stay", &R::steps_to_stay, "With momentum, it stays there from this step on"},
       {"steps_error", &R::steps_error, "An estimated bound on the error of the steps"},
       {"steps_lower_bound", &R::steps_lower_bound, "If unresolved, it takes more steps than this"},

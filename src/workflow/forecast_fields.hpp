@@ -17,8 +17,12 @@ struct ForecastResult : Forecast {
   std::optional<Part> real_part{};
 };
 
+struct RealResult : RealForecast {
+  Index epoch_steps = 1;
+};
+
 const FieldTable<ForecastResult>& forecast_fields();
-const FieldTable<const RealForecast>& real_fields();
+const FieldTable<const RealResult>& real_fields();
 
 /// Adds both.
 void add_forecast_fields(ForecastResult& result, const Request& request, Answer& answer);

@@ -4,6 +4,7 @@
 #include <map>
 
 #include "workflow/real_words.hpp"
+#include "workflow/rule_words.hpp"
 
 namespace tangentia::workflow {
 namespace {
@@ -32,7 +33,10 @@ std::string explain(const Forecast& result, const ForecastOptions& settings) {
 std::string linear_name(const ForecastOptions& settings) {
   switch (settings.kernel.kind) {
     case KernelKind::finite: return "the linearised network";
-    case KernelKind::ntk: return "the infinitely wide network";
+    // Weight decay changes the kernel even of an infinitely wide network.
+    case KernelKind::ntk:
+      return settings.weight_decay > 0 ? "the linearised wide network"
+                                       : "the infinitely wide network";
     default: return "the linear model";
   }
 }
@@ -128,8 +132,14 @@ bool has_point_at_kink(const Network& network, MatrixView x) {
 std::vector<std::string> linear_details(const Request& request, const Forecast& result,
                                         const ForecastOptions& settings) {
   std::vector<std::string> lines;
+  if (result.status == ForecastStatus::none) return lines;
+  if (result.critical_batch_size) {
+    lines.push_back(std::format("Batches of more than about {} save the kernel few steps.",
+                                with_commas(*result.critical_batch_size)));
+  }
   if (result.status == ForecastStatus::unstable) return lines;
-  if (result.status == ForecastStatus::unresolved && settings.tolerance > 0)
+  if (result.status == ForecastStatus::unresolved && GoalWords(settings).value > 0 &&
+      (result.limit != ForecastLimit::steps || settings.schedule == Schedule::constant))
     lines.push_back(std::format("The kernel cannot say how many steps it takes: {}.",
                                 explain(result, settings)));
   if (result.steps_to_stay > result.steps_to_tolerance) {
@@ -138,9 +148,14 @@ std::vector<std::string> linear_details(const Request& request, const Forecast& 
         with_commas(result.steps_to_stay.value_or(0))));
   }
   if (result.best) lines.push_back(describe_best(result, *result.best, settings));
-  lines.push_back(std::format("The learning rate is {:.6g}; the kernel's stable limit is {:.6g}.",
-                              result.learning_rate, result.max_learning_rate));
-  if (!result.real || result.floor > 1.001 * result.real->floor)
+  lines.push_back(std::format(
+      "The learning rate is {:.6g}; the kernel's stable limit{} is {:.6g}.", result.learning_rate,
+      result.epoch_steps > 1 ? " for these batches" : "", result.max_learning_rate));
+  if (result.epoch_steps > 1 && settings.loss == Loss::cross_entropy)
+    lines.emplace_back(
+        "Under the cross-entropy, the kernel's answer leaves out the batches' noise.");
+  const bool has_floor = settings.loss != Loss::cross_entropy && settings.weight_decay == 0;
+  if (has_floor && (!result.real || result.floor > 1.001 * result.real->floor))
     lines.push_back(describe_floor(result.floor));
   if (has_point_at_kink(request.net.network, request.problem.x)) {
     lines.emplace_back(
@@ -159,17 +174,21 @@ std::vector<std::string> linear_details(const Request& request, const Forecast& 
   return lines;
 }
 
-// Both networks side by side, for each decade and the last step, unless the user chose the steps.
-TextTable real_table(const Forecast& result, const RealForecast& real,
-                     const ForecastOptions& settings, bool in_full) {
+// The networks side by side, for each decade and the last step, unless the user chose the steps.
+TextTable side_by_side(const Forecast& result, const ForecastOptions& settings, bool in_full) {
   const bool chosen = !settings.at.empty();
+  const RealForecast none;
+  const RealForecast& real = result.real ? *result.real : none;
+  const Curve& leading = real.curve.empty() ? result.curve : real.curve;
+  const Index last = leading.empty() ? 0 : leading.back().step;
   TextTable table{{"step"}};
   std::map<Index, std::size_t> rows;
   for (const Curve* curve : {&real.curve, &result.curve}) {
     for (const CurvePoint& point : *curve) {
       if (!in_full && table.size() > kMostShownRows) break;
-      const bool shown = chosen || (is_decade(point.step) &&
-                                    point.step / 10 < std::max<Index>(real.curve.back().step, 1));
+      const bool shown = chosen ||
+                         (is_decade(point.step) && point.step / 10 < std::max<Index>(last, 1)) ||
+                         (point.step == settings.steps && last == settings.steps);
       if (shown && rows.emplace(point.step, table.size()).second)
         table.push_back({with_commas(point.step)});
     }
@@ -179,43 +198,58 @@ TextTable real_table(const Forecast& result, const RealForecast& real,
     for (auto& row : table) row.emplace_back("-");
     table[0].back() = heading;
     for (const auto& point : points) {
-      if (rows.contains(point.step))
-        table[rows[point.step]].back() = shown_residual({point.step, point.residual, point.error});
+      if (!rows.contains(point.step)) continue;
+      table[rows[point.step]].back() =
+          point.loss ? std::format("{:#.3g} ({})", *point.loss, percent(point.accuracy.value_or(0)))
+                     : shown_residual({point.step, point.residual, point.error});
     }
   };
-  const std::string linear =
-      settings.kernel.kind == KernelKind::finite ? "linearised" : "infinitely wide";
-  add_column("your network", real.curve);
-  add_column("its test residual", real.test_curve);
-  add_column(linear, result.curve);
-  add_column("its test residual", result.test_curve);
+  const bool has_loss = settings.loss == Loss::cross_entropy;
+  const bool is_wide = settings.kernel.kind == KernelKind::ntk && settings.weight_decay == 0;
+  const std::string aside = has_loss ? ": loss (accuracy)" : "";
+  const std::string test = has_loss ? "on test points" : "its test residual";
+  add_column("your network" + aside, real.curve);
+  add_column(test, real.test_curve);
+  add_column((is_wide ? "infinitely wide" : "linearised") + (real.curve.empty() ? aside : ""),
+             result.curve);
+  add_column(test, result.test_curve);
   return table;
 }
 
 }  // namespace
 
 std::string describe_linear(const Forecast& result, const ForecastOptions& settings) {
-  const double tolerance = settings.tolerance;
+  const GoalWords goal(settings);
   const std::string name = linear_name(settings);
+  if (result.status == ForecastStatus::none)
+    return "No kernel describes Adam, so only training can answer.";
   if (result.status == ForecastStatus::unstable) {
-    return std::format("For {}, the learning rate {:.6g} is unstable: it must be below {:.6g}.",
-                       name, result.learning_rate, result.max_learning_rate);
+    return std::format("For {}, the learning rate {:.6g} is {} below {:.6g}.", name,
+                       result.learning_rate,
+                       result.epoch_steps > 1 ? "not safe with these batches: it should be"
+                                              : "unstable: it must be",
+                       result.max_learning_rate);
   }
-  if (tolerance == 0 && !result.curve.empty()) {
-    return std::format("For {}, the residual is {:.3g} after {}.", name,
-                       result.curve.back().residual, counted(result.curve.back().step, "step"));
+  const bool has_ended = settings.schedule != Schedule::constant && !result.steps_to_tolerance &&
+                         result.resolved_steps >= settings.steps;
+  if ((goal.value == 0 || has_ended) && !result.curve.empty()) {
+    const CurvePoint& last = has_ended ? result.path.back() : result.curve.back();
+    return std::format("For {}, the {} after {}.", name, describe_state(last),
+                       counted(last.step, "step"));
   }
   if (result.status == ForecastStatus::never)
-    return std::format("For {}, the residual never falls to {:g}.", name, tolerance);
+    return std::format("For {}, the {} never falls to {:g}.", name, goal.name, goal.value);
   if (result.steps_to_tolerance) {
     const Index steps = *result.steps_to_tolerance;
     return std::format(
-        "For {}, the residual falls to {:g} after {}{}{}.", name, tolerance, counted(steps, "step"),
+        "For {}, the {} falls to {:g} after {}{}{}{}.", name, goal.name, goal.value,
+        counted(steps, "step"),
         result.steps_error > 0 ? " (+/- " + with_commas(result.steps_error) + ")" : "",
+        result.epoch_steps > 1 ? ", or " + epochs_of(steps, result.epoch_steps) : "",
         steps > settings.steps ? ", beyond the budget" : "");
   }
-  return std::format("For {}, the residual needs more than {} to fall to {:g}.", name,
-                     counted(result.steps_lower_bound.value_or(0), "step"), tolerance);
+  return std::format("For {}, the {} needs more than {} to fall to {:g}.", name, goal.name,
+                     counted(result.steps_lower_bound.value_or(0), "step"), goal.value);
 }
 
 std::string shown_residual(const CurvePoint& point) {
@@ -225,7 +259,8 @@ std::string shown_residual(const CurvePoint& point) {
 
 void describe_forecast(const Request& request, ForecastResult& result,
                        const ForecastOptions& settings, Answer& answer) {
-  if (result.real) answer.lines = result.real_lines = describe_real(*result.real, settings);
+  if (result.real)
+    answer.lines = result.real_lines = describe_real(*result.real, result.epoch_steps, settings);
   answer.lines.push_back(describe_linear(result, settings) +
                          (result.trust ? " " + describe_horizon(*result.trust) : ""));
   // Beside the real network's answer, the rest is detail.
@@ -239,15 +274,15 @@ void describe_forecast(const Request& request, ForecastResult& result,
     answer.notes.push_back(describe_real_method(*result.real));
   if (!result.real && settings.trust)
     answer.notes.push_back(std::format("No answer for a real network: {}.", result.why_no_real));
-  if (result.real && !result.real->curve.empty()) {
-    answer.tables.push_back(real_table(result, *result.real, settings, request.is_command));
-  } else if (result.status != ForecastStatus::unstable) {
+  if ((result.real && !result.real->curve.empty()) || !result.path.empty()) {
+    answer.tables.push_back(side_by_side(result, settings, request.is_command));
+  } else if (result.status != ForecastStatus::unstable && result.status != ForecastStatus::none) {
     answer.tables.push_back(curve_table(result, settings, request.is_command));
   }
   // Python can always plot, if only empty axes.
-  if (request.wants_charts &&
-      (result.status != ForecastStatus::unstable || result.real || !request.is_command))
-    answer.charts = {curve_chart(&result, nullptr), energy_chart(result)};
+  if (request.wants_charts && (result.status != ForecastStatus::unstable || result.real ||
+                               !result.batch_sizes.empty() || !request.is_command))
+    answer.charts = forecast_charts(result);
   answer.cancelled = result.limit == ForecastLimit::cancelled;
 }
 

@@ -2,6 +2,7 @@
 #include <numeric>
 
 #include "core/require.hpp"
+#include "dynamics/rule.hpp"
 #include "tangentia/predict.hpp"
 #include "workflow/function_chart.hpp"
 #include "workflow/settings.hpp"
@@ -113,6 +114,12 @@ PredictOptions predict_options(const Request& request, Answer& answer) {
   given.refuse_any({"tolerance", "precision", "max_products"},
                    "is for forecast; predict takes --steps and --accuracy");
   const ForecastOptions learning = forecast_options(request);
+  if (!is_plain(learning)) {
+    refuse(
+        "predict is for full-batch gradient descent at one rate on a squared loss; forecast and "
+        "train take Adam, mini-batches, weight decay, schedules, a target loss and the "
+        "cross-entropy");
+  }
   PredictOptions options{given.get<Index>("steps"), learning.learning_rate, learning.loss,
                          learning.momentum,         learning.accuracy,      learning.kernel};
   if (options.steps) {
@@ -174,7 +181,9 @@ void describe_prediction(const Problem& problem, const Predicted& result,
 
 Interface predict_interface() {
   return Interface(
-      hiding(forecast_table("until convergence"), {"tolerance", "precision", "max_products"}) +
+      hiding(forecast_table("until convergence"),
+             {"tolerance", "precision", "max_products", "optimizer", "batch_size", "weight_decay",
+              "schedule", "warmup", "target_loss"}) +
           under("Prediction",
                 {{"dense_limit", Type::count,
                   "Solve exactly up to this many points, or for variances; else iterate [10000]"},

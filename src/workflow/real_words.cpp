@@ -2,6 +2,8 @@
 
 #include <cmath>
 
+#include "workflow/rule_words.hpp"
+
 namespace tangentia::workflow {
 namespace {
 
@@ -33,41 +35,61 @@ std::string describe_real_best(const RealForecast& real, const TestPoint& best,
                      score);
 }
 
-std::string describe_steps_to_tolerance(const RealForecast& real, Index steps) {
-  const bool exact = real.interval.lower == real.interval.upper;
-  const std::string range =
-      exact ? ""
-            : std::format(" ({} to {})", with_commas(rounded_steps(real.interval.lower)),
-                          with_commas(rounded_steps(real.interval.upper.value_or(kMaxSteps))));
-  return std::format("Your network's residual falls to {:g} after {}{}{}.", real.tolerance,
-                     steps_of(steps, exact), range, training_time(real, steps));
+std::string describe_steps_to_goal(const RealForecast& real, Index steps, Index epoch_steps,
+                                   const GoalWords& goal) {
+  const auto [lower, upper] = real.interval;
+  std::vector<std::string> asides;
+  if (lower != upper) {
+    asides.push_back(with_commas(rounded_steps(lower)) +
+                     (upper ? " to " + with_commas(rounded_steps(*upper)) : " or more"));
+  }
+  if (epoch_steps > 1) asides.push_back(epochs_of(steps, epoch_steps));
+  return std::format("Your network's {} falls to {:g} after {}{}{}.", goal.name, goal.value,
+                     steps_of(steps, lower == upper),
+                     asides.empty() ? "" : " (" + joined(asides, "; ") + ")",
+                     training_time(real, steps));
 }
 
-std::string describe_last_residual(const RealForecast& real) {
+std::string describe_last_residual(const RealForecast& real, Index epoch_steps,
+                                   const ForecastOptions& settings) {
+  const GoalWords goal(settings);
   const CurvePoint& last = real.path.back();
   const bool exact = real.method == RealMethod::trained;
   const std::string state =
-      std::format("Your network's residual is {}{:.3g} after {}", exact ? "" : "about ",
-                  last.residual, steps_of(last.step, exact));
+      std::format("Your network's {} after {}{}", describe_state(last, exact ? "" : "about "),
+                  steps_of(last.step, exact),
+                  epoch_steps > 1 ? " (" + epochs_of(last.step, epoch_steps) + ")" : "");
   if (real.tolerance > 0 && real.tolerance <= real.floor) {
     return std::format(
         "{}. No network can take it below {:.3g}, because equal points have different targets.",
         state, real.floor);
   }
-  if (real.stalled) return state + ", and has stopped changing; a lower learning rate may help.";
-  if (real.tolerance == 0) return state + training_time(real, last.step) + ".";
-  return std::format("{}, which does not show when it reaches {:g}.", state, real.tolerance);
+  if (real.stalled) {
+    return std::format("{}, and has stopped changing; a lower {} may help.", state,
+                       settings.weight_decay > 0 ? "weight decay" : "learning rate");
+  }
+  if (goal.value == 0) return state + training_time(real, last.step) + ".";
+  if (settings.schedule != Schedule::constant && last.step >= settings.steps)
+    return std::format("{}, where the schedule ends; the goal was a {} of {:g}.", state, goal.name,
+                       goal.value);
+  return std::format(
+      "{}, which does not show when {} reaches {:g}.", state,
+      last.loss || settings.target_loss > 0 ? std::format("the {}", goal.name) : "it", goal.value);
 }
 
 std::optional<std::string> describe_real_limit(const RealForecast& real,
                                                const ForecastOptions& settings) {
+  const bool is_adam = settings.optimizer == Optimizer::adam;
   const std::string way =
       real.method == RealMethod::linear
-          ? "Your network is too large to follow here, so only the kernel answers"
-          : std::format("It was followed for {}, and anything later is an estimate",
-                        counted(real.followed_steps, "step"));
-  const bool ends_in_budget =
-      real.steps_to_tolerance.value_or(real.tolerance > 0 ? kMaxSteps : 0) <= settings.steps;
+          ? std::format("Your network is too large to follow here{}",
+                        is_adam ? "" : ", so only the kernel answers")
+          : std::format("It was followed for {}{}", counted(real.followed_steps, "step"),
+                        is_adam ? "" : ", and anything later is an estimate");
+  const bool ends_in_budget = real.steps_to_tolerance.value_or(
+                                  GoalWords(settings).value > 0 ? kMaxSteps : 0) <= settings.steps;
+  if (real.limit == RealLimit::steps && settings.schedule != Schedule::constant)
+    return std::nullopt;
   switch (real.limit) {
     case RealLimit::steps: return way + "; --steps raises that budget.";
     case RealLimit::effort:
@@ -85,7 +107,7 @@ std::string describe_repeats(const RealForecast& real) {
     if (one) steps.push_back(*one);
   }
   const std::string seeds = counted(std::ssize(real.repeats), "seed");
-  if (steps.empty()) return std::format("None of {} is seen to reach the tolerance.", seeds);
+  if (steps.empty()) return std::format("None of {} is seen to reach the goal.", seeds);
   std::ranges::sort(steps);
   const Index others = std::ssize(real.repeats) - std::ssize(steps);
   return std::format("Over {} it takes {} to {} steps, with a median of {}{}.", seeds,
@@ -101,7 +123,14 @@ std::string shown_score(const TestPoint& point) {
                      point.accuracy ? " (accuracy " + percent(*point.accuracy) + ")" : "");
 }
 
-std::vector<std::string> describe_real(const RealForecast& real, const ForecastOptions& settings) {
+std::string describe_state(const CurvePoint& point, std::string_view hedge) {
+  if (!point.loss) return std::format("residual is {}{:.3g}", hedge, point.residual);
+  return std::format("loss is {}{:.3g} (accuracy {}, residual {:.3g})", hedge, *point.loss,
+                     percent(point.accuracy.value_or(0)), point.residual);
+}
+
+std::vector<std::string> describe_real(const RealForecast& real, Index epoch_steps,
+                                       const ForecastOptions& settings) {
   std::vector<std::string> lines;
   if (real.diverged_at && !real.steps_to_tolerance) {
     lines.push_back(std::format("Your network diverges at step {}; lower the learning rate.",
@@ -109,8 +138,9 @@ std::vector<std::string> describe_real(const RealForecast& real, const ForecastO
   } else if (real.method != RealMethod::linear) {
     if (real.best) lines.push_back(describe_real_best(real, *real.best, settings));
     lines.push_back(real.steps_to_tolerance
-                        ? describe_steps_to_tolerance(real, *real.steps_to_tolerance)
-                        : describe_last_residual(real));
+                        ? describe_steps_to_goal(real, *real.steps_to_tolerance, epoch_steps,
+                                                 GoalWords(settings))
+                        : describe_last_residual(real, epoch_steps, settings));
   }
   std::vector<std::string> remarks;
   if (const auto limit = describe_real_limit(real, settings)) remarks.push_back(*limit);
@@ -128,7 +158,8 @@ std::string describe_real_method(const RealForecast& real) {
 }
 
 std::optional<std::string> compare_with_real(const RealForecast& real, const Training& trained) {
-  if (real.method == RealMethod::linear || !real.steps_to_tolerance || !trained.steps_to_tolerance)
+  if (real.method == RealMethod::linear || !real.steps_to_tolerance ||
+      trained.stop != StopReason::converged)
     return std::nullopt;
   if (trained.steps == *real.steps_to_tolerance) return "That is the step that was forecast.";
   return std::format("That is {:.3g} times the steps forecast for your network, {} the interval.",

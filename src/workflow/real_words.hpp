@@ -5,13 +5,17 @@
 namespace tangentia::workflow {
 
 /// The real network's answer, in at most three lines.
-std::vector<std::string> describe_real(const RealForecast& real, const ForecastOptions& settings);
+std::vector<std::string> describe_real(const RealForecast& real, Index epoch_steps,
+                                       const ForecastOptions& settings);
 
 /// How that answer was found.
 std::string describe_real_method(const RealForecast& real);
 
 /// How a run of training bears it out, if both reached the tolerance.
 std::optional<std::string> compare_with_real(const RealForecast& real, const Training& trained);
+
+/// Such as "residual is 0.2", with the `hedge` before the number.
+std::string describe_state(const CurvePoint& point, std::string_view hedge = "");
 
 /// A test residual, with its accuracy if it has one.
 std::string shown_score(const TestPoint& point);

@@ -45,6 +45,15 @@ Index Problem::points() const {
   return y.rows() > 0 ? y.rows() : gram->size();
 }
 
+Matrix Problem::in_file_order(MatrixView values) const {
+  std::vector<Index> places = rows;
+  places.append_range(test_rows);
+  auto order = std::ranges::to<std::vector>(std::views::iota(Index{0}, values.rows()));
+  if (places.size() == order.size())
+    std::ranges::stable_sort(order, {}, [&](Index i) { return places[i]; });
+  return select_rows(values, order);
+}
+
 MatrixView Problem::sphere_points() const {
   return on_sphere.rows() == 0 && lies_on_sphere(x) ? x : on_sphere;
 }

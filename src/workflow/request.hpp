@@ -50,6 +50,8 @@ struct Problem : Origin {
     return gram != nullptr ? model.test_points : test_x.rows();
   }
   [[nodiscard]] bool has_test() const { return test_points() > 0; }
+  /// Takes a row for each point and then for each test point, which together are one file's.
+  [[nodiscard]] Matrix in_file_order(MatrixView values) const;
   /// Where frequencies are measured. Without rows if the points lie on no sphere.
   [[nodiscard]] MatrixView sphere_points() const;
 };

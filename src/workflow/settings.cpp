@@ -13,17 +13,30 @@ OptionTable descent_table(const std::string& steps, const std::string& precision
        choice<Precision>("precision", "[" + precision + "]"),
        {"momentum", Type::real, "Heavy-ball, as in torch.optim.SGD [0]"},
        choice<Optimizer>("optimizer", "[gd; Adam's learning rate is 0.001]"),
-       {"batch_size", Type::count, "[all points]"}});
+       {"batch_size", Type::count, "Each epoch is shuffled [all points]"},
+       {"weight_decay", Type::real, "As in torch.optim.SGD, or for Adam as in AdamW [0]"},
+       choice<Schedule>("schedule", "How the rate falls to 0 at the end of --steps [constant]"),
+       {"warmup", Type::count, "Steps over which the rate first rises [0]"},
+       {"target_loss", Type::real, "The loss to reach; the tolerance is then 0 by default"}});
 }
 
 template <class Options>
 void take_descent(const Given& given, Options& options) {
   given.take("learning_rate", options.learning_rate);
   given.take("steps", options.steps);
+  given.take("target_loss", options.target_loss);
+  if (options.target_loss > 0) options.tolerance = 0;
   given.take("tolerance", options.tolerance);
   given.take("loss", options.loss);
   given.take("precision", options.precision);
   given.take("momentum", options.momentum);
+  given.take("optimizer", options.optimizer);
+  given.take("batch_size", options.batch_size);
+  given.take("weight_decay", options.weight_decay);
+  given.take("schedule", options.schedule);
+  given.take("warmup", options.warmup);
+  if (options.schedule != Schedule::constant && !given.has("steps"))
+    refuse("--schedule spans the whole run, so it needs --steps");
 }
 
 }  // namespace
@@ -104,9 +117,7 @@ KernelOptions kernel_options(const Request& request) {
 }
 
 OptionTable forecast_table(const std::string& steps) {
-  return kernel_table() +
-         hiding(descent_table(steps, "float32 where a network's accuracy allows"),
-                {"optimizer", "batch_size"}) +
+  return kernel_table() + descent_table(steps, "float32 where a network's accuracy allows") +
          under("Forecast",
                {{"accuracy", Type::real, "The error allowed on a residual [1e-3]"},
                 {"max_products", Type::count, "Passes over the Gram matrix at most [2000]"}});
@@ -127,12 +138,10 @@ ForecastOptions forecast_options(const Request& request) {
   if (!options.trust || !describes_training(options.kernel))
     given.refuse_any({"effort"}, "is for the real network, which is not followed here");
   given.take("snapshots", options.snapshots);
-  if (given.get<Optimizer>("optimizer") == Optimizer::adam || given.get<Index>("batch_size") > 0 ||
-      options.loss == Loss::cross_entropy) {
-    refuse(
-        "the forecast's linear model does not apply to Adam, mini-batches or the cross-entropy; "
-        "`tangentia train` runs them");
-  }
+  if (options.target_loss > 0 && options.tolerance > 0)
+    refuse("a forecast is for one goal; give --tolerance or --target-loss");
+  if (options.optimizer == Optimizer::adam && given.has("trust") && !options.trust)
+    refuse("no kernel describes Adam, so with --trust off there would be no answer");
   if (request.problem.gram != nullptr && options.precision == Precision::float32)
     refuse("an operator brings its own precision, so --precision cannot be float32");
   return options;
@@ -140,8 +149,7 @@ ForecastOptions forecast_options(const Request& request) {
 
 OptionTable training_table() {
   return descent_table("20000", "float32 where its rounding is harmless") +
-         under("Gradient descent", {{"target_loss", Type::real, "Stop also at this loss"},
-                                    choice<Engine>("engine", "[the fastest that applies]")}) +
+         under("Gradient descent", {choice<Engine>("engine", "[the fastest that applies]")}) +
          under("", kernel_table());
 }
 
@@ -161,11 +169,7 @@ TrainOptions train_options(const Request& request, std::vector<Index> snapshots)
                        .kernel = kernel.kind};
   given.take("at", options.at);
   options.steps = steps_to_cover(options);
-  given.take("target_loss", options.target_loss);
-  if (options.target_loss > 0) options.tolerance = 0;
   take_descent(given, options);
-  given.take("optimizer", options.optimizer);
-  given.take("batch_size", options.batch_size);
   given.take("engine", options.engine);
   return options;
 }

@@ -15,7 +15,6 @@ KernelOptions kernel_options(const Request& request);
 
 /// `steps` describes the default budget.
 OptionTable forecast_table(const std::string& steps);
-/// Refuses the kinds of training that the linear model does not describe.
 ForecastOptions forecast_options(const Request& request);
 
 OptionTable training_table();

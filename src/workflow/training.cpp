@@ -3,6 +3,7 @@
 #include <cmath>
 
 #include "workflow/function_chart.hpp"
+#include "workflow/rule_words.hpp"
 #include "workflow/training_fields.hpp"
 
 namespace tangentia::workflow {
@@ -80,12 +81,10 @@ std::string describe_outcome(const Training& result, const TrainOptions& setting
 }
 
 std::string describe_method(const Training& result, const TrainOptions& settings) {
-  std::string method = settings.optimizer == Optimizer::adam ? "Adam" : "gradient descent";
-  if (settings.momentum > 0) method += std::format(" with momentum {:g}", settings.momentum);
-  if (settings.batch_size > 0) method += std::format(" on batches of {}", settings.batch_size);
   return std::format("Training: {}, learning rate {:.6g}, {} loss; {} engine in {}, {} a step.",
-                     method, result.learning_rate, name_of(settings.loss), name_of(result.engine),
-                     name_of(result.precision), duration(result.seconds_per_step));
+                     describe_rule(settings), result.learning_rate, name_of(settings.loss),
+                     name_of(result.engine), name_of(result.precision),
+                     duration(result.seconds_per_step));
 }
 
 }  // namespace

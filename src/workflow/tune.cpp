@@ -1,4 +1,5 @@
 #include <cmath>
+#include <map>
 
 #include "workflow/forecast_fields.hpp"
 #include "workflow/real_words.hpp"
@@ -14,8 +15,11 @@ constexpr std::array kListedFields{"settings",  "test_residual", "learning_rate"
                                    "best_step", "best",          "trusted_steps", "trust",
                                    "psnr",      "real"};
 
+constexpr std::array kTunedTraining{"learning_rate", "batch_size"};
+
 struct Setting {
   Given network;
+  Trial trial{};
   Record chosen{};
   std::vector<std::string> words{};  // One for each option that has several values.
   std::string label{};
@@ -27,11 +31,16 @@ std::vector<Setting> combinations(const Request& request, const Record& candidat
     const List& values = listed.as<List>();
     if (values.empty() || values.size() * all.size() > kMostCandidates)
       refuse("{}: there must be 1 to {} candidates", flag_of(name), kMostCandidates);
+    if (request.given.has(name)) refuse("{} is given twice", flag_of(name));
     if (name == "net") refuse("the candidates must be of one family");
     for (const Setting& setting : std::exchange(all, {})) {
       for (const Value& value : values) {
         Setting& next = all.emplace_back(setting);
-        next.network.set(name, value);
+        Given own;
+        own.set(name, value);
+        own.take("learning_rate", next.trial.learning_rate);
+        own.take("batch_size", next.trial.batch_size);
+        if (!std::ranges::contains(kTunedTraining, name)) next.network.set(name, value);
         next.chosen.set(name, value);
         if (values.size() == 1) continue;
         next.words.push_back(value.text());
@@ -50,6 +59,22 @@ std::vector<Setting> combinations(const Request& request, const Record& candidat
   }
   if (all.size() == 1) all[0].label = "the only candidate";
   return all;
+}
+
+// Each network once, however many ways it is trained. Sets the trials' positions.
+std::vector<Net> distinct_nets(std::vector<Setting>& settings) {
+  std::vector<Net> nets;
+  std::map<std::vector<std::string>, Index> positions;
+  for (Setting& setting : settings) {
+    std::vector<std::string> key;
+    for (const auto& [name, value] : std::views::zip(setting.chosen.names, setting.chosen.values)) {
+      if (!std::ranges::contains(kTunedTraining, name)) key.push_back(value.text());
+    }
+    const auto [entry, is_new] = positions.emplace(key, std::ssize(nets));
+    if (is_new) nets.push_back(make_net(setting.network));
+    setting.trial.network = entry->second;
+  }
+  return nets;
 }
 
 struct CandidateResult {
@@ -71,13 +96,18 @@ const FieldTable<CandidateResult>& candidate_fields() {
 struct TuningResult {
   List candidates;
   double seconds = 0;
+  std::optional<Matrix> predictions{};
 };
 
 const FieldTable<TuningResult>& tuning_fields() {
   using R = TuningResult;
   static const FieldTable<R> fields{
       {"seconds", &R::seconds, "The time taken"},
-      {"candidates", &R::candidates, "The best first", Shown::always, "list[Candidate]"}};
+      {"candidates", &R::candidates, "The best first", Shown::always, "list[Candidate]"},
+      {"predictions", &R::predictions,
+       "The best real network's outputs at its best stop, on the training points and then the test "
+       "points",
+       Shown::as_array}};
   return fields;
 }
 
@@ -85,18 +115,27 @@ bool is_photograph(const Problem& problem) {
   return problem.grid_rows > 1 && !problem.target_scaler;
 }
 
-double psnr_of(const TestPoint& best, MatrixView test_y) {
-  return -20 * std::log10(best.residual * norm(test_y) / std::sqrt(test_y.rows() * test_y.cols()));
+const char* score_name(const Problem& problem) {
+  return problem.has_test() ? "test residual" : "residual";
+}
+
+std::optional<double> psnr_of(const TestPoint& best, const Problem& problem) {
+  const MatrixView y = problem.has_test() ? problem.test_y : problem.y;
+  if (best.residual == 0) return std::nullopt;
+  return -20 * std::log10(best.residual * norm(y) / std::sqrt(y.rows() * y.cols()));
 }
 
 bool is_followed(const Forecast& forecast) {
   return forecast.real && forecast.real->method != RealMethod::linear;
 }
 
-const char* source_of(const Forecast& forecast) {
+std::string source_of(const Forecast& forecast) {
   const std::optional<RealForecast>& real = forecast.real;
-  if (!real || !is_followed(forecast)) return "kernel";
-  return real->best && real->best->step > real->followed_steps ? "estimate" : "real network";
+  if (!real || !is_followed(forecast))
+    return forecast.status == ForecastStatus::none ? "not run" : "kernel";
+  if (real->best && real->best->step > real->followed_steps) return "estimate";
+  return real->limit == RealLimit::effort ? "first " + counted(real->followed_steps, "step")
+                                          : "real network";
 }
 
 // Adds its row to the table.
@@ -104,14 +143,15 @@ Part describe_candidate(const Request& request, const Candidate& candidate, cons
                         const ForecastOptions& learning, TextTable& table) {
   const Forecast& forecast = candidate.forecast;
   const std::optional<TestPoint> best = ranking_point(forecast);
-  CandidateResult own{setting.chosen, candidate.network};
+  CandidateResult own{setting.chosen, candidate.trial};
   auto& row = table.emplace_back(setting.words);
   const bool diverges = forecast.real && forecast.real->diverged_at;
   row.push_back(best ? std::format("{:#.4g}", best->residual) : diverges ? "diverges" : "unknown");
   const Part answer = std::make_shared<Answer>();
-  answer->lines = {std::format("Test residual {} for {}.", row.back(), setting.label)};
+  answer->lines = {
+      std::format("The {} is {} for {}.", score_name(request.problem), row.back(), setting.label)};
   if (is_photograph(request.problem)) {
-    if (best) own.psnr = psnr_of(*best, request.problem.test_y);
+    if (best) own.psnr = psnr_of(*best, request.problem);
     row.push_back(own.psnr ? std::format("{:.2f}", *own.psnr) : "-");
   }
   row.insert(row.end(), {best ? with_commas(best->step) : "-", source_of(forecast),
@@ -119,7 +159,7 @@ Part describe_candidate(const Request& request, const Candidate& candidate, cons
   ForecastResult result{forecast, learning.tolerance, learning.accuracy};
   result.resolved_steps = forecast.tested_steps;
   add_fields(candidate_fields(), own, request, *answer);
-  if (result.real) result.real_lines = describe_real(*result.real, learning);
+  if (result.real) result.real_lines = describe_real(*result.real, result.epoch_steps, learning);
   add_forecast_fields(result, request, *answer);
   if (request.is_command) {
     const Record all = std::exchange(answer->fields, {});
@@ -127,19 +167,22 @@ Part describe_candidate(const Request& request, const Candidate& candidate, cons
       if (std::ranges::contains(all.names, name)) answer->fields.set(name, all[name]);
     }
   } else {
-    answer->charts = {curve_chart(&forecast, nullptr), energy_chart(forecast)};
+    answer->charts = forecast_charts(forecast);
   }
   return answer;
 }
 
 void describe_ranking(const std::vector<Candidate>& ranked, const std::vector<std::string>& labels,
-                      const ForecastOptions& learning, Answer& answer) {
+                      const Problem& problem, const ForecastOptions& learning, Answer& answer) {
+  const bool is_adam = learning.optimizer == Optimizer::adam;
   const std::optional<TestPoint> best = ranking_point(ranked[0].forecast);
   answer.lines.push_back(
-      best ? std::format("The best is {}, with a test residual of {:.4g} after {}.", labels[0],
-                         best->residual, counted(best->step, "step"))
-           : "No candidate is seen to train at this learning rate; leave it out, to give each its "
-             "own.");
+      best ? std::format("The best is {}, with a {} of {:.4g} after {}.", labels[0],
+                         score_name(problem), best->residual, counted(best->step, "step"))
+      : is_adam
+          ? "No candidate could be trained here."
+          : "No candidate is seen to train at this learning rate; leave it out, to give each its "
+            "own.");
   if (const auto second = ranked.size() > 1 ? ranking_point(ranked[1].forecast) : std::nullopt;
       best && second && std::abs(second->residual - best->residual) <= learning.accuracy) {
     answer.lines.push_back(std::format("{} is as good, to within the accuracy.", labels[1]));
@@ -154,17 +197,17 @@ void describe_ranking(const std::vector<Candidate>& ranked, const std::vector<st
   }
   if (ran_out) {
     answer.lines.push_back(std::format(
-        "Not every real network was followed to its best stop; --effort {:g} should finish.",
+        "Not every real network was followed to its best stop; --effort {:g} should finish all.",
         std::ceil(std::max(needed, 2 * learning.effort))));
   }
   const auto skipped =
       std::ranges::count_if(ranked, [](const Candidate& one) { return !one.forecast.real; });
   if (is_followed(ranked[0].forecast) && skipped > 0) {
     answer.lines.push_back(std::format(
-        "{} off the shortlist {} only the kernel's score, which does not compare with the others.",
-        counted(skipped, "candidate"), skipped > 1 ? "have" : "has"));
+        "{} off the shortlist {} {}.", counted(skipped, "candidate"), skipped > 1 ? "have" : "has",
+        is_adam ? "no score" : "only the kernel's score, which does not compare with the others"));
   }
-  if (!is_followed(ranked[0].forecast))
+  if (!is_followed(ranked[0].forecast) && !is_adam)
     answer.lines.emplace_back("The ranking is that of the kernels, not of the real networks.");
   const auto cut = std::ranges::count_if(ranked, [&](const Candidate& one) {
     return one.forecast.best && one.forecast.tested_steps < learning.steps;
@@ -179,9 +222,20 @@ void describe_ranking(const std::vector<Candidate>& ranked, const std::vector<st
 
 Interface tune_interface() {
   return Interface(
-      hiding(forecast_table("1e6"), {"tolerance"}) + trust_table() +
+      hiding(forecast_table("1e6"), {"tolerance", "target_loss"}) + trust_table() +
           keywords_only(curve_table() + OptionTable{{"snapshots", Type::counts, "As in forecast"}}),
       tuning_fields(), data_fields());
+}
+
+const OptionTable& tunable_table() {
+  static const OptionTable table = [] {
+    OptionTable training = forecast_table("");
+    std::erase_if(training, [](const Option& option) {
+      return !std::ranges::contains(kTunedTraining, option.name);
+    });
+    return network_table() + training;
+  }();
+  return table;
 }
 
 Interface candidate_interface() { return Interface({}, candidate_fields(), forecast_fields()); }
@@ -190,19 +244,35 @@ Answer run_tune(const Request& request, const Record& candidates) {
   const Problem& problem = request.problem;
   if (request.given.get<KernelKind>("kernel") == KernelKind::precomputed || problem.gram != nullptr)
     refuse("a precomputed kernel has no settings to tune");
-  request.given.refuse_any({"tolerance"},
+  request.given.refuse_any({"tolerance", "target_loss"},
                            "plays no part in the ranking, which is by the test residual");
-  const std::vector<Setting> settings = combinations(request, candidates);
-  std::vector<Net> nets;
-  std::vector<Network> networks;
-  networks.reserve(settings.size());
-  for (const Setting& setting : settings)
-    networks.push_back(nets.emplace_back(make_net(setting.network)).network);
-  const ForecastOptions learning = forecast_options(request.with(nets[0]));
+  std::vector<Setting> settings = combinations(request, candidates);
+  const std::vector<Net> nets = distinct_nets(settings);
+  const auto networks =
+      nets | std::views::transform(&Net::network) | std::ranges::to<std::vector>();
+  const auto trials =
+      settings | std::views::transform(&Setting::trial) | std::ranges::to<std::vector>();
+  ForecastOptions learning = forecast_options(request.with(nets[0]));
+  // Under Adam nothing but training tells the candidates apart, so a budget of steps sets the
+  // effort.
+  if (learning.optimizer == Optimizer::adam && request.given.has("steps") &&
+      !request.given.has("effort")) {
+    const double needed =
+        std::ceil(racing_effort(networks, trials, problem.x, problem.y, learning));
+    if (needed > learning.effort)
+      request.say(std::format("Racing {} with --effort {:g}.",
+                              counted(std::ssize(trials), "candidate"), needed));
+    learning.effort = std::max(learning.effort, needed);
+  }
   const Stopwatch stopwatch;
   const std::vector<Candidate> ranked =
-      tune(networks, problem.x, problem.y, learning, request.execution);
+      tune(networks, trials, problem.x, problem.y, learning, request.execution);
   TuningResult result{.seconds = stopwatch.seconds()};
+  if (const auto& real = ranked[0].forecast.real;
+      real && real->predictions.size() > 0 && !real->diverged_at) {
+    result.predictions = real->predictions;
+    if (problem.target_scaler) problem.target_scaler->restore(result.predictions->view());
+  }
 
   Answer answer = begin_answer(request.with(nets[ranked[0].network]));
   answer.notes.back() += " That is the best candidate.";
@@ -211,17 +281,22 @@ Answer run_tune(const Request& request, const Record& candidates) {
     if (values.as<List>().size() > 1)
       table[0].push_back(request.is_command ? flag_of(name).substr(2) : name);
   }
-  table[0].insert(table[0].end(), {"test residual", "best step", "from", "learning rate"});
+  table[0].insert(table[0].end(), {score_name(problem), "best step", "from", "learning rate"});
   if (is_photograph(problem)) table[0].insert(table[0].end() - 3, "PSNR");
   std::vector<std::string> labels;
   for (const Candidate& candidate : ranked) {
-    const Setting& setting = settings[candidate.network];
+    const Setting& setting = settings[candidate.trial];
     result.candidates.emplace_back(
         describe_candidate(request, candidate, setting, learning, table));
     labels.push_back(setting.label);
   }
-  describe_ranking(ranked, labels, learning, answer);
+  describe_ranking(ranked, labels, problem, learning, answer);
   answer.charts.push_back(tuning_chart(ranked, labels));
+  if (result.predictions && is_photograph(problem) && request.wants_charts) {
+    answer.charts.push_back(image_chart("The best network's picture",
+                                        problem.in_file_order(*result.predictions),
+                                        problem.grid_rows));
+  }
   add_fields(tuning_fields(), result, request, answer);
   return answer;
 }

@@ -18,6 +18,8 @@ Interface predict_interface();
 Answer run_predict(const Request& request);
 
 Interface tune_interface();
+/// The options that `tune` takes lists of.
+const OptionTable& tunable_table();
 Interface candidate_interface();
 /// `candidates` has a `List` of values for each of some settings of the network. Of `request.net`,
 /// only the other settings are used.

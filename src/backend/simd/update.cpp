@@ -24,8 +24,16 @@ void update(const Update<T>& shared) {
   const Update<T> job = shared;
   const hn::ScalableTag<T> d;
   const auto multiplier = Set(d, job.multiplier);
+  const auto inverse = Set(d, 1 / job.multiplier);
   for (Index i = 0; i < job.size; i += Lanes(d)) {
-    const auto gradient = Mul(multiplier, LoadU(d, job.gradient + i));
+    auto gradient = Mul(multiplier, LoadU(d, job.gradient + i));
+    auto moved = LoadU(d, job.moved + i);
+    const auto initial = LoadU(d, job.initial + i);
+    if (job.decay > 0 || job.shrink > 0) {
+      const auto parameter = MulAdd(inverse, initial, moved);
+      gradient = MulAdd(Set(d, job.decay), parameter, gradient);
+      moved = NegMulAdd(Set(d, job.shrink), parameter, moved);
+    }
     auto direction = gradient;
     if (job.velocity != nullptr) {
       direction =
@@ -39,9 +47,9 @@ void update(const Update<T>& shared) {
       StoreU(power, d, job.power + i);
       direction = Div(direction, Add(Sqrt(power), Set(d, job.epsilon)));
     }
-    const auto moved = NegMulAdd(Set(d, job.rate), direction, LoadU(d, job.moved + i));
+    moved = NegMulAdd(Set(d, job.rate), direction, moved);
     StoreU(moved, d, job.moved + i);
-    StoreU(MulAdd(multiplier, moved, LoadU(d, job.initial + i)), d, job.current + i);
+    StoreU(MulAdd(multiplier, moved, initial), d, job.current + i);
   }
 }
 TANGENTIA_BOTH_PRECISIONS(update);

@@ -24,6 +24,8 @@ struct Update {
   T direct = 0;      ///< The share of the gradient that joins the velocity in a step.
   T power_loss = 0;  ///< One minus the decay rate of `power`.
   T epsilon = 0;
+  T decay = 0;   ///< The share of each parameter that joins its gradient.
+  T shrink = 0;  ///< The share of each parameter that the step removes.
 };
 
 void update(const Update<float>& job);

@@ -3,8 +3,10 @@
 #include <ranges>
 #include <utility>
 
+#include "backend/cpu/parallel.hpp"
 #include "kernel/limit/null_space.hpp"
 #include "model/encoding.hpp"
+#include "model/jacobian.hpp"
 #include "model/sharpness.hpp"
 #include "tangentia/model.hpp"
 
@@ -34,6 +36,28 @@ const std::vector<PointTrace>& LimitSystem::traces(Points which) const {
 Matrix LimitSystem::initial_outputs(Points which, Index outputs, const Execution& execution) const {
   if (network().start == Start::zero) return {count(which), outputs};
   return evaluate(network(), initial_weights(network(), x().cols(), outputs), x(which), execution);
+}
+
+// However wide the network is, these stay as random as its initial outputs, so they are the seed's.
+std::optional<Matrix> LimitSystem::along_weights(Points which, Index outputs,
+                                                 const Execution& execution) const {
+  constexpr Index kChunk = 512;
+  if (!describes_training(options())) return std::nullopt;
+  const Model<double> model(network(), initial_weights(network(), x().cols(), outputs));
+  require_memory(Jacobian::bytes(model.layers, std::min(kChunk, count(which))), "weight decay",
+                 execution);
+  Matrix changes(count(which), outputs);
+  for (Index first = 0; first < count(which); first += kChunk) {
+    if (!keep_going(execution, "weight decay",
+                    static_cast<double>(first) / static_cast<double>(count(which))))
+      throw Cancelled();
+    const Index rows = std::min(kChunk, count(which) - first);
+    Matrix storage;
+    Jacobian jacobian(model, encoded(x(which).slice(first, rows), storage), execution.threads);
+    jacobian.take_weights();
+    jacobian.push(changes.view().slice(first, rows));
+  }
+  return changes;
 }
 
 Vector LimitSystem::diagonal(Points which, int /*threads*/) const {

@@ -24,6 +24,8 @@ class LimitSystem : public BothPrecisions<LimitSystem, TiledSystem> {
                                        const Execution& execution) const override;
   [[nodiscard]] Vector diagonal(Points which, int threads) const override;
   [[nodiscard]] std::optional<Matrix> null_part(MatrixView values) const override;
+  [[nodiscard]] std::optional<Matrix> along_weights(Points which, Index outputs,
+                                                    const Execution& execution) const override;
   [[nodiscard]] double fitted_top(MatrixView y) const override;
   [[nodiscard]] double bytes(Index points, Precision precision) const override;
   [[nodiscard]] double entry_cost() const override;

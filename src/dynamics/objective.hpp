@@ -1,6 +1,6 @@
 #pragma once
 
-#include "tangentia/train.hpp"
+#include "tangentia/learning.hpp"
 
 namespace tangentia {
 
@@ -23,6 +23,8 @@ class Objective {
   /// These need the outputs of all points.
   [[nodiscard]] double loss() const;
   [[nodiscard]] Fit fit() const;
+  /// The outputs, or under the cross-entropy their probabilities.
+  [[nodiscard]] Matrix predictions() const;
 
  private:
   template <class T>
@@ -38,6 +40,6 @@ class Objective {
 Fit fit_of(Matrix outputs, MatrixView y, Loss loss);
 
 /// The cross-entropy needs rows of probabilities.
-void require_probabilities(MatrixView y, std::string_view name);
+void require_probabilities(MatrixView y, MatrixView test_y);
 
 }  // namespace tangentia

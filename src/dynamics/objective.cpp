@@ -1,4 +1,4 @@
-#include "train/objective.hpp"
+#include "dynamics/objective.hpp"
 
 #include <algorithm>
 #include <cmath>
@@ -74,11 +74,14 @@ double Objective::loss() const {
 
 Fit Objective::fit() const {
   Fit fit{.residual = norm(residuals_) / norm(y_), .loss = loss()};
-  if (y_.cols() == 1) return fit;
+  if (y_.cols() > 1) fit.accuracy = accuracy(predictions(), y_);
+  return fit;
+}
+
+Matrix Objective::predictions() const {
   Matrix predictions = y_;
   add_scaled(predictions.values(), -1, residuals_.values());
-  fit.accuracy = accuracy(predictions, y_);
-  return fit;
+  return predictions;
 }
 
 Fit fit_of(Matrix outputs, MatrixView y, Loss loss) {
@@ -87,14 +90,17 @@ Fit fit_of(Matrix outputs, MatrixView y, Loss loss) {
   return objective.fit();
 }
 
-void require_probabilities(MatrixView y, std::string_view name) {
-  require(y.cols() > 1, "the cross-entropy needs classes, but ", name,
-          " has one column; code it one-hot");
-  for (Index i = 0; i < y.rows(); ++i) {
-    const auto row = y.row(i);
-    require(std::ranges::min(row) >= 0 && std::abs(std::reduce(row.begin(), row.end()) - 1) < 1e-6,
-            "the cross-entropy needs class probabilities, but row ", i + 1, " of ", name,
-            " has a negative entry or does not sum to 1");
+void require_probabilities(MatrixView y, MatrixView test_y) {
+  require(y.cols() > 1,
+          "the cross-entropy needs classes, but the target has one column; code it one-hot");
+  for (const auto& [values, name] : {std::pair(y, "the target"), {test_y, "the test target"}}) {
+    for (Index i = 0; i < values.rows(); ++i) {
+      const auto row = values.row(i);
+      require(
+          std::ranges::min(row) >= 0 && std::abs(std::reduce(row.begin(), row.end()) - 1) < 1e-6,
+          "the cross-entropy needs class probabilities, but row ", i + 1, " of ", name,
+          " has a negative entry or does not sum to 1");
+    }
   }
 }
 
