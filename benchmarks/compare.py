@@ -8,6 +8,8 @@ from unittest import mock
 import calibration
 import harness
 import kernel_suites
+import optimizer_suites
+import practice_suites
 import python_suites
 import real_suites
 import scale_suites
@@ -55,6 +57,10 @@ SUITES: dict[str, Callable[[Path], None]] = {
     "reading": python_suites.reading,
     "avx2": avx2,
     "real": real_suites.real,
+    "batches": optimizer_suites.batches,
+    "softmax": optimizer_suites.softmax,
+    "practice": practice_suites.practice,
+    "adam": optimizer_suites.adam,
     "calibration": calibration.calibration,
     "remedies": calibration.remedies,
 }

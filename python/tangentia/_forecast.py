@@ -44,7 +44,10 @@ def forecast(
         raise
 
 
-@takes("forecast", ["kernel", "normalize", "trust", "effort", "repeats", "verify", "max_frequency"])
+@takes(
+    "forecast",
+    ["kernel", "normalize", "trust", "effort", "repeats", "verify", "max_frequency", "optimizer", "weight_decay"],
+)
 def forecast_operator(
     gram: Any, y: ArrayLike, *, initial_outputs: ArrayLike | None = None, **options: Any
 ) -> Forecast:
@@ -54,8 +57,7 @@ def forecast_operator(
 
 @takes(
     "forecast",
-    ["verify", "precision", "max_products", "snapshots", "trust", "effort", "repeats", "ridge"]
-    + ["optimizer", "batch_size", "weight_decay", "schedule", "warmup", "target_loss"],
+    ["verify", "precision", "max_products", "snapshots", "trust", "effort", "repeats", "ridge", "optimizer", "batch_size", "weight_decay", "schedule", "warmup", "target_loss"],
 )
 def forecast_sphere(
     dimension: int,
@@ -118,17 +120,22 @@ def tune(
     *,
     net: Network | str | None = None,
     classes: bool = False,
+    learning_rate: float | Iterable[float] | None = None,
+    batch_size: int | Iterable[int] | None = None,
     **options: Any,
 ) -> Tuning:
     """Ranks settings of `net` by their forecast test residual within `steps`.
 
-    `candidates` lists the values of each setting, such as {"fourier_scale": [1, 3, 10]}, and may list
-    "learning_rate" and "batch_size". By default every combination runs at its own stable rate.
-    With None for the test points, it ranks by the fit of the training points.
+    `candidates` lists the values of each setting, such as {"fourier_scale": [1, 3, 10]}.
+    `learning_rate` and `batch_size` may be lists too. By default every combination runs at its own
+    stable rate. With None for the test points, it ranks by the fit of the training points.
     """
-    for name in ("learning_rate", "batch_size"):
-        if np.ndim(options.get(name)) > 0 and name not in candidates:
-            candidates = {**candidates, name: options.pop(name)}
+    given: dict[str, Any] = {"learning_rate": learning_rate, "batch_size": batch_size}
+    for name, value in given.items():
+        if np.iterable(value) and name not in candidates:
+            candidates = {**candidates, name: value}
+        else:
+            options[name] = value
     base = net.replace() if isinstance(net, Network) else net
     data = as_data(x, y, test_x, test_y, classes)
     listed = {str(name): list(values) for name, values in candidates.items()}

@@ -2,7 +2,6 @@
 
 #include <algorithm>
 #include <cmath>
-#include <ranges>
 
 #include "analysis/generalization.hpp"
 #include "analysis/outputs.hpp"
@@ -44,16 +43,6 @@ Beginning split_off_floor(Matrix residual, const std::optional<Matrix>& null_par
 // The top eigenvalue has been seen to be off by up to 0.75 ε in float32, and 13 ε in float64.
 double bias_of(const SymmetricOperator& gram) {
   return gram.has_independent_errors() ? 2 * kEpsilon32 : 32 * kEpsilon;
-}
-
-QuadratureRule nodes_above(const QuadratureRule& rule, double least) {
-  QuadratureRule part;
-  for (const auto [node, weight] : std::views::zip(rule.nodes, rule.weights)) {
-    if (node <= least) continue;
-    part.nodes.push_back(node);
-    part.weights.push_back(weight);
-  }
-  return part;
 }
 
 class Forecaster {

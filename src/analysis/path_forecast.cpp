@@ -9,6 +9,7 @@
 #include "backend/cpu/parallel.hpp"
 #include "backend/cpu/vectors.hpp"
 #include "core/require.hpp"
+#include "dynamics/batch_choices.hpp"
 #include "dynamics/bracket.hpp"
 #include "dynamics/noise_energy.hpp"
 #include "dynamics/objective.hpp"

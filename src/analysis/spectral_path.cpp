@@ -48,7 +48,7 @@ MeanPath spectral_path(Lanczos::Functions functions, const ForecastOptions& opti
   Vector nodes = functions.nodes();
   for (double& node : nodes) node = std::max(node, kLeastEigenvalue * ridge);
   nodes.push_back(0);
-  const double top_band = std::ranges::max(nodes) / kBandFactor;
+  const double top_band = functions.top_eigenvalue() / kBandFactor;
 
   MeanPath path;
   Matrix sums(std::ssize(steps), std::ssize(nodes));

@@ -2,10 +2,8 @@
 
 #include <cmath>
 #include <ranges>
-#include <set>
 
 #include "core/numbers.hpp"
-#include "dynamics/decay.hpp"
 
 namespace tangentia {
 namespace {
@@ -26,25 +24,6 @@ double own_length(const QuadratureRule& outlier, double ridge) {
   for (const auto [node, weight] : std::views::zip(outlier.nodes, outlier.weights))
     leverage += weight * node / (node + ridge);
   return ridge * leverage / std::max(1 - leverage, kEpsilon);
-}
-
-// The mean squared residual over the square of the mean one, once the noise has settled.
-double noise_factor(const NoiseSpectrum& spectrum, const Batches& batches, double rate,
-                    double momentum) {
-  if (batches.is_full()) return 1;
-  const auto points = static_cast<double>(batches.points());
-  const auto count = static_cast<double>(batches.count());
-  double from_mean = 0;
-  double from_noise = 0;
-  for (const auto [node, weight] : std::views::zip(spectrum.bands.nodes, spectrum.bands.weights)) {
-    const double pull = rate * batches.mean_weight() * node / points;
-    const double variance =
-        weight * pull * (1 + momentum) / ((1 - momentum) * (2 * (1 + momentum) - pull));
-    const double cancelled = 3 / (3 + pull * count / (1 - momentum));
-    from_mean += variance * std::max(batches.inverse_size() - cancelled * count / points, 0.0);
-    from_noise += variance * (batches.inverse_size() - 1 / points);
-  }
-  return from_noise < 1 ? 1 + from_mean / (1 - from_noise) : HUGE_VAL;
 }
 
 }  // namespace
@@ -112,35 +91,6 @@ double shuffling_gain(const NoiseSpectrum& spectrum, const Batches& batches, dou
     gain = 1 / (1 - std::min(learned / points, kMostLearned));
   }
   return gain;
-}
-
-std::vector<BatchChoice> batch_choices(const NoiseSpectrum& spectrum, const QuadratureRule& measure,
-                                       MatrixView y, const ForecastOptions& options) {
-  std::set<Index> sizes{y.rows(), std::min(options.batch_size, y.rows())};
-  for (Index size = 1; size < y.rows(); size *= 2) sizes.insert(size);
-  const QuadratureRule bands = in_bands(measure, kBandFactor);
-  std::vector<BatchChoice> choices;
-  for (const Index size : sizes) {
-    const Batches batches(y, size, options.loss);
-    const double limit = stable_limit(spectrum, batches, options.momentum, 0);
-    BatchChoice best{size, 0, kMaxSteps};
-    // The steps fall with the rate, until the noise or the swing takes over.
-    for (const double share : {0.9, 0.75, 0.6, 0.45, 0.3}) {
-      const double rate = share * limit;
-      const double pull = rate * shuffling_gain(spectrum, batches, rate, options.momentum) *
-                          batches.mean_weight() / static_cast<double>(y.rows());
-      const double level =
-          options.tolerance / std::sqrt(noise_factor(spectrum, batches, rate, options.momentum));
-      const std::optional<Index> steps =
-          level > 0 ? Decay(bands, {pull, options.momentum}).first_step_below(level) : std::nullopt;
-      if (!steps) continue;
-      if (*steps >= best.steps) break;
-      best = {size, rate, *steps,
-              static_cast<double>(*steps) / static_cast<double>(batches.count())};
-    }
-    if (best.learning_rate > 0) choices.push_back(best);
-  }
-  return choices;
 }
 
 }  // namespace tangentia

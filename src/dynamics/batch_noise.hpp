@@ -1,7 +1,7 @@
 #pragma once
 
 #include "dynamics/batches.hpp"
-#include "tangentia/forecast.hpp"
+#include "tangentia/measure.hpp"
 
 // docs/optimizers.md derives these.
 
@@ -31,10 +31,5 @@ double stable_limit(const NoiseSpectrum& spectrum, const Batches& batches, doubl
 /// shuffled epochs learn this many times as fast as the full batch at the same rate.
 double shuffling_gain(const NoiseSpectrum& spectrum, const Batches& batches, double rate,
                       double momentum);
-
-/// For each size, the constant rate that takes a residual with this measure to the tolerance
-/// soonest.
-std::vector<BatchChoice> batch_choices(const NoiseSpectrum& spectrum, const QuadratureRule& measure,
-                                       MatrixView y, const ForecastOptions& options);
 
 }  // namespace tangentia

@@ -45,6 +45,16 @@ void Dynamics::advance(double eigenvalue, Index steps, Response& response) const
   }
 }
 
+QuadratureRule nodes_above(const QuadratureRule& rule, double least) {
+  QuadratureRule part;
+  for (const auto [node, weight] : std::views::zip(rule.nodes, rule.weights)) {
+    if (node <= least) continue;
+    part.nodes.push_back(node);
+    part.weights.push_back(weight);
+  }
+  return part;
+}
+
 double distance_moved(const QuadratureRule& measure, const Dynamics& dynamics, Index step) {
   double squares = 0;
   for (const auto [node, weight] : std::views::zip(measure.nodes, measure.weights))

@@ -29,6 +29,8 @@ struct Dynamics {
   void advance(double eigenvalue, Index steps, Response& response) const;
 };
 
+QuadratureRule nodes_above(const QuadratureRule& rule, double least);
+
 /// The length of the linear model's change of weights, for a residual with this measure.
 double distance_moved(const QuadratureRule& measure, const Dynamics& dynamics, Index step);
 

@@ -13,9 +13,6 @@
 namespace tangentia {
 namespace {
 
-// The sources of noise are taken as constant over this many pieces of each step of the path.
-constexpr Index kPieces = 3;
-
 // Of the residual and the velocity along one direction.
 using Pair = std::array<double, 2>;
 struct Covariance {
@@ -204,13 +201,13 @@ class Noise {
 }  // namespace
 
 Vector noise_energy(const NoiseSpectrum& spectrum, const Batches& batches, const MeanPath& mean,
-                    const ForecastOptions& options) {
+                    const ForecastOptions& options, Index most_pieces) {
   Noise noise(spectrum, batches, options);
   Vector energies{0};
   for (std::size_t i = 1; i < mean.points.size(); ++i) {
     const Index first = mean.points[i - 1].step;
     const Index length = mean.points[i].step - first;
-    const Index pieces = std::min(kPieces, length);
+    const Index pieces = std::min(most_pieces, length);
     for (Index piece = 0; piece < pieces; ++piece) {
       const Index from = length * piece / pieces;
       const Index to = length * (piece + 1) / pieces;

@@ -47,6 +47,8 @@ class Lanczos {
   class Functions {
    public:
     Functions(const Lanczos& lanczos, double share);
+    /// Of the matrix, to which the starts may be blind.
+    [[nodiscard]] double top_eigenvalue() const { return lanczos_.top_; }
     /// The Ritz values of all runs.
     [[nodiscard]] const Vector& nodes() const { return nodes_; }
     /// For each node, the product of the components of two starts, summed over every `period`-th
