@@ -50,8 +50,9 @@ std::vector<BatchChoice> batch_choices(const NoiseSpectrum& spectrum, const Quad
     BatchChoice best{size, 0, kMaxSteps};
     // The steps fall with the rate, until the noise or the swing takes over.
     for (const double share : {0.9, 0.7, 0.55, 0.4, 0.3, 0.2, 0.1}) {
-      const ForecastOptions plain{
-          .learning_rate = share * limit, .tolerance = options.tolerance, .momentum = options.momentum};
+      const ForecastOptions plain{.learning_rate = share * limit,
+                                  .tolerance = options.tolerance,
+                                  .momentum = options.momentum};
       const std::optional<double> steps = noisy_steps(spectrum, bands, batches, plain);
       if (!steps) continue;
       if (*steps >= static_cast<double>(best.steps)) break;

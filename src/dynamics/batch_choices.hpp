@@ -5,7 +5,8 @@
 
 namespace tangentia {
 
-/// For each size, the constant rate that takes a residual with this measure to the tolerance soonest.
+/// For each size, the constant rate that takes a residual with this measure to the tolerance
+/// soonest.
 std::vector<BatchChoice> batch_choices(const NoiseSpectrum& spectrum, const QuadratureRule& measure,
                                        MatrixView y, const ForecastOptions& options);
 

@@ -11,7 +11,8 @@
 namespace tangentia {
 namespace {
 
-// Curves flatten more than their last doubling shows, and most where a swing holds them up.
+// Curves flatten more than their last doubling shows, and most where a swing holds them up. With
+// mini-batches, a lucky dip makes up for that.
 constexpr double kSlowing = 1.1;
 constexpr double kEdgeSlowing = 1.3;
 // Of an estimated span of steps, in logarithms, the truth took between these shares in nine of ten
@@ -71,8 +72,8 @@ void find_steps(const Course& course, const ForecastOptions& options, const Line
   if (course.diverged || course.stalled || options.optimizer == Optimizer::adam ||
       (options.target_loss == 0 && options.tolerance <= course.floor))
     return;
-  const double span =
-      (course.at_edge ? kEdgeSlowing : kSlowing) * span_to_goal(course, options, linear);
+  const double slowing = course.is_noisy ? 1 : course.at_edge ? kEdgeSlowing : kSlowing;
+  const double span = slowing * span_to_goal(course, options, linear);
   if (!(span < std::log(kFurthest))) return;
   const double uncertainty =
       course.is_noisy ? kNoisyUncertainty + kNoisyLevel / course.slope() : course.uncertainty;

@@ -21,6 +21,8 @@ constexpr double kWeightSeconds = 4e-8;
 constexpr double kWeightBytes = 90;
 // Beside them, the activations of a chunk of points.
 constexpr double kChunkPoints = 256;
+// A tuning's steps and tests together cost this many times the steps.
+constexpr double kWithTests = 1.1;
 
 using Clock = std::chrono::steady_clock;
 
@@ -121,7 +123,7 @@ double RealRun::effort_to(double step) const {
     return gradients_for(steps, options_, y_.rows(), real && real->at_edge);
   };
   const double passed = real ? gradients(static_cast<double>(real->followed_steps)) : 0;
-  return step_cost_ * std::max(gradients(step) - passed, 0.0);
+  return kWithTests * step_cost_ * std::max(gradients(step) - passed, 0.0);
 }
 
 void RealRun::stop() {

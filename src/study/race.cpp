@@ -1,5 +1,6 @@
 #include "study/race.hpp"
 
+#include <map>
 #include <ranges>
 
 #include "tangentia/tune.hpp"
@@ -11,10 +12,13 @@ namespace {
 constexpr double kLeastSteps = 16;
 // A round takes at most the effort that is left over this, or over the rounds that are left.
 constexpr double kRoundsAhead = 4;
+// Another rate or batch size mostly changes a network's pace, and seldom gains more than this.
+constexpr double kSiblingGain = 0.98;
 
 struct Racer {
   RealRun* run;
   const Forecast* forecast;
+  Index network;
   double score = HUGE_VAL;  // The least test residual so far.
   double promise = 0;       // What that may come to.
 
@@ -43,7 +47,7 @@ class Race {
   Race(std::span<const Entrant> entrants, double steps, double effort, const Execution& execution)
       : steps_(steps), effort_(effort), memory_(memory_budget(execution)) {
     for (const Entrant& entrant : entrants)
-      racers_.push_back({entrant.run.get(), entrant.forecast});
+      racers_.push_back({entrant.run.get(), entrant.forecast, entrant.network});
   }
 
   // Returns whether another heat could get further. Those that wait in one heat run in the next.
@@ -65,7 +69,7 @@ class Race {
     for (int ahead = rounds; ahead > 0 && left() > 0; --ahead) {
       const double pause = ahead > 1 ? std::ceil(std::ldexp(steps_, 1 - ahead)) : HUGE_VAL;
       std::erase_if(field, is_over);
-      std::ranges::stable_sort(field, {}, &Racer::promise);
+      rank(field);
       if (ahead < rounds && effort_to(field, steps_) > left())
         thin(field, std::min(pause, steps_), left() / std::min<double>(ahead, kRoundsAhead));
       run_round(field, pause);
@@ -78,6 +82,20 @@ class Race {
     double rest = effort_;
     for (const Racer& racer : racers_) rest -= racer.spent();
     return rest;
+  }
+
+  // A run that trails another of its network is likely to end where that one is.
+  void rank(std::vector<Racer*>& field) const {
+    std::map<Index, double> leading;
+    for (const Racer& racer : racers_) {
+      double& least = leading.emplace(racer.network, racer.score).first->second;
+      least = std::min(least, racer.score);
+    }
+    std::ranges::stable_sort(field, {}, [&](const Racer* racer) {
+      const double lead = leading.at(racer->network);
+      return std::pair(std::max(racer->promise, racer->score > lead ? kSiblingGain * lead : 0),
+                       racer->promise);
+    });
   }
 
   static void thin(std::vector<Racer*>& field, double step, double effort) {

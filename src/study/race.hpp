@@ -8,6 +8,7 @@ namespace tangentia {
 struct Entrant {
   std::unique_ptr<RealRun> run;
   const Forecast* forecast;
+  Index network;  ///< The same for runs that differ only in how they train.
 };
 
 /// Shares the effort so that the run with the best stop within `steps` gets far. The likeliest come

@@ -112,7 +112,7 @@ void race_shortlist(std::span<const Network> networks, std::span<const Trial> tr
     entrants.push_back({std::make_unique<RealRun>(networks[one.network], x, y,
                                                   options_for(trials[one.trial], options),
                                                   Wanted::best_stop, one.forecast, quiet),
-                        &one.forecast});
+                        &one.forecast, one.network});
   }
   race(entrants, options.steps, effort, execution);
   for (const Entrant& entrant : entrants) entrant.run->stop();
