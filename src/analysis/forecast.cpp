@@ -154,25 +154,26 @@ class Forecaster {
   double done_ = 0;
 };
 
+Matrix along_weights(const TangentSystem& system, Points which, Index outputs,
+                     const Execution& execution) {
+  std::optional<Matrix> found = system.along_weights(which, outputs, execution);
+  require(found.has_value(),
+          "weight decay pulls on a network's own weights, which this kernel does not have; the "
+          "nearest thing is a ridge");
+  return std::move(found).value_or({});
+}
+
 // Weight decay and the softmax move the outputs in ways that leave no floor.
-PathProblem path_problem(const TangentSystem& system, MatrixView y, Matrix residual, bool follows,
+PathProblem path_problem(const TangentSystem& system, MatrixView y, Matrix residual,
                          const ForecastOptions& options, const Execution& execution) {
   PathProblem problem{system, y, std::move(residual), {}, system.fitted_top(y)};
-  if (options.loss == Loss::cross_entropy) {
-    require_probabilities(y, options.test_y);
-  } else if (options.weight_decay == 0) {
+  if (options.loss == Loss::cross_entropy) require_probabilities(y, options.test_y);
+  if (options.weight_decay > 0) {
+    problem.along_weights = along_weights(system, Points::training, y.cols(), execution);
+  } else if (options.loss != Loss::cross_entropy) {
     problem.floor =
         split_off_floor(problem.residual, unlearned_part(system, problem.residual)).floor;
   }
-  const auto along = [&](Points which) {
-    std::optional<Matrix> found = system.along_weights(which, y.cols(), execution);
-    require(found.has_value(),
-            "weight decay pulls on a network's own weights, which this kernel does not have; a "
-            "ridge takes its place");
-    return std::move(found).value_or({});
-  };
-  if (options.weight_decay > 0) problem.along_weights = along(Points::training);
-  if (options.weight_decay > 0 && follows) problem.test_along_weights = along(Points::test);
   return problem;
 }
 
@@ -196,10 +197,12 @@ Forecast forecast(const TangentSystem& system, MatrixView y, const ForecastOptio
     start = split_off_floor(residual, unlearned_part(system, residual));
     start.fitted_top = system.fitted_top(y);
   } else {
-    along_path.emplace(path_problem(system, y, residual, follows, options, execution));
+    along_path.emplace(path_problem(system, y, residual, options, execution));
   }
   FollowedPoints followed{.target_norm = norm(y), .training_points = y.rows()};
   if (follows) followed.initial = system.initial_outputs(Points::test, y.cols(), execution);
+  if (follows && options.weight_decay > 0)
+    followed.along_weights = along_weights(system, Points::test, y.cols(), execution);
 
   const auto attempt = [&](Precision precision, bool may_give_up) {
     const Index starts = y.cols() / system.rows_per_point();

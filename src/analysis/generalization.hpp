@@ -18,7 +18,8 @@ struct FollowedPoints {
   Matrix initial;          ///< The outputs there before training.
   double target_norm = 0;  ///< Of the training target, by which the Lanczos starts were divided.
   Index training_points = 0;
-  Index batch = 1;  ///< So many steps' outputs are found at once.
+  Index batch = 1;         ///< So many steps' outputs are found at once.
+  Matrix along_weights{};  ///< J w₀ there, under weight decay.
 };
 
 /// The norm that the training target would have on as many points as are followed.

@@ -4,6 +4,7 @@
 
 #include "analysis/noise_spectrum.hpp"
 #include "analysis/outputs.hpp"
+#include "analysis/path_generalization.hpp"
 #include "analysis/softmax_path.hpp"
 #include "analysis/spectral_path.hpp"
 #include "backend/cpu/parallel.hpp"
@@ -12,7 +13,6 @@
 #include "dynamics/batch_choices.hpp"
 #include "dynamics/bracket.hpp"
 #include "dynamics/noise_energy.hpp"
-#include "dynamics/objective.hpp"
 #include "dynamics/schedule.hpp"
 
 namespace tangentia {
@@ -20,8 +20,6 @@ namespace {
 
 // A norm converges slowly at late steps, so its error is this many times its last change.
 constexpr double kChangeFactor = 3;
-// Of what the noise adds to a residual, about this share is uncertain.
-constexpr double kNoiseError = 0.25;
 // The steps for the other batch sizes must agree to this share between the two bases.
 constexpr double kChoiceAgreement = 0.02;
 // Copies of the coefficients that the cross-entropy's steps take.
@@ -39,13 +37,6 @@ Matrix path_starts(const PathProblem& problem, const ForecastOptions& options) {
     add_scaled(starts.row(2 * i + 1), 1 / norm(problem.y), along.row(i));
   }
   return starts;
-}
-
-template <class Point>
-void add_noise(Point& point, double energy) {
-  const double noisy = std::sqrt(square(point.residual) + energy);
-  point.error += kNoiseError * (noisy - point.residual);
-  point.residual = noisy;
 }
 
 class PathForecaster {
@@ -116,12 +107,16 @@ class PathForecaster {
         followed_ != nullptr, result_, execution_);
     result_.path = path.points;
     read_path(options_, result_);
-    if (followed_ != nullptr) unless_cancelled(result_, [&] { generalize(path, nullptr, 1, {}); });
+    if (followed_ != nullptr)
+      unless_cancelled(result_, [&] {
+        read_path_generalization(path, nullptr, {}, *followed_, options_, result_);
+      });
   }
 
   void follow_spectrum() {
     for (ForecastLimit cut_short = ForecastLimit::none;; cut_short = extend()) {
       MeanPath whole = path_within(1);
+      whole.unit = norm(problem_.y);
       const MeanPath shorter = lanczos_.finished() ? whole : path_within(kShorterBasis);
       const ForecastLimit unresolved = resolve(whole, shorter);
       const bool is_last = cut_short != ForecastLimit::none || lanczos_.finished();
@@ -140,8 +135,9 @@ class PathForecaster {
       bool holds = true;
       if (cut_short == ForecastLimit::cancelled) result_.limit = cut_short;
       if (followed_ != nullptr)
-        unless_cancelled(result_,
-                         [&] { holds = generalize(whole, &shorter, norm(problem_.y), noise); });
+        unless_cancelled(result_, [&] {
+          holds = read_path_generalization(whole, &shorter, noise, *followed_, options_, result_);
+        });
       if (!holds && cut_short != ForecastLimit::none) result_.limit = cut_short;
       if (holds || is_last) return;
     }
@@ -188,70 +184,6 @@ class PathForecaster {
       lanczos_.step();
     }
     return ForecastLimit::none;
-  }
-
-  // The path's coefficients are in this `unit`. Returns whether the test curve and the snapshots
-  // meet the accuracy as far as the path goes.
-  bool generalize(const MeanPath& path, const MeanPath* shorter, double unit, const Vector& noise) {
-    const MatrixView test_y = options_.test_y;
-    const Index last = result_.steps_to_tolerance.value_or(result_.resolved_steps);
-    std::vector<Index> sampled = options_.snapshots;
-    std::ranges::replace(sampled, kMaxSteps,
-                         std::ranges::lower_bound(path.points, last, {}, &CurvePoint::step)->step);
-    std::vector<TestPoint> tested;
-    bool curve_holds = true;
-    bool snapshots_hold = true;
-    result_.snapshots.clear();
-    for (Index first = 0; first < std::ssize(path.points); first += followed_->batch) {
-      const Index count = std::min(followed_->batch, std::ssize(path.points) - first);
-      Matrix vectors = path.coefficients(first, count);
-      const Index rows = vectors.rows() / count;
-      if (shorter != nullptr) vectors = stacked(vectors, shorter->coefficients(first, count));
-      scale(vectors.values(), unit);
-      const Matrix values = followed_->cross(vectors);
-      for (Index j = 0; j < count; ++j) {
-        const Index step = path.points[first + j].step;
-        Matrix outputs = outputs_from(values.view().slice(j * rows, rows), path.decayed[first + j]);
-        const Matrix rougher = outputs_from(
-            values.view().slice(values.rows() - (count - j) * rows, rows), path.decayed[first + j]);
-        if (test_y.rows() > 0 && curve_holds) {
-          const Fit fit = fit_of(outputs, test_y, options_.loss);
-          TestPoint point{step, fit.residual,
-                          std::abs(fit_of(rougher, test_y, options_.loss).residual - fit.residual),
-                          fit.accuracy};
-          if (options_.loss == Loss::cross_entropy) point.loss = fit.loss;
-          curve_holds = point.error <= options_.accuracy;
-          if (!noise.empty())
-            add_noise(point, noise[first + j] * square(output_unit(*followed_) / norm(test_y)));
-          if (curve_holds) tested.push_back(point);
-        }
-        if (!std::ranges::contains(sampled, step)) continue;
-        const double error = distance(outputs, rougher) / output_unit(*followed_);
-        snapshots_hold &= error <= options_.accuracy;
-        result_.snapshots.push_back({step, std::move(outputs), error});
-      }
-    }
-    if (!tested.empty()) read_tests(tested);
-    return curve_holds && snapshots_hold;
-  }
-
-  [[nodiscard]] Matrix outputs_from(MatrixView values, double decayed) const {
-    Matrix outputs = as_outputs(values, problem_.y.cols());
-    add_scaled(outputs.values(), 1, followed_->initial.values());
-    if (decayed != 0) add_scaled(outputs.values(), -decayed, problem_.test_along_weights.values());
-    return outputs;
-  }
-
-  void read_tests(const std::vector<TestPoint>& tested) {
-    result_.tested_steps = tested.back().step;
-    result_.test_curve.clear();
-    for (const CurvePoint& point : result_.curve) {
-      if (point.step <= result_.tested_steps)
-        result_.test_curve.push_back(point_on(tested, point.step));
-    }
-    TestPoints points;
-    for (const TestPoint& point : tested) points[point.step] = point;
-    result_.best = best_of(points, options_)->second;
   }
 
   // The basis must resolve the tolerance, which the full batch must reach within the budget.

@@ -11,8 +11,7 @@ struct PathProblem {
   Matrix residual;  ///< Relative to ‖y‖.
   std::optional<double> floor;
   double fitted_top = 0;
-  Matrix along_weights{};  ///< J w₀ under weight decay, and then the same on the followed points.
-  Matrix test_along_weights{};
+  Matrix along_weights{};  ///< J w₀, under weight decay.
 };
 
 /// The bytes that it takes at least, beside the matrix and the followed points.

@@ -31,8 +31,7 @@ std::optional<double> noisy_steps(const NoiseSpectrum& spectrum, const Quadratur
     mean.top_energy.push_back(square(top.at(step)));
   }
   const Vector noise = noise_energy(spectrum, batches, mean, options, 1);
-  for (auto&& [point, energy] : std::views::zip(mean.points, noise))
-    point.residual = std::sqrt(square(point.residual) + energy);
+  for (auto&& [point, energy] : std::views::zip(mean.points, noise)) add_noise(point, energy);
   return step_below(mean.points, options.tolerance, options);
 }
 

@@ -17,6 +17,7 @@ struct MeanPath {
   Vector decayed;     ///< The share of the initial weights that weight decay has removed.
   /// For `count` points from `first` on, the vectors a with f = f₀ + K a - decayed · J w₀.
   std::function<Matrix(Index first, Index count)> coefficients;
+  double unit = 1;  ///< That they are given in.
 };
 
 /// The grid. It holds the log-spaced steps, the snapshots, and a short list of chosen steps.

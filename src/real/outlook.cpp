@@ -6,6 +6,7 @@
 #include "core/numbers.hpp"
 #include "dynamics/path.hpp"
 #include "dynamics/schedule.hpp"
+#include "real/leaps.hpp"
 #include "tangentia/verify.hpp"
 
 namespace tangentia {

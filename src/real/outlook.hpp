@@ -1,7 +1,7 @@
 #pragma once
 
 #include "dynamics/decay.hpp"
-#include "real/course.hpp"
+#include "real/follower.hpp"
 
 namespace tangentia {
 
