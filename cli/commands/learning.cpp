@@ -93,7 +93,8 @@ Answer answer_tune(const Options& given) {
   const workflow::Record candidates = listed_candidates(given);
   Options options = given;
   options.data.default_holdout = kDefaultHoldout;
-  const bool is_png = io::folded(options.out).ends_with(".png");
+  const std::string out = io::folded(options.out);
+  const bool is_png = out.ends_with(".png") || out.ends_with(".jpg") || out.ends_with(".jpeg");
   check_matrix_output(options, is_png ? ".png" : ".npy");
   if (!options.values.get<bool>("trust").value_or(true))
     options.refuse_any({"--out"}, "needs the real network");
@@ -105,11 +106,8 @@ Answer answer_tune(const Options& given) {
       run_workflow(options, {options.network}, problem,
                    [&](const workflow::Request& request) { return run_tune(request, candidates); });
   if (options.out.empty() || !options.is_first_rank()) return answer;
-  if (answer.arrays["predictions"].is_null()) {
-    answer.lines.push_back(
-        std::format("No network was trained, so {} is not written.", options.out));
-    return answer;
-  }
+  if (answer.arrays["predictions"].is_null())
+    refuse("no network was trained, so {} is not written. {}", options.out, answer.lines.back());
   const auto& outputs = answer.arrays["predictions"].as<Matrix>();
   const Matrix ordered = options.data.test_file.empty() && !options.data.sphere.dimension
                              ? problem.in_file_order(outputs)

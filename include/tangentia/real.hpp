@@ -56,6 +56,7 @@ struct RealForecast {
   /// In a tuning: the outputs at the best stop that was seen, on the training points and then on
   /// any test points. Under the cross-entropy they are probabilities.
   Matrix predictions{};
+  std::optional<TestPoint> predicted{};  ///< That stop, which `best` may lie beyond.
 };
 
 }  // namespace tangentia

@@ -20,6 +20,12 @@ struct Candidate {
   Index trial = 0;  ///< Likewise.
 };
 
+/// What a tuning throws if it is cancelled once the kernels have answered.
+struct CancelledTuning : Cancelled {
+  explicit CancelledTuning(std::vector<Candidate> found) : ranked(std::move(found)) {}
+  std::vector<Candidate> ranked;  ///< By what was found until then.
+};
+
 /// The best stop of the real network, or else of the kernel. None if that one diverges.
 [[nodiscard]] std::optional<TestPoint> ranking_point(const Forecast& forecast);
 

@@ -203,9 +203,8 @@ ForecastOptions with_one_goal(ForecastOptions options, MatrixView y) {
   if (options.target_loss == 0) return options;
   options.tolerance = 0;
   if (options.loss == Loss::cross_entropy) return options;
-  options.tolerance = std::sqrt(2 * std::exchange(options.target_loss, 0) /
-                                loss_weight(options.loss, y.rows(), y.cols())) /
-                      norm(y);
+  options.tolerance = residual_at_target(options, y);
+  options.target_loss = 0;
   return options;
 }
 

@@ -1,5 +1,7 @@
 #pragma once
 
+#include <cmath>
+
 #include "core/require.hpp"
 #include "tangentia/learning.hpp"
 
@@ -14,6 +16,11 @@ bool is_plain(const auto& options) {
   return options.optimizer == Optimizer::gd && options.loss != Loss::cross_entropy &&
          options.batch_size == 0 && options.weight_decay == 0 &&
          options.schedule == Schedule::constant && options.warmup == 0 && options.target_loss == 0;
+}
+
+/// The residual at which a squared loss has the options' target.
+double residual_at_target(const auto& options, MatrixView y) {
+  return std::sqrt(2 * options.target_loss / loss_weight(options.loss, y.rows(), y.cols())) / norm(y);
 }
 
 inline void check_descent(std::optional<double> rate, Index steps, double tolerance) {
@@ -35,8 +42,7 @@ void check_rule(const auto& options) {
   require_non_negative(options.weight_decay, "the weight decay");
   require_within(options.warmup, 0, kMaxSteps, "the warm-up");
   require(options.schedule == Schedule::constant || options.warmup < options.steps,
-          "the warm-up of ", options.warmup, " steps leaves none of the ", options.steps,
-          " for the schedule");
+          "a schedule needs steps", options.warmup > 0 ? " after the warm-up" : "", " to span");
 }
 
 }  // namespace tangentia

@@ -34,6 +34,7 @@ struct Course {
   double uncertainty = 0;
   double exact_steps = 0;  ///< Taken before the first leap.
   double floor = 0;
+  double decay_rate = 0;  ///< The share of the weights that a step at the full rate removes.
   bool is_noisy = false;  ///< It has mini-batches.
   bool at_edge = false;
   bool diverged = false;
@@ -44,7 +45,8 @@ struct Course {
   double seconds_per_step = 0;
   double step_cost = 0;  ///< In seconds of effort.
   double effort = 0;
-  Matrix predictions;  ///< As in `RealForecast`.
+  Matrix predictions;  ///< This and the next are as in `RealForecast`.
+  std::optional<TestPoint> predicted;
 
   [[nodiscard]] double last_step() const { return samples.back().step; }
   /// Between samples, it is interpolated.

@@ -76,6 +76,7 @@ class Attempt {
         chosen_(options.at),
         batch_(&timed([&]() -> auto& { return trainee_->differentiate(); })) {
     course_.floor = purpose.floor;
+    course_.decay_rate = trainee_->plan().rate * options.weight_decay / (1 - options.momentum);
     course_.is_noisy = !is_full_batch();
     course_.step_cost = is_by_clock() ? seconds_ : trainee_->plan().step_seconds;
     std::ranges::sort(chosen_);
@@ -192,9 +193,9 @@ class Attempt {
     return looks && goal_.is_met(*whole_, residual);
   }
 
-  // A softmax goes on sharpening, and weight decay may undo a fit.
+  // A softmax goes on sharpening, and weight decay or Adam may undo a fit.
   [[nodiscard]] bool is_fitted(double residual) const {
-    return !seeks_goal() && !keeps_loss() && options_.weight_decay == 0 &&
+    return !seeks_goal() && !keeps_loss() && options_.weight_decay == 0 && options_.optimizer == Optimizer::gd &&
            residual < purpose_.floor + options_.accuracy / 10;
   }
 
@@ -260,7 +261,8 @@ class Attempt {
     const auto is_same = [&](double earlier) {
       return std::abs(course_.at(earlier).residual - residual) < kStalledChange * residual;
     };
-    return step > kLeastStalledSteps && is_same(step / 4) && is_same(step / 2) && !is_same(0);
+    const bool is_moving = step / 4 >= static_cast<double>(options_.warmup) && schedule_.share(step) > 0;
+    return step > kLeastStalledSteps && is_moving && is_same(step / 4) && is_same(step / 2) && !is_same(0);
   }
 
   [[nodiscard]] bool is_answered(double step) const {

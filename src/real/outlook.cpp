@@ -27,6 +27,7 @@ constexpr double kNoisyLevel = 0.04;
 constexpr double kEdgeError = 0.1;
 // No estimate reaches beyond this factor of the steps that were followed.
 constexpr double kFurthest = 1e5;
+constexpr double kFurthestDecayed = 4;
 // Where nothing says that the network follows its kernel, it may be this much faster or slower.
 constexpr double kFasterThanLinear = 100;
 constexpr double kSlowerThanLinear = 3;
@@ -79,6 +80,9 @@ void find_steps(const Course& course, const ForecastOptions& options, const Line
   const double uncertainty =
       course.is_noisy ? kNoisyUncertainty + kNoisyLevel / course.slope() : course.uncertainty;
   const RateSchedule schedule(options);
+  // Weight decay levels a curve off, once it has had the time to act.
+  const double decayed = course.decay_rate * schedule.elapsed(known) * std::exp(span);
+  if (decayed > 1 && span > std::log(kFurthestDecayed)) return;
   const auto after = [&](double log_factor) {
     return schedule.step_after(schedule.elapsed(known) * std::exp(log_factor))
         .transform([](double step) { return whole_steps(1 + step); });
@@ -116,14 +120,15 @@ TestPoint continued_best(const Course& course, TestPoint best, const LinearCurve
   const auto matched = linear.first_step_below(course.samples.back().least);
   if (!forecast.best || !matched || *matched >= static_cast<double>(forecast.best->step))
     return best;
-  const auto passed =
-      std::ranges::lower_bound(forecast.test_curve, whole_steps(*matched), {}, &TestPoint::step);
-  if (passed == forecast.test_curve.end() || passed->residual <= forecast.best->residual)
-    return best;
+  if (forecast.test_curve.empty() || !std::ranges::is_sorted(forecast.test_curve, {}, &TestPoint::step)) return best;
   const double pace = std::max(course.last_step(), 1.0) / std::max(*matched, 1.0);
-  const double residual = best.residual * forecast.best->residual / passed->residual;
-  return {std::min(whole_steps(pace * static_cast<double>(forecast.best->step)), budget), residual,
-          best.error + best.residual - residual};
+  const Index step = std::min(whole_steps(pace * static_cast<double>(forecast.best->step)), budget);
+  const auto linear_at = [&](double when) {
+    return point_on(forecast.test_curve, std::max(whole_steps(when), forecast.test_curve[0].step)).residual;
+  };
+  const double reached = step < budget ? forecast.best->residual : linear_at(static_cast<double>(step) / pace);
+  const double residual = best.residual * reached / linear_at(*matched);
+  return residual < best.residual ? TestPoint{step, residual, best.error + best.residual - residual} : best;
 }
 
 void find_best(const Course& course, const ForecastOptions& options, const LinearCurve* linear,
@@ -182,7 +187,7 @@ RealForecast read_course(const Course& course, const ForecastOptions& options, I
                     .gradients = course.gradients,
                     .effort = course.effort,
                     .seconds_per_step = course.seconds_per_step,
-                    .predictions = course.predictions};
+                    .predictions = course.predictions, .predicted = course.predicted};
   if (course.diverged) real.diverged_at = real.followed_steps + 1;
   find_steps(course, options, linear, real);
 

@@ -43,6 +43,7 @@ double TestWatch::see(double step, Trainee& trainee, const Objective* whole, Cou
   if (++count_ > 1 && fit.residual >= best_.residual - options_.accuracy / 10) return cost_;
   best_ = course.tested.back();
   if (!is_tuning_) return cost_;
+  course.predicted = {std::llround(step), fit.residual, 0, fit.accuracy};
   course.predictions = (whole != nullptr ? *whole : trainee.whole()).predictions();
   if (y.rows() > 0) course.predictions = stacked(course.predictions, own.predictions());
   return cost_ + (whole != nullptr ? 0 : whole_cost_);

@@ -148,8 +148,13 @@ std::vector<Candidate> tune(std::span<const Network> networks, std::span<const T
   });
   const Index listed = shortlist(networks, x, y, options, candidates, execution);
   const std::string reason = reason_not_to_follow(y, options);
-  if (reason.empty())
-    race_shortlist(networks, trials, x, y, options, std::span(candidates).first(listed), execution);
+  bool is_cancelled = false;
+  try {
+    if (reason.empty())
+      race_shortlist(networks, trials, x, y, options, std::span(candidates).first(listed), execution);
+  } catch (const Cancelled&) {
+    is_cancelled = true;
+  }
   for (Candidate& one : candidates)
     one.forecast.why_no_real = one.forecast.real ? ""
                                : reason.empty()  ? "it is not on the shortlist"
@@ -159,6 +164,7 @@ std::vector<Candidate> tune(std::span<const Network> networks, std::span<const T
     const std::optional<RealForecast>& real = one.forecast.real;
     return std::pair(!real ? 1 : real->diverged_at ? 2 : 0, score(ranking_point(one.forecast)));
   });
+  if (is_cancelled) throw CancelledTuning(std::move(candidates));
   return candidates;
 }
 

@@ -50,6 +50,12 @@ Curvature curvature_of(const Network& network, MatrixView x, MatrixView y, Kerne
   return {std::max(top, longest / static_cast<double>(x.rows())), longest, whole->fitted_top(y)};
 }
 
+// The least residual that the run must resolve, or 0.
+double finest_goal(const TrainOptions& options, MatrixView y) {
+  if (options.target_loss == 0 || options.loss == Loss::cross_entropy) return options.tolerance;
+  return std::max(options.tolerance, residual_at_target(options, y));
+}
+
 bool float32_suffices(const Network& network, MatrixView x, MatrixView y, const Weights& initial,
                       double rate, double tolerance) {
   const auto root_mean_square = [](MatrixView values) {
@@ -133,7 +139,7 @@ Plan plan_network(const Network& network, const Weights& initial, MatrixView x, 
   if (options.precision) {
     plan.precision = *options.precision;
   } else if (plan.engine != Engine::arcs &&
-             float32_suffices(network, x, y, initial, plan.rate, options.tolerance)) {
+             float32_suffices(network, x, y, initial, plan.rate, finest_goal(options, y))) {
     plan.precision = Precision::float32;
   }
   const std::vector<SizedLayer> layers = size_layers(network, x.cols(), y.cols());

@@ -18,6 +18,10 @@ TextTable comparison_table(const Forecast& expected, const Training& trained, bo
     curves.push_back(expected.real->curve);
     table[0] = {"step", "kernel's forecast", "real forecast", "trained"};
   }
+  if (expected.status == ForecastStatus::none) {
+    curves.erase(curves.begin());
+    table[0].erase(table[0].begin() + 1);
+  }
   for (Curve& curve : curves) std::ranges::sort(curve, {}, &CurvePoint::step);
   for (const Reading& reading : trained.curve) {
     const bool is_end = reading.step + reading.step / 4 >= trained.steps;

@@ -206,7 +206,7 @@ TextTable side_by_side(const Forecast& result, const ForecastOptions& settings, 
   };
   const bool has_loss = settings.loss == Loss::cross_entropy;
   const bool is_wide = settings.kernel.kind == KernelKind::ntk && settings.weight_decay == 0;
-  const std::string aside = has_loss ? ": loss (accuracy)" : "";
+  const std::string aside = has_loss ? ": loss (accuracy)" : settings.target_loss > 0 ? ": residual" : "";
   const std::string test = has_loss ? "on test points" : "its test residual";
   add_column("your network" + aside, real.curve);
   add_column(test, real.test_curve);
@@ -235,7 +235,7 @@ std::string describe_linear(const Forecast& result, const ForecastOptions& setti
   if ((goal.value == 0 || has_ended) && !result.curve.empty()) {
     const CurvePoint& last = has_ended ? result.path.back() : result.curve.back();
     return std::format("For {}, the {} after {}.", name, describe_state(last),
-                       counted(last.step, "step"));
+                       counted(has_ended ? settings.steps : last.step, "step"));
   }
   if (result.status == ForecastStatus::never)
     return std::format("For {}, the {} never falls to {:g}.", name, goal.name, goal.value);
@@ -261,8 +261,8 @@ void describe_forecast(const Request& request, ForecastResult& result,
                        const ForecastOptions& settings, Answer& answer) {
   if (result.real)
     answer.lines = result.real_lines = describe_real(*result.real, result.epoch_steps, settings);
-  answer.lines.push_back(describe_linear(result, settings) +
-                         (result.trust ? " " + describe_horizon(*result.trust) : ""));
+  (result.status == ForecastStatus::none ? answer.notes : answer.lines)
+      .push_back(describe_linear(result, settings) + (result.trust ? " " + describe_horizon(*result.trust) : ""));
   // Beside the real network's answer, the rest is detail.
   std::vector<std::string>& details = result.real ? answer.notes : answer.lines;
   details.append_range(linear_details(request, result, settings));

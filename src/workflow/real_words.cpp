@@ -55,10 +55,11 @@ std::string describe_last_residual(const RealForecast& real, Index epoch_steps,
   const GoalWords goal(settings);
   const CurvePoint& last = real.path.back();
   const bool exact = real.method == RealMethod::trained;
+  const bool has_ended = settings.schedule != Schedule::constant && last.step >= settings.steps;
+  const Index step = has_ended ? settings.steps : last.step;
   const std::string state =
       std::format("Your network's {} after {}{}", describe_state(last, exact ? "" : "about "),
-                  steps_of(last.step, exact),
-                  epoch_steps > 1 ? " (" + epochs_of(last.step, epoch_steps) + ")" : "");
+                  steps_of(step, exact || has_ended), epoch_steps > 1 ? " (" + epochs_of(step, epoch_steps) + ")" : "");
   if (real.tolerance > 0 && real.tolerance <= real.floor) {
     return std::format(
         "{}. No network can take it below {:.3g}, because equal points have different targets.",
@@ -68,13 +69,14 @@ std::string describe_last_residual(const RealForecast& real, Index epoch_steps,
     return std::format("{}, and has stopped changing; a lower {} may help.", state,
                        settings.weight_decay > 0 ? "weight decay" : "learning rate");
   }
-  if (goal.value == 0) return state + training_time(real, last.step) + ".";
-  if (settings.schedule != Schedule::constant && last.step >= settings.steps)
+  if (goal.value == 0) return state + training_time(real, step) + ".";
+  if (has_ended)
     return std::format("{}, where the schedule ends; the goal was a {} of {:g}.", state, goal.name,
                        goal.value);
   return std::format(
-      "{}, which does not show when {} reaches {:g}.", state,
-      last.loss || settings.target_loss > 0 ? std::format("the {}", goal.name) : "it", goal.value);
+      "{}, which does not show when {} reaches {:g}{}.", state,
+      last.loss || settings.target_loss > 0 ? std::format("the {}", goal.name) : "it", goal.value,
+ settings.weight_decay > 0 ? "; weight decay may hold it above that" : "");
 }
 
 std::optional<std::string> describe_real_limit(const RealForecast& real,
@@ -94,7 +96,7 @@ std::optional<std::string> describe_real_limit(const RealForecast& real,
     case RealLimit::steps: return way + "; --steps raises that budget.";
     case RealLimit::effort:
       return std::format("{}; --effort {:g} should {}.", way, real.effort_needed.value_or(0),
-                         ends_in_budget ? "finish" : "follow it for all of --steps");
+                         ends_in_budget ? "finish" : "follow it to the last step");
     case RealLimit::memory: return way + "; it needs more --memory.";
     case RealLimit::cancelled: return way + "; it was interrupted.";
     default: return std::nullopt;

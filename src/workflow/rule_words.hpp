@@ -12,7 +12,7 @@ namespace tangentia::workflow {
 std::string describe_rule(const auto& settings) {
   std::string rule = settings.optimizer == Optimizer::adam ? "Adam" : "gradient descent";
   if (settings.momentum > 0) rule += std::format(" with momentum {:g}", settings.momentum);
-  if (settings.batch_size > 0) rule += std::format(" on batches of {}", settings.batch_size);
+  if (settings.batch_size > 0) rule += std::format(" on batches of up to {}", settings.batch_size);
   if (settings.weight_decay > 0) rule += std::format(", weight decay {:g}", settings.weight_decay);
   if (settings.warmup > 0) rule += ", a warm-up of " + counted(settings.warmup, "step");
   if (settings.schedule != Schedule::constant)

@@ -172,33 +172,46 @@ Part describe_candidate(const Request& request, const Candidate& candidate, cons
   return answer;
 }
 
-void describe_ranking(const std::vector<Candidate>& ranked, const std::vector<std::string>& labels,
-                      const Problem& problem, const ForecastOptions& learning, Answer& answer) {
-  const bool is_adam = learning.optimizer == Optimizer::adam;
-  const std::optional<TestPoint> best = ranking_point(ranked[0].forecast);
-  answer.lines.push_back(
-      best ? std::format("The best is {}, with a {} of {:.4g} after {}.", labels[0],
-                         score_name(problem), best->residual, counted(best->step, "step"))
-      : is_adam
-          ? "No candidate could be trained here."
-          : "No candidate is seen to train at this learning rate; leave it out, to give each its "
-            "own.");
-  if (const auto second = ranked.size() > 1 ? ranking_point(ranked[1].forecast) : std::nullopt;
-      best && second && std::abs(second->residual - best->residual) <= learning.accuracy) {
-    answer.lines.push_back(std::format("{} is as good, to within the accuracy.", labels[1]));
-  }
+std::string describe_winner(const Forecast& winner, const std::string& label, const Problem& problem) {
+  const std::optional<TestPoint> best = ranking_point(winner);
+  const std::optional<RealForecast>& real = winner.real;
+  if (!best && winner.status != ForecastStatus::none)
+    return "No candidate is seen to train at this learning rate; leave it out, to give each its own.";
+  if (!best) return real && real->diverged_at ? "Every candidate diverges; lower the learning rate." : "No candidate could be trained here.";
+  const bool is_estimate = real && real->predicted && best->step > real->followed_steps;
+  return std::format("The best is {}, with {} {} of {:.4g} after {}{}.", label, is_estimate ? "an estimated" : "a",
+                     score_name(problem), best->residual, counted(best->step, "step"),
+                     is_estimate ? std::format("; it was trained to {:.4g} after {}, which its outputs show", real->predicted->residual, counted(real->predicted->step, "step")) : "");
+}
+
+// What kept the real networks from their best stops.
+std::optional<std::string> describe_tuning_limit(const std::vector<Candidate>& ranked, double effort) {
   double needed = 0;
-  bool ran_out = false;
+  RealLimit limit = RealLimit::none;
   for (const Candidate& candidate : ranked) {
     const std::optional<RealForecast>& real = candidate.forecast.real;
     if (!real) continue;
     needed += real->effort_needed.value_or(real->effort);
-    ran_out |= real->limit == RealLimit::effort;
+    limit = std::max(limit, real->limit);
   }
-  if (ran_out) {
-    answer.lines.push_back(std::format(
-        "Not every real network was followed to its best stop; --effort {:g} should finish all.",
-        std::ceil(std::max(needed, 2 * learning.effort))));
+  const std::string start = "Not every real network was followed to its best stop; ";
+  switch (limit) {
+    case RealLimit::effort:
+      return start + std::format("--effort {:g} should finish all.", std::ceil(std::max(needed, 2 * effort)));
+    case RealLimit::memory: return start + "that needs more --memory.";
+    case RealLimit::cancelled: return start + "the tuning was interrupted.";
+    default: return std::nullopt;
+  }
+}
+
+void describe_ranking(const std::vector<Candidate>& ranked, const std::vector<std::string>& labels,
+                      const Problem& problem, const ForecastOptions& learning, Answer& answer) {
+  const bool is_adam = learning.optimizer == Optimizer::adam;
+  const std::optional<TestPoint> best = ranking_point(ranked[0].forecast);
+  answer.lines.push_back(describe_winner(ranked[0].forecast, labels[0], problem));
+  if (const auto second = ranked.size() > 1 ? ranking_point(ranked[1].forecast) : std::nullopt;
+      best && second && std::abs(second->residual - best->residual) <= learning.accuracy) {
+    answer.lines.push_back(std::format("{} is as good, to within the accuracy.", labels[1]));
   }
   const auto skipped =
       std::ranges::count_if(ranked, [](const Candidate& one) { return !one.forecast.real; });
@@ -209,12 +222,12 @@ void describe_ranking(const std::vector<Candidate>& ranked, const std::vector<st
   }
   if (!is_followed(ranked[0].forecast) && !is_adam)
     answer.lines.emplace_back("The ranking is that of the kernels, not of the real networks.");
+  if (const auto limit = describe_tuning_limit(ranked, learning.effort)) answer.lines.push_back(*limit);
   const auto cut = std::ranges::count_if(ranked, [&](const Candidate& one) {
     return one.forecast.best && one.forecast.tested_steps < learning.steps;
   });
   if (cut > 0)
-    answer.lines.push_back(
-        std::format("{} could not be resolved to the last step, and may do better.",
+    answer.notes.push_back(std::format("The kernel of {} could not be resolved to the last step, and may do better.",
                     counted(cut, "candidate")));
 }
 
@@ -265,8 +278,14 @@ Answer run_tune(const Request& request, const Record& candidates) {
     learning.effort = std::max(learning.effort, needed);
   }
   const Stopwatch stopwatch;
-  const std::vector<Candidate> ranked =
-      tune(networks, trials, problem.x, problem.y, learning, request.execution);
+  std::vector<Candidate> ranked;
+  bool is_cancelled = false;
+  try {
+    ranked = tune(networks, trials, problem.x, problem.y, learning, request.execution);
+  } catch (CancelledTuning& partial) {
+    ranked = std::move(partial.ranked);
+    is_cancelled = true;
+  }
   TuningResult result{.seconds = stopwatch.seconds()};
   if (const auto& real = ranked[0].forecast.real;
       real && real->predictions.size() > 0 && !real->diverged_at) {
@@ -276,6 +295,7 @@ Answer run_tune(const Request& request, const Record& candidates) {
 
   Answer answer = begin_answer(request.with(nets[ranked[0].network]));
   answer.notes.back() += " That is the best candidate.";
+  answer.cancelled = is_cancelled;
   TextTable& table = answer.tables.emplace_back(1);
   for (const auto& [name, values] : std::views::zip(candidates.names, candidates.values)) {
     if (values.as<List>().size() > 1)

@@ -3,6 +3,8 @@
 import copy
 import itertools
 import math
+import signal
+import subprocess
 
 import numpy as np
 import pytest
@@ -220,6 +222,29 @@ def test_a_run_on_batches_that_is_cut_short_is_continued():
     assert real.followed_steps < real.interval[0] <= truth.steps_to_tolerance <= real.interval[1]
 
 
+def test_weight_decay_is_not_extrapolated_to_a_goal():
+    options = {"weight_decay": 0.01, "steps": 10_000, "net": tangentia.Network(width=32)}
+    found = tangentia.forecast(X, Y, **options)
+    assert found.real.steps_to_tolerance is None and "weight decay" in found.summary()
+
+
+def test_adam_is_followed_past_a_fit():
+    options = {"net": SMALL, "optimizer": "adam", "tolerance": 0, "at": [4000, 6000]}
+    real, trained = tangentia.forecast(X[:5], Y[:5], **options).real, tangentia.train(X[:5], Y[:5], **options)
+    assert list(real.curve["residual"]) == pytest.approx(list(trained.curve["residual"]))
+
+
+def test_a_tiny_target_loss_gets_the_precision_for_it():
+    assert tangentia.train(X, Y, net=SMALL, target_loss=1e-14, steps=1).precision == "float64"
+
+
+def test_only_the_rates_that_a_warm_up_reaches_count():
+    limit = tangentia.forecast(X, Y, trust=False).max_learning_rate
+    options = {"learning_rate": 2 * limit, "warmup": 1000, "trust": False}
+    assert tangentia.forecast(X, Y, steps=400, **options).status == "unresolved"
+    assert tangentia.forecast(X, Y, steps=600, **options).status == "unstable"
+
+
 def test_adam_says_how_far_it_got(command):
     flags = (*SPHERE, "--optimizer=adam", "--effort=0.01")
     answer = command.answer(*flags)
@@ -291,3 +316,16 @@ def test_tuning_saves_the_whole_picture(command, holdout):
     command.answer(*flags, "--out=out.npy")
     saved = np.load("out.npy").clip(0, 1).reshape(12, 16, 3)
     assert saved * 255 == pytest.approx(np.asarray(Image.open("out.png")), abs=0.5)
+
+
+def test_an_interrupted_tuning_keeps_its_ranking(command):
+    flags = ("--optimizer=adam", "--learning-rate=1e-7,1e-6", "--steps=1e12", "--out=best.npy")
+    line = [command.path, "tune", *SPHERE[1:], *flags]
+    with subprocess.Popen(line, stdout=subprocess.PIPE, stderr=subprocess.PIPE, text=True) as child:
+        assert "Racing" in child.stderr.readline()
+        with pytest.raises(subprocess.TimeoutExpired):
+            child.wait(1)
+        child.send_signal(signal.SIGINT)
+        printed = child.stdout.read()
+    assert child.returncode == 1 and "The best is" in printed and "interrupted" in printed
+    assert np.load("best.npy").shape == (200, 1)
