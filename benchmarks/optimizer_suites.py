@@ -95,14 +95,20 @@ def batches(folder: Path) -> None:
                 abs(point["residual"] - truth[point["step"]]) / max(truth[point["step"]], 0.1)
                 for point in ours["curve"]
             )
-            safe, loose = (not diverges(gram, y, size, f * ours["max_learning_rate"]) for f in (0.9, 2))
+            safe, loose = (
+                not diverges(gram, y, size, f * ours["max_learning_rate"]) for f in (0.9, 2)
+            )
             remark = f"off by {error:.1%}; stable at 0.9 of the limit: {safe}, at twice: {loose}"
             report(f"{name}, batches of {size}", ours["seconds"], {"NumPy": seconds}, remark)
 
 
 def softmax(folder: Path) -> None:
     """the kernel's cross-entropy over 100,000 steps, against plain steps of the linear model"""
-    for points, momentum, plain_steps in ((1000, 0, 100_000), (1000, 0.9, 20_000), (4000, 0, 10_000)):
+    for points, momentum, plain_steps in (
+        (1000, 0, 100_000),
+        (1000, 0.9, 20_000),
+        (4000, 0, 10_000),
+    ):
         classes = fashion_classes(points)
         data = saved(folder, fashion(points)[0], classes)
         flags = ("--classes", "--loss=cross-entropy", "--steps=1e5", "--momentum", momentum)
@@ -140,7 +146,15 @@ def adam(_folder: Path) -> None:
         for scale, rate in itertools.product(SCALES, RATES):
             if f"{scale} {rate}" in runs:
                 continue
-            flags = ("--fourier-scale", scale, "--learning-rate", rate, "--tolerance=0", "--at", steps)
+            flags = (
+                "--fourier-scale",
+                scale,
+                "--learning-rate",
+                rate,
+                "--tolerance=0",
+                "--at",
+                steps,
+            )
             (run,) = tangentia("train", path, *common, *flags, repeats=1)
             least = min(point["residual"] for point in run.answer["test_curve"])
             runs[f"{scale} {rate}"] = {"residual": least, "seconds": run.seconds}
@@ -149,6 +163,8 @@ def adam(_folder: Path) -> None:
         lists = ("--fourier-scale", scales, "--learning-rate", rates)
         (tuned,) = tangentia("tune", path, *common, *lists, repeats=1)
         winner = tuned.answer["candidates"][0]
-        loss = 20 * math.log10(winner["real"]["test_residual"] / min(r["residual"] for r in runs.values()))
+        loss = 20 * math.log10(
+            winner["real"]["test_residual"] / min(r["residual"] for r in runs.values())
+        )
         remark = f"{winner['settings']}: {winner['psnr']:.2f} dB, {loss:.2f} dB behind the best"
         report(name, tuned.seconds, {"train": sum(run["seconds"] for run in runs.values())}, remark)

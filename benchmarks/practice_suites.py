@@ -22,7 +22,9 @@ SECONDS = 8
 WITH_CLASSES = ("fashion", "digits")
 
 
-def attempt(number: int, data: Mapping[str, str], classes: tuple[str, ...]) -> dict[str, Any] | None:
+def attempt(
+    number: int, data: Mapping[str, str], classes: tuple[str, ...]
+) -> dict[str, Any] | None:
     """Trains to its budget, and takes as the goal what it had reached a few curve points before."""
     choose = random.Random(f"practice {number}")
     is_softmax = choose.random() < 0.35
@@ -39,7 +41,9 @@ def attempt(number: int, data: Mapping[str, str], classes: tuple[str, ...]) -> d
         return tangentia("train", *line, *flags, repeats=1)[0].answer
 
     probe = train("--steps=200", "--tolerance=0", "--at=0")
-    steps = min(round(SECONDS / probe["seconds_per_step"]), choose.choice((20_000, 50_000, 200_000)))
+    steps = min(
+        round(SECONDS / probe["seconds_per_step"]), choose.choice((20_000, 50_000, 200_000))
+    )
     rule += f" --learning-rate {probe['learning_rate'] / choose.choice((1, 1, 4)):.3g}"
     rule += f" {schedule} --steps {steps} --warmup {choose.choice((0, 0, steps // 50))}"
     key, flag = ("loss", "--target-loss") if is_softmax else ("residual", "--tolerance")
@@ -51,7 +55,12 @@ def attempt(number: int, data: Mapping[str, str], classes: tuple[str, ...]) -> d
     truth = train()
     if truth["stop_reason"] != "converged" or truth["steps"] < LEAST_STEPS:
         return None
-    return {"number": number, "data": name, "flags": " ".join(rule.split()), "steps": truth["steps"]}
+    return {
+        "number": number,
+        "data": name,
+        "flags": " ".join(rule.split()),
+        "steps": truth["steps"],
+    }
 
 
 def measure(run: dict[str, Any], data: Mapping[str, str]) -> dict[str, Any]:

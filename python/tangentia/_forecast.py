@@ -46,7 +46,17 @@ def forecast(
 
 @takes(
     "forecast",
-    ["kernel", "normalize", "trust", "effort", "repeats", "verify", "max_frequency", "optimizer", "weight_decay"],
+    [
+        "kernel",
+        "normalize",
+        "trust",
+        "effort",
+        "repeats",
+        "verify",
+        "max_frequency",
+        "optimizer",
+        "weight_decay",
+    ],
 )
 def forecast_operator(
     gram: Any, y: ArrayLike, *, initial_outputs: ArrayLike | None = None, **options: Any
@@ -57,7 +67,22 @@ def forecast_operator(
 
 @takes(
     "forecast",
-    ["verify", "precision", "max_products", "snapshots", "trust", "effort", "repeats", "ridge", "optimizer", "batch_size", "weight_decay", "schedule", "warmup", "target_loss"],
+    [
+        "verify",
+        "precision",
+        "max_products",
+        "snapshots",
+        "trust",
+        "effort",
+        "repeats",
+        "ridge",
+        "optimizer",
+        "batch_size",
+        "weight_decay",
+        "schedule",
+        "warmup",
+        "target_loss",
+    ],
 )
 def forecast_sphere(
     dimension: int,

@@ -58,7 +58,9 @@ class PathForecaster {
   std::optional<Forecast> run(bool may_give_up) {
     set_rates();
     const auto last_rise = std::min(options_.warmup, path_steps(options_).back()) - 1;
-    const double peak = result_.learning_rate * RateSchedule(options_).share(static_cast<double>(std::max<Index>(last_rise, 0)));
+    const double peak =
+        result_.learning_rate *
+        RateSchedule(options_).share(static_cast<double>(std::max<Index>(last_rise, 0)));
     if (options_.loss == Loss::cross_entropy) {
       follow_softmax();
     } else if (peak < result_.max_learning_rate * (1 - kStabilityMargin)) {

@@ -181,6 +181,7 @@ void read_forecast(const Bracket& bracket, const ForecastOptions& options, doubl
   if (reach.failed) {
     result.limit = cut_short == ForecastLimit::none ? ForecastLimit::rounding : cut_short;
   }
+  result.curve.reserve(options.at.size());
   for (const Index step : options.at.empty() ? log_spaced_steps(options.steps) : options.at) {
     if (step <= reach.resolved) result.curve.push_back(point_at(bracket, step));
   }

@@ -56,6 +56,7 @@ void read_path(const ForecastOptions& options, Forecast& result) {
   result.initial_residual = path[0].residual;
   result.resolved_steps = path.back().step;
   result.curve.clear();
+  result.curve.reserve(options.at.size());
   for (const Index step : options.at.empty() ? log_spaced_steps(options.steps) : options.at) {
     if (step <= result.resolved_steps) result.curve.push_back(point_on(path, step));
   }

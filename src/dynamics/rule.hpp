@@ -20,7 +20,8 @@ bool is_plain(const auto& options) {
 
 /// The residual at which a squared loss has the options' target.
 double residual_at_target(const auto& options, MatrixView y) {
-  return std::sqrt(2 * options.target_loss / loss_weight(options.loss, y.rows(), y.cols())) / norm(y);
+  return std::sqrt(2 * options.target_loss / loss_weight(options.loss, y.rows(), y.cols())) /
+         norm(y);
 }
 
 inline void check_descent(std::optional<double> rate, Index steps, double tolerance) {

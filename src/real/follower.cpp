@@ -80,6 +80,7 @@ class Attempt {
     course_.is_noisy = !is_full_batch();
     course_.step_cost = is_by_clock() ? seconds_ : trainee_->plan().step_seconds;
     std::ranges::sort(chosen_);
+    course_.samples.reserve(chosen_.size() + 1);
     last_step_ = static_cast<double>(std::max(options.steps, chosen_.empty() ? 0 : chosen_.back()));
     if (can_leap(options, points_)) leap_after(0);
   }
@@ -195,7 +196,8 @@ class Attempt {
 
   // A softmax goes on sharpening, and weight decay or Adam may undo a fit.
   [[nodiscard]] bool is_fitted(double residual) const {
-    return !seeks_goal() && !keeps_loss() && options_.weight_decay == 0 && options_.optimizer == Optimizer::gd &&
+    return !seeks_goal() && !keeps_loss() && options_.weight_decay == 0 &&
+           options_.optimizer == Optimizer::gd &&
            residual < purpose_.floor + options_.accuracy / 10;
   }
 
@@ -261,8 +263,10 @@ class Attempt {
     const auto is_same = [&](double earlier) {
       return std::abs(course_.at(earlier).residual - residual) < kStalledChange * residual;
     };
-    const bool is_moving = step / 4 >= static_cast<double>(options_.warmup) && schedule_.share(step) > 0;
-    return step > kLeastStalledSteps && is_moving && is_same(step / 4) && is_same(step / 2) && !is_same(0);
+    const bool is_moving =
+        step / 4 >= static_cast<double>(options_.warmup) && schedule_.share(step) > 0;
+    return step > kLeastStalledSteps && is_moving && is_same(step / 4) && is_same(step / 2) &&
+           !is_same(0);
   }
 
   [[nodiscard]] bool is_answered(double step) const {

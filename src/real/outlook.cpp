@@ -23,6 +23,8 @@ constexpr double kLongestShare = 1.75;
 // Mini-batches first meet a goal by luck, which leaves its step and its level this uncertain.
 constexpr double kNoisyUncertainty = 0.15;
 constexpr double kNoisyLevel = 0.04;
+// The points of a path lie at least this factor of their step apart.
+constexpr double kPathFactor = 1.001;
 // At the edge, a residual is uncertain by this share even where its curve is flat.
 constexpr double kEdgeError = 0.1;
 // No estimate reaches beyond this factor of the steps that were followed.
@@ -120,15 +122,20 @@ TestPoint continued_best(const Course& course, TestPoint best, const LinearCurve
   const auto matched = linear.first_step_below(course.samples.back().least);
   if (!forecast.best || !matched || *matched >= static_cast<double>(forecast.best->step))
     return best;
-  if (forecast.test_curve.empty() || !std::ranges::is_sorted(forecast.test_curve, {}, &TestPoint::step)) return best;
+  if (forecast.test_curve.empty() ||
+      !std::ranges::is_sorted(forecast.test_curve, {}, &TestPoint::step))
+    return best;
   const double pace = std::max(course.last_step(), 1.0) / std::max(*matched, 1.0);
   const Index step = std::min(whole_steps(pace * static_cast<double>(forecast.best->step)), budget);
   const auto linear_at = [&](double when) {
-    return point_on(forecast.test_curve, std::max(whole_steps(when), forecast.test_curve[0].step)).residual;
+    return point_on(forecast.test_curve, std::max(whole_steps(when), forecast.test_curve[0].step))
+        .residual;
   };
-  const double reached = step < budget ? forecast.best->residual : linear_at(static_cast<double>(step) / pace);
+  const double reached =
+      step < budget ? forecast.best->residual : linear_at(static_cast<double>(step) / pace);
   const double residual = best.residual * reached / linear_at(*matched);
-  return residual < best.residual ? TestPoint{step, residual, best.error + best.residual - residual} : best;
+  return residual < best.residual ? TestPoint{step, residual, best.error + best.residual - residual}
+                                  : best;
 }
 
 void find_best(const Course& course, const ForecastOptions& options, const LinearCurve* linear,
@@ -187,7 +194,8 @@ RealForecast read_course(const Course& course, const ForecastOptions& options, I
                     .gradients = course.gradients,
                     .effort = course.effort,
                     .seconds_per_step = course.seconds_per_step,
-                    .predictions = course.predictions, .predicted = course.predicted};
+                    .predictions = course.predictions,
+                    .predicted = course.predicted};
   if (course.diverged) real.diverged_at = real.followed_steps + 1;
   find_steps(course, options, linear, real);
 
@@ -205,7 +213,13 @@ RealForecast read_course(const Course& course, const ForecastOptions& options, I
     }
     return point;
   };
-  for (const Course::Sample& sample : course.samples) real.path.push_back(point_at(sample.step));
+  for (const Course::Sample& sample : course.samples) {
+    // A long list of chosen steps has a sample at each.
+    if (real.path.empty() || sample.step == last ||
+        sample.step >= kPathFactor * static_cast<double>(real.path.back().step))
+      real.path.push_back(point_at(sample.step));
+  }
+  real.curve.reserve(options.at.size());
   const Index end = course.is_fitted || course.stalled ? kMaxSteps : real.followed_steps;
   for (const Index step :
        options.at.empty() ? log_spaced_steps(std::min(end, options.steps)) : options.at) {

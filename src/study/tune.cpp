@@ -151,7 +151,8 @@ std::vector<Candidate> tune(std::span<const Network> networks, std::span<const T
   bool is_cancelled = false;
   try {
     if (reason.empty())
-      race_shortlist(networks, trials, x, y, options, std::span(candidates).first(listed), execution);
+      race_shortlist(networks, trials, x, y, options, std::span(candidates).first(listed),
+                     execution);
   } catch (const Cancelled&) {
     is_cancelled = true;
   }

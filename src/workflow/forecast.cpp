@@ -160,8 +160,9 @@ Answer run_forecast(const Request& request) {
     request.given.refuse_any({"repeats"}, "needs the real network's steps to a tolerance");
   const bool verifies = request.given.get<bool>("verify").value_or(false);
   const TrainOptions training = verifies ? train_options(request) : TrainOptions{};
-  check_curve(request, (settings.trust ? 2 : 1) * (problem.test_y.rows() > 0 ? 9 : 3) *
-                               (settings.loss == Loss::cross_entropy ? 2 : 1) +
+  const Index numbers =
+      (problem.test_y.rows() > 0 ? 9 : 3) * (settings.loss == Loss::cross_entropy ? 2 : 1);
+  check_curve(request, (settings.trust ? 2 : 1) * numbers + (is_plain(settings) ? 0 : 1) +
                            (verifies ? 22 : 0));
   Answer answer = begin_answer(request);
   if (!verifies && settings.snapshots.empty() && settings.optimizer == Optimizer::gd)

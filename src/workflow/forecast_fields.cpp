@@ -103,7 +103,7 @@ void add_forecast_fields(ForecastResult& result, const Request& request, Answer&
   if (result.real) {
     Answer& part = *result.real_part.emplace(std::make_shared<Answer>());
     part.lines = result.real_lines;
-    const RealResult real{*result.real, result.epoch_steps};
+    const RealResult real{std::move(*result.real), result.epoch_steps};
     add_fields(real_fields(), real, request, part);
   }
   add_fields(forecast_fields(), result, request, answer);

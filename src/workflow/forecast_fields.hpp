@@ -24,7 +24,7 @@ struct RealResult : RealForecast {
 const FieldTable<ForecastResult>& forecast_fields();
 const FieldTable<const RealResult>& real_fields();
 
-/// Adds both.
+/// Adds both, and moves the large ones out of the result.
 void add_forecast_fields(ForecastResult& result, const Request& request, Answer& answer);
 
 }  // namespace tangentia::workflow

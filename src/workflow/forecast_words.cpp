@@ -92,6 +92,7 @@ TextTable curve_table(const Forecast& result, const ForecastOptions& settings, b
   const bool chosen = !settings.at.empty();
   TextTable table{{"step", "residual"}};
   if (result.best) table[0].emplace_back("test residual");
+  if (in_full) table.reserve(settings.at.size() + 1);
   const std::size_t before_energy = table[0].size();
   if (!chosen) table[0].insert(table[0].end(), {"energy learned", "at eigenvalues near"});
   auto test = result.test_curve.begin();
@@ -182,6 +183,9 @@ TextTable side_by_side(const Forecast& result, const ForecastOptions& settings, 
   const Curve& leading = real.curve.empty() ? result.curve : real.curve;
   const Index last = leading.empty() ? 0 : leading.back().step;
   TextTable table{{"step"}};
+  const std::size_t columns =
+      1 + (real.curve.empty() ? 1 : 2) * (settings.test_y.rows() > 0 ? 2 : 1);
+  if (in_full) table.reserve(settings.at.size() + 1);
   std::map<Index, std::size_t> rows;
   for (const Curve* curve : {&real.curve, &result.curve}) {
     for (const CurvePoint& point : *curve) {
@@ -189,8 +193,9 @@ TextTable side_by_side(const Forecast& result, const ForecastOptions& settings, 
       const bool shown = chosen ||
                          (is_decade(point.step) && point.step / 10 < std::max<Index>(last, 1)) ||
                          (point.step == settings.steps && last == settings.steps);
-      if (shown && rows.emplace(point.step, table.size()).second)
-        table.push_back({with_commas(point.step)});
+      if (!shown || !rows.emplace(point.step, table.size()).second) continue;
+      table.emplace_back().reserve(columns);
+      table.back().push_back(with_commas(point.step));
     }
   }
   const auto add_column = [&](const std::string& heading, const auto& points) {
@@ -206,7 +211,9 @@ TextTable side_by_side(const Forecast& result, const ForecastOptions& settings, 
   };
   const bool has_loss = settings.loss == Loss::cross_entropy;
   const bool is_wide = settings.kernel.kind == KernelKind::ntk && settings.weight_decay == 0;
-  const std::string aside = has_loss ? ": loss (accuracy)" : settings.target_loss > 0 ? ": residual" : "";
+  const std::string aside = has_loss                   ? ": loss (accuracy)"
+                            : settings.target_loss > 0 ? ": residual"
+                                                       : "";
   const std::string test = has_loss ? "on test points" : "its test residual";
   add_column("your network" + aside, real.curve);
   add_column(test, real.test_curve);
@@ -262,7 +269,8 @@ void describe_forecast(const Request& request, ForecastResult& result,
   if (result.real)
     answer.lines = result.real_lines = describe_real(*result.real, result.epoch_steps, settings);
   (result.status == ForecastStatus::none ? answer.notes : answer.lines)
-      .push_back(describe_linear(result, settings) + (result.trust ? " " + describe_horizon(*result.trust) : ""));
+      .push_back(describe_linear(result, settings) +
+                 (result.trust ? " " + describe_horizon(*result.trust) : ""));
   // Beside the real network's answer, the rest is detail.
   std::vector<std::string>& details = result.real ? answer.notes : answer.lines;
   details.append_range(linear_details(request, result, settings));

@@ -59,7 +59,8 @@ std::string describe_last_residual(const RealForecast& real, Index epoch_steps,
   const Index step = has_ended ? settings.steps : last.step;
   const std::string state =
       std::format("Your network's {} after {}{}", describe_state(last, exact ? "" : "about "),
-                  steps_of(step, exact || has_ended), epoch_steps > 1 ? " (" + epochs_of(step, epoch_steps) + ")" : "");
+                  steps_of(step, exact || has_ended),
+                  epoch_steps > 1 ? " (" + epochs_of(step, epoch_steps) + ")" : "");
   if (real.tolerance > 0 && real.tolerance <= real.floor) {
     return std::format(
         "{}. No network can take it below {:.3g}, because equal points have different targets.",
@@ -76,7 +77,7 @@ std::string describe_last_residual(const RealForecast& real, Index epoch_steps,
   return std::format(
       "{}, which does not show when {} reaches {:g}{}.", state,
       last.loss || settings.target_loss > 0 ? std::format("the {}", goal.name) : "it", goal.value,
- settings.weight_decay > 0 ? "; weight decay may hold it above that" : "");
+      settings.weight_decay > 0 ? "; weight decay may hold it above that" : "");
 }
 
 std::optional<std::string> describe_real_limit(const RealForecast& real,

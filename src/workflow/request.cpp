@@ -130,7 +130,7 @@ void check_curve(const Request& request, Index numbers) {
   if (problem.has_test() && problem.test_y.rows() == 0 && request.given.counts("snapshots").empty())
     refuse("{} needs test_y, or snapshots to take", problem.gram != nullptr ? "cross" : "test_x");
   // Measured bytes for each number: as the result and a cell of text, as a field, and in a chart.
-  const double each = 48 + (request.wants_fields ? 230 : 0) + (request.wants_charts ? 150 : 0);
+  const double each = 60 + (request.wants_fields ? 230 : 0) + (request.wants_charts ? 150 : 0);
   if (const Index steps = std::ssize(request.given.counts("at")); steps > 0) {
     require_memory(each * static_cast<double>(numbers * steps),
                    std::format("a curve of {} (--at)", counted(steps, "step")));

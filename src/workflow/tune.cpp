@@ -172,20 +172,28 @@ Part describe_candidate(const Request& request, const Candidate& candidate, cons
   return answer;
 }
 
-std::string describe_winner(const Forecast& winner, const std::string& label, const Problem& problem) {
+std::string describe_winner(const Forecast& winner, const std::string& label,
+                            const Problem& problem) {
   const std::optional<TestPoint> best = ranking_point(winner);
   const std::optional<RealForecast>& real = winner.real;
   if (!best && winner.status != ForecastStatus::none)
-    return "No candidate is seen to train at this learning rate; leave it out, to give each its own.";
-  if (!best) return real && real->diverged_at ? "Every candidate diverges; lower the learning rate." : "No candidate could be trained here.";
+    return "No candidate is seen to train at this learning rate; leave it out, to give each its "
+           "own.";
+  if (!best)
+    return real && real->diverged_at ? "Every candidate diverges; lower the learning rate."
+                                     : "No candidate could be trained here.";
   const bool is_estimate = real && real->predicted && best->step > real->followed_steps;
-  return std::format("The best is {}, with {} {} of {:.4g} after {}{}.", label, is_estimate ? "an estimated" : "a",
-                     score_name(problem), best->residual, counted(best->step, "step"),
-                     is_estimate ? std::format("; it was trained to {:.4g} after {}, which its outputs show", real->predicted->residual, counted(real->predicted->step, "step")) : "");
+  return std::format(
+      "The best is {}, with {} {} of {:.4g} after {}{}.", label, is_estimate ? "an estimated" : "a",
+      score_name(problem), best->residual, counted(best->step, "step"),
+      is_estimate ? std::format("; it was trained to {:.4g} after {}, which its outputs show",
+                                real->predicted->residual, counted(real->predicted->step, "step"))
+                  : "");
 }
 
 // What kept the real networks from their best stops.
-std::optional<std::string> describe_tuning_limit(const std::vector<Candidate>& ranked, double effort) {
+std::optional<std::string> describe_tuning_limit(const std::vector<Candidate>& ranked,
+                                                 double effort) {
   double needed = 0;
   RealLimit limit = RealLimit::none;
   for (const Candidate& candidate : ranked) {
@@ -197,7 +205,8 @@ std::optional<std::string> describe_tuning_limit(const std::vector<Candidate>& r
   const std::string start = "Not every real network was followed to its best stop; ";
   switch (limit) {
     case RealLimit::effort:
-      return start + std::format("--effort {:g} should finish all.", std::ceil(std::max(needed, 2 * effort)));
+      return start + std::format("--effort {:g} should finish all.",
+                                 std::ceil(std::max(needed, 2 * effort)));
     case RealLimit::memory: return start + "that needs more --memory.";
     case RealLimit::cancelled: return start + "the tuning was interrupted.";
     default: return std::nullopt;
@@ -222,12 +231,14 @@ void describe_ranking(const std::vector<Candidate>& ranked, const std::vector<st
   }
   if (!is_followed(ranked[0].forecast) && !is_adam)
     answer.lines.emplace_back("The ranking is that of the kernels, not of the real networks.");
-  if (const auto limit = describe_tuning_limit(ranked, learning.effort)) answer.lines.push_back(*limit);
+  if (const auto limit = describe_tuning_limit(ranked, learning.effort))
+    answer.lines.push_back(*limit);
   const auto cut = std::ranges::count_if(ranked, [&](const Candidate& one) {
     return one.forecast.best && one.forecast.tested_steps < learning.steps;
   });
   if (cut > 0)
-    answer.notes.push_back(std::format("The kernel of {} could not be resolved to the last step, and may do better.",
+    answer.notes.push_back(
+        std::format("The kernel of {} could not be resolved to the last step, and may do better.",
                     counted(cut, "candidate")));
 }
 

@@ -55,9 +55,9 @@ TEST_F(Outlook, TrainingFollowsUpToTheTrustedStep) {
   EXPECT_GE(useful, 6);
 }
 
-TEST_F(Outlook, OtherKindsOfTrainingAreSentToTrain) {
-  for (const char* flags : {"--optimizer adam", "--batch-size 5", "--loss cross-entropy"}) {
-    expect_refusal(std::format("forecast {} {}", line(), flags), "tangentia train");
+TEST_F(Outlook, PredictSendsOtherKindsOfTrainingOn) {
+  for (const char* flags : {"--optimizer adam", "--batch-size 5", "--weight-decay 0.1"}) {
+    expect_refusal(std::format("predict {} {}", line(), flags), "forecast and train take");
   }
 }
 

@@ -338,7 +338,7 @@ TEST(Forecast, BadInputIsNamed) {
   EXPECT_THAT([&] { return kernel_forecast(kNoBias, x, x, {.learning_rate = -1}); },
               RefusesWith("learning rate"));
   EXPECT_THAT([&] { return kernel_forecast(kNoBias, x, x, {.loss = Loss::cross_entropy}); },
-              RefusesWith("train"));
+              RefusesWith("probabilities"));
 }
 
 }  // namespace

@@ -67,6 +67,8 @@ TEST(DifferentiableModel, AnyModelTrainsAsANetworkDoes) {
     options.optimizer = optimizer;
     options.momentum = optimizer == Optimizer::gd ? 0.5 : 0;
     options.batch_size = batch;
+    options.weight_decay = 0.01;
+    options.schedule = Schedule::cosine;
     EXPECT_NEAR(train(OpaqueModel(*model), y, options).last.value().fit.residual,
                 train(network, x, y, options).last.value().fit.residual, 1e-9);
   }

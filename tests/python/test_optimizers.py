@@ -65,13 +65,22 @@ def weight_error(options, batches):
     rows = slice(3 if "batch_size" in options else None)
     start = model_for(y.shape[1])
     ours = tangentia.train(
-        X[rows], y[rows], net=tangentia.from_torch(start), tolerance=0, precision="float64", **options
+        X[rows],
+        y[rows],
+        net=tangentia.from_torch(start),
+        tolerance=0,
+        precision="float64",
+        **options,
     ).weights
     x, y = torch.tensor(X), torch.tensor(y)
 
     def error(order):
         model = copy.deepcopy(start)
-        list(torch_steps(model.parameters(), lambda s: loss(model(x[order[s]]), y[order[s]]), options))
+        list(
+            torch_steps(
+                model.parameters(), lambda s: loss(model(x[order[s]]), y[order[s]]), options
+            )
+        )
         pairs = zip(itertools.chain(*ours), model.parameters(), strict=True)
         return max(np.abs(own - theirs.detach().numpy()).max() for own, theirs in pairs)
 
@@ -184,7 +193,9 @@ def test_each_batch_size_has_its_best_rate():
     assert found.epochs_to_tolerance == found.steps_to_tolerance / 15
     table = found.batch_sizes
     assert list(table["batch_size"]) == [1, 2, 4, 8, 16, 32, 64, 120]
-    for size, rate, steps in zip(*map(table.get, ("batch_size", "learning_rate", "steps")), strict=True):
+    for size, rate, steps in zip(
+        *map(table.get, ("batch_size", "learning_rate", "steps")), strict=True
+    ):
         runs = simulated(gram, Y, size, rate, 2 * steps, runs=30)
         assert np.argmax(np.mean(runs**2, axis=1) < 0.3**2) == pytest.approx(steps, rel=0.25)
     assert [one["label"] for one in found.charts()[-1]["series"]] == ["steps", "epochs"]
@@ -230,7 +241,10 @@ def test_weight_decay_is_not_extrapolated_to_a_goal():
 
 def test_adam_is_followed_past_a_fit():
     options = {"net": SMALL, "optimizer": "adam", "tolerance": 0, "at": [4000, 6000]}
-    real, trained = tangentia.forecast(X[:5], Y[:5], **options).real, tangentia.train(X[:5], Y[:5], **options)
+    real, trained = (
+        tangentia.forecast(X[:5], Y[:5], **options).real,
+        tangentia.train(X[:5], Y[:5], **options),
+    )
     assert list(real.curve["residual"]) == pytest.approx(list(trained.curve["residual"]))
 
 
@@ -284,11 +298,19 @@ def test_a_race_finds_the_best_for_less():
 
     def tuned(effort):
         return tangentia.tune(
-            X[:80], Y[:80], candidates={}, learning_rate=rates, batch_size=sizes, effort=effort, **data
+            X[:80],
+            Y[:80],
+            candidates={},
+            learning_rate=rates,
+            batch_size=sizes,
+            effort=effort,
+            **data,
         )
 
     def trained(rate, size):
-        run = tangentia.train(X[:80], Y[:80], learning_rate=rate, batch_size=size, at=range(257), **data)
+        run = tangentia.train(
+            X[:80], Y[:80], learning_rate=rate, batch_size=size, at=range(257), **data
+        )
         return run.test_curve["residual"].min()
 
     best = min(itertools.starmap(trained, itertools.product(rates, sizes)))

@@ -62,8 +62,9 @@ def test_the_command_ends_under_any_address_limit(command, kind, kilobytes):
 @pytest.mark.parametrize(
     ("flags", "fits"),
     [
-        ("forecast --at=1..1000000 --trust=off", True),
-        ("forecast --at=1..500000 --width=4", True),
+        ("forecast --at=1..900000 --trust=off", True),
+        ("forecast --at=1..600000 --trust=off --batch-size=3", True),
+        ("forecast --at=1..450000 --width=4", True),
         ("forecast --at=1..1000000 --json", False),
         ("forecast --at=1..200000 --json --trust=off", True),
         ("forecast --at=1..100000 --json --width=4", True),
