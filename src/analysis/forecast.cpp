@@ -177,15 +177,8 @@ PathProblem path_problem(const TangentSystem& system, MatrixView y, Matrix resid
   return problem;
 }
 
-}  // namespace
-
-Forecast forecast(const TangentSystem& system, MatrixView y, const ForecastOptions& given,
-                  const Execution& execution) {
-  check_options(given);
-  require(given.optimizer == Optimizer::gd,
-          "no kernel describes Adam; it needs a network to train");
-  require_target(y, system.count(Points::training));
-  const ForecastOptions options = with_one_goal(given, y);
+Forecast forecast_for_one_goal(const TangentSystem& system, MatrixView y,
+                               const ForecastOptions& options, const Execution& execution) {
   check_test_target(options.test_y, system.count(Points::test), y.cols());
   const bool follows = options.test_y.rows() > 0 || !options.snapshots.empty();
   require(!follows || options.initial_outputs.data() == nullptr,
@@ -235,6 +228,17 @@ Forecast forecast(const TangentSystem& system, MatrixView y, const ForecastOptio
   std::optional<Forecast> result =
       attempt(first, !options.precision && first == Precision::float32);
   return result ? std::move(*result) : attempt(Precision::float64, false).value();
+}
+
+}  // namespace
+
+Forecast forecast(const TangentSystem& system, MatrixView y, const ForecastOptions& options,
+                  const Execution& execution) {
+  check_options(options);
+  require(options.optimizer == Optimizer::gd,
+          "no kernel describes Adam; it needs a network to train");
+  require_target(y, system.count(Points::training));
+  return forecast_for_one_goal(system, y, with_one_goal(options, y), execution);
 }
 
 Forecast forecast(const SymmetricOperator& gram, MatrixView y, const ForecastOptions& options,

@@ -1,6 +1,7 @@
 #pragma once
 
 #include "real/course.hpp"
+#include "tangentia/forecast.hpp"
 #include "train/trainee.hpp"
 
 namespace tangentia {

@@ -182,13 +182,14 @@ std::string describe_winner(const Forecast& winner, const std::string& label,
   if (!best)
     return real && real->diverged_at ? "Every candidate diverges; lower the learning rate."
                                      : "No candidate could be trained here.";
-  const bool is_estimate = real && real->predicted && best->step > real->followed_steps;
+  const std::string score = std::format("{} of {:.4g} after {}", score_name(problem),
+                                        best->residual, counted(best->step, "step"));
+  if (!real || !real->predicted || best->step <= real->followed_steps)
+    return std::format("The best is {}, with a {}.", label, score);
   return std::format(
-      "The best is {}, with {} {} of {:.4g} after {}{}.", label, is_estimate ? "an estimated" : "a",
-      score_name(problem), best->residual, counted(best->step, "step"),
-      is_estimate ? std::format("; it was trained to {:.4g} after {}, which its outputs show",
-                                real->predicted->residual, counted(real->predicted->step, "step"))
-                  : "");
+      "The best is {}, with an estimated {}; it was trained to {:.4g} after {}, which its outputs "
+      "show.",
+      label, score, real->predicted->residual, counted(real->predicted->step, "step"));
 }
 
 // What kept the real networks from their best stops.
