@@ -20,7 +20,7 @@ RUNS = Path(__file__).with_suffix(".json")
 WEIGHTS = ROOT / "build/long-runs"
 LEAST_STEPS = 5000
 # How many runs, and the seconds of one core that each may take.
-QUOTAS = {"heavy": (42, 125.0), "light": (110, 14.0), "slow": (9, 170.0)}
+QUOTAS = {"heavy": (42, 125.0), "light": (110, 14.0), "slow": (8, 170.0)}
 # These are fitted too soon to make a slow run.
 EASY = ("cancer", "diabetes", "digits", "fashion", "friedman")
 LEAST_TOLERANCE = 0.01
