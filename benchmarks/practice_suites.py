@@ -12,13 +12,14 @@ from typing import Any
 
 from harness import tangentia
 from long_runs import data_sets, draw_network
-from real_suites import report_accuracy
+from real_suites import answer_within, report_accuracy
 
 RUNS = Path(__file__).with_name("practice_runs.json")
 COUNT = 60
 LEAST_STEPS = 2000
 # The budget of a run, in seconds of one core.
 SECONDS = 8
+THIRD = "a third of the"
 WITH_CLASSES = ("fashion", "digits")
 
 
@@ -65,14 +66,9 @@ def attempt(
 
 def measure(run: dict[str, Any], data: Mapping[str, str]) -> dict[str, Any]:
     """With the default effort, and with a third of what that took."""
-
-    def real(*effort: object) -> dict[str, Any]:
-        flags = f"{data[run['data']]} {run['flags']}".split()
-        answer = tangentia("forecast", *flags, *effort, repeats=1)[0].answer
-        return dict(answer["real"], kernel=answer["steps_to_tolerance"])
-
-    default = real()
-    return run | {"default": default, "a third of the": real("--effort", default["effort"] / 3)}
+    flags = f"{data[run['data']]} {run['flags']}".split()
+    default = answer_within(flags, 10)
+    return run | {"default": default, THIRD: answer_within(flags, default["effort"] / 3)}
 
 
 def report_practice(rows: list[dict[str, Any]]) -> None:
@@ -84,7 +80,7 @@ def report_practice(rows: list[dict[str, Any]]) -> None:
         fewer = statistics.median(row["steps"] / row["default"]["gradients"] for row in chosen)
         print(f"{title}: {len(chosen)}, with a median of {fewer:.1f} steps for each gradient")
         report_accuracy(chosen, "default")
-        report_accuracy(chosen, "a third of the")
+        report_accuracy(chosen, THIRD)
 
 
 def practice(folder: Path) -> None:

@@ -15,16 +15,22 @@ MEASURED = ROOT / "build/real-study.json"
 EDGE_SHARPNESS = 0.9
 LONG_STEPS = 20_000
 PACE_SECONDS = 0.5
+QUARTER = "a quarter of the full"
 
 Row = dict[str, Any]
 
 
+def answer_within(flags: list[str], effort: object) -> Row:
+    (done,) = tangentia("forecast", *flags, "--effort", effort, repeats=1)
+    real = {key: value for key, value in done.answer["real"].items() if "curve" not in key}
+    return real | {"whole": done.seconds, "kernel": done.answer["steps_to_tolerance"]}
+
+
 def measure(run: Row, flags: list[str], folder: Path) -> Row:
     row = dict(run)
-    for name, effort in (("full", ["--effort", "inf"]), ("default", [])):
-        (done,) = tangentia("forecast", *flags, *effort, repeats=1)
-        real = {key: value for key, value in done.answer["real"].items() if "curve" not in key}
-        row[name] = real | {"whole": done.seconds, "kernel": done.answer["steps_to_tolerance"]}
+    row["full"] = answer_within(flags, "inf")
+    row["default"] = answer_within(flags, 10)
+    row[QUARTER] = answer_within(flags, row["full"]["effort"] / 4)
     # Training is timed on its first steps, which cost as much as any.
     steps = min(run["steps"], math.ceil(PACE_SECONDS / row["full"]["seconds_per_step"]))
     out = folder / f"{run['kind']}-{run['number']}"
@@ -87,6 +93,6 @@ def real(folder: Path) -> None:
         ("over 60 s to train", [row for row in rows if row["train"] > 60]),
     ):
         print(f"{title}: {len(chosen)}")
-        report_accuracy(chosen, "full")
-        report_accuracy(chosen, "default")
+        for effort in ("full", "default", QUARTER):
+            report_accuracy(chosen, effort)
         report_speed(chosen)
