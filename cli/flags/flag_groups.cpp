@@ -12,6 +12,7 @@ std::string kind_of(const workflow::Option& option) {
     case count:
     case seed: return "N";
     case counts: return "LIST";
+    case reals: return "X,X,...";
     case layers: return "1,2|1..3|readout";
     case on_off: return "on|off";
     case choice: return joined(option.words, "|");

@@ -59,6 +59,11 @@ workflow::Value parse_value(const workflow::Option& option, const std::string& t
     case count:
     case seed: return parse_count(text);
     case counts: return parse_counts(text);
+    case reals: {
+      const auto values = split(text, ", ") | std::views::transform(parse_real) | std::ranges::to<Vector>();
+      if (values.empty()) refuse("the list is empty");
+      return values;
+    }
     case layers: return parse_layers(text);
     case toggle: return true;
     case on_off: return parse_name(Names<bool>{{"on", true}, {"off", false}}, text);

@@ -46,7 +46,7 @@ struct KernelOptions {
                                  const Execution& execution = {});
 
 /// The relative error of each layer's expansion, measured against a longer one. It is 0 unless the
-/// activation is tanh or the sigmoid, which have no closed form.
+/// activation is tanh, the sigmoid or SiLU, which have no closed form.
 [[nodiscard]] double expansion_error(Activation activation);
 
 /// K(x_i, other_j). The ridge is not added.

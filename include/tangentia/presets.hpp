@@ -32,11 +32,17 @@ struct NetworkSettings {
   std::vector<Index> freeze;  ///< Counting from 1; kReadout is the last.
   std::optional<Start> start;
   std::uint64_t seed = 0;
+  // Each of these takes the place of one value above. The stds have a last entry for the readout.
+  std::vector<Index> widths{};
+  Vector weight_stds{};
+  Vector bias_stds{};
+  Vector omegas{};
 
   static constexpr Index kReadout = -1;
 
   /// If not, a command may choose a two-layer network that suits it.
-  [[nodiscard]] bool names_a_family() const { return preset || depth || bias_std || residual; }
+  [[nodiscard]] bool names_a_family() const { return preset || depth || bias_std || residual || has_layer_lists(); }
+  [[nodiscard]] bool has_layer_lists() const { return !widths.empty() || !weight_stds.empty() || !bias_stds.empty() || !omegas.empty(); }
   /// The presets that stand for a PyTorch program bring its loss, and need the finite kernel.
   [[nodiscard]] bool is_pytorch() const {
     return preset == Preset::pytorch || preset == Preset::siren;

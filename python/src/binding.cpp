@@ -43,6 +43,13 @@ Call::Call(const workflow::OptionTable& table, const nb::dict& keywords)
                                                           -1, std::numeric_limits<int>::max()));
   given_.take("memory", execution_.memory);
   execution_.progress = [this](const Progress& progress) { return poll(progress); };
+  outer_ = std::exchange(current, this);
+}
+
+bool Call::interrupt_with(const nb::python_error& error) {
+  if (current == nullptr || current->error_) return false;
+  current->error_.emplace(error);
+  return true;
 }
 
 bool Call::poll(const Progress& progress) {

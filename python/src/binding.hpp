@@ -57,6 +57,10 @@ class Call {
   Call(const workflow::OptionTable& table, const nb::dict& keywords);
   Call(const Call&) = delete;
   Call& operator=(const Call&) = delete;
+  ~Call() { current = outer_; }
+
+  /// Stops this thread's call at its next chance, with that error. False if it is stopping already.
+  static bool interrupt_with(const nb::python_error& error);
 
   /// If Python raises an exception meanwhile, a result that there is all the same goes to `keep`.
   template <class Work, class Keep = decltype([](auto&& /*result*/, nb::handle /*exception*/) {})>
@@ -82,6 +86,8 @@ class Call {
   bool poll(const Progress& progress);
   void say(const std::string& line) const;
 
+  static thread_local inline Call* current = nullptr;
+  Call* outer_ = nullptr;
   workflow::Given given_;
   Execution execution_;
   nb::object progress_;

@@ -2,6 +2,7 @@
 
 #include <limits>
 
+#include "called_model.hpp"
 #include "tangentia/columns.hpp"
 
 namespace tangentia::python {
@@ -56,6 +57,10 @@ Data::Data(nb::handle data) {
   problem_.details = nb::cast<std::vector<std::string>>(data.attr("notes"));
   if (const nb::object classes = data.attr("classes"); !classes.is_none()) {
     for (const nb::handle name : classes) problem_.classes.emplace_back(nb::str(name).c_str());
+  }
+  if (const nb::object own = data.attr("model"); !own.is_none()) {
+    problem_.own_model = nb::cast<const CalledModel*>(own);
+    problem_.own_points = nb::cast<Index>(data.attr("points"));
   }
   const nb::object model = data.attr("operator");
   if (model.is_none()) return;

@@ -22,11 +22,12 @@ std::optional<T> cast_to(nb::handle value) {
   return std::nullopt;
 }
 
-std::optional<std::vector<Index>> counts_from(nb::handle value) {
+template <class T>
+std::optional<std::vector<T>> list_from(nb::handle value) {
   if (!nb::isinstance<nb::sequence>(value) || nb::isinstance<nb::str>(value)) return std::nullopt;
-  std::vector<Index> numbers;
+  std::vector<T> numbers;
   for (const nb::handle item : value) {
-    const std::optional<Index> number = cast_to<Index>(plain(item));
+    const std::optional<T> number = cast_to<T>(plain(item));
     if (!number) return std::nullopt;
     numbers.push_back(*number);
   }
@@ -44,7 +45,8 @@ workflow::Value converted(const Option& option, nb::handle value) {
     case count: return cast_to<Index>(value);
     case seed: return cast_to<std::uint64_t>(value).transform(std::bit_cast<Index, std::uint64_t>);
     case counts:
-    case layers: return counts_from(value);
+    case layers: return list_from<Index>(value);
+    case reals: return list_from<double>(value);
     case toggle:
     case on_off: return cast_to<bool>(value);
     case choices:

@@ -1,6 +1,8 @@
 #include <nanobind/stl/tuple.h>
 
-#include "binding.hpp"
+#include "called_model.hpp"
+#include "model/encoding.hpp"
+#include "model/sized_layers.hpp"
 #include "tangentia/columns.hpp"
 #include "tangentia/model.hpp"
 #include "tangentia/synthetic.hpp"
@@ -48,12 +50,38 @@ Net from_layers(const std::vector<Linear>& layers, std::string_view activation, 
   return net;
 }
 
+Net for_own_model(const std::string& description) {
+  return {.network = {.start = Start::random}, .description = description, .loss = Loss::mse, .kernel = KernelKind::finite};
+}
+
+// All that another library needs to compute the same function from the same weights.
+nb::dict layout_of(const Net& net, Index inputs, Index outputs) {
+  const Network& network = net.network;
+  Weights weights = initial_weights(network, inputs, outputs);
+  nb::list layers;
+  const auto part = [](nb::object values, const SizedParameters& own) { return nb::make_tuple(values, own.multiplier, own.trained); };
+  for (auto&& [own, layer] : std::views::zip(weights, size_layers(network, encoded_size(network, inputs), outputs))) {
+    layers.append(nb::make_tuple(part(to_numpy(std::move(own.weights)), layer.weights),
+                                 part(to_numpy(std::move(own.bias)), layer.bias), layer.residual));
+  }
+  nb::dict layout;
+  layout["layers"] = layers;
+  layout["activation"] = name_of(network.activation);
+  layout["leak"] = network.leak;
+  layout["starts_at_zero"] = network.start == Start::zero;
+  layout["frequencies"] = has_encoding(network) ? to_numpy(frequencies_of(network, inputs)) : nb::none();
+  return layout;
+}
+
 }  // namespace
 
 void bind_networks(nb::module_& module) {
   nb::class_<Net>(module, "Net").def_ro("description", &Net::description);
   module.def("from_settings", from_settings);
   module.def("from_layers", from_layers);
+  module.def("for_own_model", for_own_model);
+  module.def("layout", layout_of);
+  nb::class_<CalledModel>(module, "CalledModel").def(nb::init<nb::object>());
   module.def("sphere_points", [](Index dimension, Index count, std::uint64_t seed) {
     return to_numpy(sphere_points(dimension, count, seed));
   });

@@ -14,6 +14,7 @@ from . import _core
 from ._analysis import bounds, kernel, spectrum, sphere_spectrum
 from ._arrays import circle_grid, harmonics, scale, sphere_points
 from ._forecast import forecast, forecast_operator, forecast_sphere, predict, tune
+from ._jax import from_jax
 from ._network import Network
 from ._operator import Operator
 from ._results import (
@@ -54,6 +55,7 @@ __all__ = [
     "forecast",
     "forecast_operator",
     "forecast_sphere",
+    "from_jax",
     "from_torch",
     "harmonics",
     "kernel",

@@ -7,7 +7,8 @@ from numpy.typing import ArrayLike
 
 from . import _core
 from ._arrays import Array
-from ._data import Data, as_points, as_test
+from ._data import Data, as_points, as_test, call_on, unlabelled
+from ._model import Model, Points
 from ._network import Network, core_of
 from ._operator import Operator
 from ._progress import call
@@ -17,27 +18,30 @@ from ._tables import takes
 
 @takes("kernel")
 def kernel(
-    x: ArrayLike,
-    other: ArrayLike | None = None,
+    x: Points,
+    other: Points | None = None,
     *,
     net: Network | str | None = None,
     **options: Any,
 ) -> Array:
     """The float64 matrix K(x_i, other_j), or the Gram matrix of `x`."""
-    points, columns = as_points(x), as_test(other, x, "other")
-    if len(points) == 0:
-        raise ValueError("x needs at least one row of values")
-    data = Data(points) if columns is None else Data(columns, test_x=points)
-    return call(_core.kernel, core_of(net), data, **options)
+    if isinstance(net, Model):
+        data = unlabelled(net, x) if other is None else unlabelled(net, other, x)
+    else:
+        given: Any = x, other
+        points, columns = as_points(given[0]), as_test(given[1], given[0], "other")
+        if len(points) == 0:
+            raise ValueError("x needs at least one row of values")
+        data = Data(points) if columns is None else Data(columns, test_x=points)
+    return call_on(_core.kernel, net, data, **options)
 
 
 @takes("spectrum")
 def spectrum(
-    x: ArrayLike | Operator, *, net: Network | str | None = None, **options: Any
+    x: Points | Operator, *, net: Network | str | None = None, **options: Any
 ) -> Spectrum:
     """The leading eigenpairs of G / n. For an `Operator`, n is its size."""
-    data = Data(operator=x) if isinstance(x, Operator) else Data(as_points(x))
-    return Spectrum(**call(_core.spectrum, core_of(net), data, **options))
+    return Spectrum(**call_on(_core.spectrum, net, unlabelled(net, x), **options))
 
 
 @takes("sphere_spectrum", ["ridge"])

@@ -14,7 +14,7 @@ def plain(values: Any) -> NDArray[Any]:
     if isinstance(values, np.ma.MaskedArray) and np.ma.is_masked(values):
         raise ValueError("the array has masked entries; fill them or drop their rows")
     if hasattr(values, "detach"):
-        values = values.detach()
+        values = values.detach().cpu()
         values = values.double() if values.is_floating_point() else values
     return np.asarray(values.toarray() if hasattr(values, "toarray") else values)
 

@@ -1,14 +1,20 @@
 """Training and test points together, so that both mean the same."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, TypeVar
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from . import _core
 from ._arrays import Array, aligned, as_matrix, column_names, plain
+from ._model import Inputs, Model, Points
+from ._network import Network, core_of
 from ._operator import Operator
+from ._progress import call
+
+_Result = TypeVar("_Result")
 
 
 @dataclass
@@ -20,6 +26,9 @@ class Data:
     classes: NDArray[Any] | None = None
     notes: tuple[str, ...] = ()
     operator: Operator | None = None
+    model: _core.CalledModel | None = None
+    points: int = 0  # The model's first so many train.
+    outputs: int = 0  # The model's.
 
     @property
     def size(self) -> int:
@@ -52,9 +61,12 @@ def as_test(values: ArrayLike | None, like: ArrayLike, name: str) -> Array | Non
 
 
 def as_targets(
-    y: ArrayLike, test_y: ArrayLike | None, classes: bool
+    y: ArrayLike, test_y: ArrayLike | None, classes: bool, outputs: int = 0
 ) -> tuple[Array, Array | None, NDArray[Any] | None]:
-    """Both targets, and the classes if they are coded one-hot: those are text, or asked for."""
+    """Both targets, and the classes if they are coded one-hot: those are text, or asked for.
+
+    For a model with so many `outputs`, whole numbers below that are their positions, as in PyTorch.
+    """
     labels = y if type(y) is np.ndarray else plain(y)
     is_text = labels.dtype.kind in "USO" and isinstance(next(labels.flat, None), str | bytes)
     if not classes and not is_text:
@@ -62,6 +74,8 @@ def as_targets(
     if labels.size != len(labels) or (labels != labels).any():
         raise ValueError("classes need one label for each point, and none missing")
     names = np.unique(labels)
+    if labels.dtype.kind in "iu" and np.isin(names, np.arange(outputs)).all():
+        names = np.arange(outputs)
     if len(names) < 2:
         raise ValueError("y has only one class; two or more are needed")
 
@@ -74,22 +88,48 @@ def as_targets(
     return coded(labels), None if test_y is None else coded(plain(test_y)), names
 
 
+def unlabelled(net: Network | str | None, x: Points | Operator, test_x: Points | None = None) -> Data:
+    if isinstance(x, Operator):
+        return Data(operator=x)
+    if not isinstance(net, Model):
+        points: Any = x, test_x
+        return Data(as_points(points[0]), test_x=as_test(points[1], points[0], "test_x"))
+    inputs = Inputs.of(x, "x")
+    model, outputs = net._bind(inputs.then(None if test_x is None else Inputs.of(test_x, "test_x")))
+    return Data(model=model, points=len(inputs), outputs=outputs)
+
+
+def call_on(
+    function: Callable[..., _Result], net: Network | str | None, /, *arguments: Any, **options: Any
+) -> _Result:
+    """For the workflows that take a model of the user's own, which serves one call at a time."""
+    if not isinstance(net, Model):
+        return call(function, core_of(net), *arguments, **options)
+    if arguments[0].operator is not None:
+        raise ValueError("net describes a network, and cannot go with an operator")
+    with net._lock:
+        return call(function, net._core, *arguments, **options)
+
+
 def as_data(
-    x: ArrayLike | Operator,
+    net: Network | str | None,
+    x: Points | Operator,
     y: ArrayLike,
-    test_x: ArrayLike | None,
+    test_x: Points | None,
     test_y: ArrayLike | None,
     classes: bool,
+    loss: object = None,
 ) -> Data:
-    target, test_target, names = as_targets(y, test_y, classes)
+    if isinstance(x, Operator) and (test_x is not None or (test_y is not None and x._cross is None)):
+        raise ValueError("an Operator takes its test points as `cross`, and has no test_x")
+    data = unlabelled(net, x, test_x)
+    classes = classes or (loss == "cross-entropy" and np.ndim(y) == 1)
+    target, test_target, names = as_targets(y, test_y, classes, data.outputs)
     notes: tuple[str, ...] = ()
     if target.shape[1] == 1 and (count := _core.likely_classes(target)):
         notes = (
             f"y has only {count} whole values, and is fitted as a number; "
             "classes=True makes them classes.",
         )
-    if isinstance(x, Operator):
-        if test_x is not None or (test_y is not None and x._cross is None):
-            raise ValueError("an Operator takes its test points as `cross`, and has no test_x")
-        return Data(None, target, None, test_target, names, notes, x)
-    return Data(as_points(x), target, as_test(test_x, x, "test_x"), test_target, names, notes)
+    data.y, data.test_y, data.classes, data.notes = target, test_target, names, notes
+    return data

@@ -9,7 +9,8 @@ from numpy.typing import ArrayLike
 
 from . import _core
 from ._arrays import Array, as_matrix
-from ._data import as_data
+from ._data import as_data, call_on
+from ._model import Points
 from ._network import Network, core_of
 from ._operator import Operator
 from ._progress import call
@@ -19,11 +20,11 @@ from ._tables import takes
 
 @takes("forecast")
 def forecast(
-    x: ArrayLike | Operator,
+    x: Points | Operator,
     y: ArrayLike,
     *,
     net: Network | str | None = None,
-    test_x: ArrayLike | None = None,
+    test_x: Points | None = None,
     test_y: ArrayLike | None = None,
     classes: bool = False,
     **options: Any,
@@ -35,9 +36,9 @@ def forecast(
 
     After Ctrl-C, the KeyboardInterrupt has what was finished, if anything, as its `forecast`.
     """
-    data = as_data(x, y, test_x, test_y, classes)
+    data = as_data(net, x, y, test_x, test_y, classes, options.get("loss"))
     try:
-        return Forecast(**call(_core.forecast, core_of(net), data, **options))
+        return Forecast(**call_on(_core.forecast, net, data, **options))
     except BaseException as error:
         if isinstance(known := vars(error).get("forecast"), dict):
             vars(error)["forecast"] = Forecast(**known)
@@ -61,7 +62,10 @@ def forecast(
 def forecast_operator(
     gram: Any, y: ArrayLike, *, initial_outputs: ArrayLike | None = None, **options: Any
 ) -> Forecast:
-    """The forecast for any model, from its tangent Gram matrix, as `Operator` describes it."""
+    """The linearised model's forecast, from its tangent Gram matrix as `Operator` describes it.
+
+    The model itself can train many times faster or slower. `from_torch` and `from_jax` answer for it.
+    """
     return forecast(Operator(gram, initial_outputs=initial_outputs), y, **options)
 
 
@@ -108,9 +112,9 @@ def forecast_sphere(
 
 @takes("predict")
 def predict(
-    x: ArrayLike | Operator,
+    x: Points | Operator,
     y: ArrayLike,
-    test_x: ArrayLike | None = None,
+    test_x: Points | None = None,
     *,
     net: Network | str | None = None,
     test_y: ArrayLike | None = None,
@@ -125,9 +129,9 @@ def predict(
     without the ridge's noise. With kernel="nngp" it is the Bayesian network's posterior variance.
     It is never the spread of networks that gradient descent trains.
     """
-    data = as_data(x, y, test_x, test_y, classes)
+    data = as_data(net, x, y, test_x, test_y, classes, options.get("loss"))
     options["variance"] = options.get("variance") or False
-    fields = call(_core.predict, core_of(net), data, **options)
+    fields = call_on(_core.predict, net, data, **options)
     if data.classes is not None:
         fields["classes"] = data.classes[fields["predictions"].argmax(axis=1)]
     elif np.ndim(y) == 1:
@@ -137,9 +141,9 @@ def predict(
 
 @takes("tune")
 def tune(
-    x: ArrayLike,
+    x: Points,
     y: ArrayLike,
-    test_x: ArrayLike | None,
+    test_x: Points | None,
     test_y: ArrayLike | None,
     candidates: Mapping[str, Iterable[Any]],
     *,
@@ -161,10 +165,9 @@ def tune(
             candidates = {**candidates, name: value}
         else:
             options[name] = value
-    base = net.replace() if isinstance(net, Network) else net
-    data = as_data(x, y, test_x, test_y, classes)
+    data = as_data(net, x, y, test_x, test_y, classes, options.get("loss"))
     listed = {str(name): list(values) for name, values in candidates.items()}
-    fields = call(_core.tune, core_of(base), data, listed, **options)
+    fields = call_on(_core.tune, net, data, listed, **options)
     # The caller's own objects, in place of the library's copies.
     combinations = list(itertools.product(*listed.values()))
     for one in fields["candidates"]:

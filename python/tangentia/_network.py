@@ -1,6 +1,9 @@
 """The description of a network."""
 
+from collections.abc import Sequence
 from typing import Any
+
+import numpy as np
 
 from . import _core
 from ._arrays import Array
@@ -23,6 +26,16 @@ class Network:
     def replace(self, **settings: Any) -> "Network":
         """The same network with some settings changed."""
         return Network(**(self._settings | settings))
+
+    def to_torch(self, inputs: int | Sequence[int], outputs: int = 1, dtype: Any = None) -> Any:
+        """The nn.Module with the seed's weights, which torch.optim.SGD trains as `train` does.
+
+        `inputs` is their number, or the shape of one point, which the module then flattens.
+        """
+        from ._torch_layers import module_from
+
+        layout = _core.layout(self._core, int(np.prod(inputs)), outputs)
+        return module_from(layout, np.ndim(inputs) > 0, dtype)
 
     def __repr__(self) -> str:
         return f"<Network {self._core.description}>"
@@ -56,6 +69,8 @@ _DEFAULT = Network()
 def core_of(net: Network | str | None, purpose: str = "") -> _core.Net:
     """`purpose` names a command that has a default network of its own."""
     if isinstance(net, Network):
+        if not hasattr(net, "_settings"):
+            raise TypeError("this takes only fully connected networks, not any model of your own")
         return net._core
     if net is None and not purpose:
         return _DEFAULT._core

@@ -13,6 +13,7 @@ _KINDS: dict[str, Any] = {
     "real": float,
     "count": int,
     "counts": Sequence[int],
+    "reals": Sequence[float],
     "switch": bool,
     "choices": bool | str,
 }

@@ -7,7 +7,8 @@ from numpy.typing import ArrayLike
 
 from . import _core
 from ._arrays import Array, as_matrix
-from ._data import as_data, as_points, as_targets
+from ._data import as_data, as_points, as_targets, call_on
+from ._model import Model, Points
 from ._network import Network, core_of
 from ._progress import call
 from ._results import Figure, Sweep, Training
@@ -16,18 +17,24 @@ from ._tables import takes
 
 @takes("train")
 def train(
-    x: ArrayLike,
+    x: Points,
     y: ArrayLike,
     *,
     net: Network | str | None = None,
-    test_x: ArrayLike | None = None,
+    test_x: Points | None = None,
     test_y: ArrayLike | None = None,
     classes: bool = False,
     **options: Any,
 ) -> Training:
-    """Trains the real network, until the tolerance or the budget of steps."""
-    data = as_data(x, y, test_x, test_y, classes)
-    return Training(**call(_core.train, core_of(net), data, **options))
+    """Trains the real network, until the tolerance or the budget of steps.
+
+    For a model of your own, `weights` is a dict for `load_state_dict`, or a tree like JAX's params.
+    """
+    data = as_data(net, x, y, test_x, test_y, classes, options.get("loss"))
+    result = Training(**call_on(_core.train, net, data, **options))
+    if isinstance(net, Model) and result.weights:
+        result.weights = net._unflattened(result.weights[0][0].ravel())
+    return result
 
 
 @takes("sweep")

@@ -8,7 +8,6 @@
 #include "core/require.hpp"
 
 namespace tangentia {
-namespace {
 
 Matrix frequencies_of(const Network& network, Index inputs) {
   const Encoding& encoding = network.encoding;
@@ -23,8 +22,6 @@ Matrix frequencies_of(const Network& network, Index inputs) {
     frequencies(j, j % inputs) = std::exp2(j / inputs - 1);
   return frequencies;
 }
-
-}  // namespace
 
 Index encoded_size(const Network& network, Index inputs) {
   if (!has_encoding(network)) return inputs;

@@ -60,6 +60,44 @@ DescribedNetwork make_preset(const NetworkSettings& settings) {
   return make_deep(settings, ntk, ntk_network);
 }
 
+template <class T>
+void take_layer(const std::vector<T>& values, std::size_t layer, std::optional<T>& target) {
+  if (!values.empty()) target = values[std::min(layer, values.size() - 1)];
+}
+
+// Each layer is that of the preset with this layer's values throughout.
+DescribedNetwork make_layered(const NetworkSettings& settings) {
+  require(settings.preset != Preset::two_layer, "the two-layer network takes no list for its layers");
+  std::optional<Index> depth = settings.depth;
+  std::string words;
+  const auto count = [&](const auto& values, bool has_single, Index extra, const char* name) {
+    if (values.empty()) return;
+    require(!has_single, "give one ", name, " or one for each layer, not both");
+    depth = depth.value_or(std::ssize(values) - extra);
+    require(std::ssize(values) == *depth + extra, "the depth is ", *depth, ", which needs ", *depth + extra,
+            " values of the ", name, extra > 0 ? " with the readout's" : "", ", not ", values.size());
+    words += text(", ", name, "s");
+    for (const auto value : values) words += text(" ", std::setprecision(4), value);
+  };
+  count(settings.widths, settings.width.has_value(), 0, "width");
+  count(settings.weight_stds, settings.weight_std.has_value(), 1, "weight std");
+  count(settings.bias_stds, settings.bias_std.has_value(), 1, "bias std");
+  count(settings.omegas, settings.omega.has_value(), 0, "omega");
+  const auto preset_for = [&](std::size_t layer) {
+    NetworkSettings own = settings;
+    own.depth = depth;
+    take_layer(settings.widths, layer, own.width);
+    take_layer(settings.weight_stds, layer, own.weight_std);
+    take_layer(settings.bias_stds, layer, own.bias_std);
+    take_layer(settings.omegas, layer, own.omega);
+    return make_preset(own).network;
+  };
+  Network network = preset_for(0);
+  for (std::size_t l = 1; l < network.layers.size(); ++l) network.layers[l] = preset_for(l).layers[l];
+  return {network, text(name_of(settings.preset.value_or(Preset::ntk)), settings.residual ? ", residual" : "", ", depth ", network.depth(),
+                        settings.widths.empty() ? text(", width ", network.layers[0].width) : "", words)};
+}
+
 // These three return the words for what they did.
 std::string set_activation(const NetworkSettings& settings, Network& network) {
   take(network.activation, settings.activation);
@@ -100,7 +138,7 @@ std::string set_frozen(const NetworkSettings& settings, Network& network) {
 }  // namespace
 
 DescribedNetwork make_network(const NetworkSettings& settings) {
-  auto [network, words] = make_preset(settings);
+  auto [network, words] = settings.has_layer_lists() ? make_layered(settings) : make_preset(settings);
   words += set_activation(settings, network);
   words += set_encoding(settings, network.encoding);
   words += set_frozen(settings, network);

@@ -78,6 +78,11 @@ class Attempt {
     course_.floor = purpose.floor;
     course_.decay_rate = trainee_->plan().rate * options.weight_decay / (1 - options.momentum);
     course_.is_noisy = !is_full_batch();
+    // A model's first pass may compile it, or find cold caches, and would make the leaps too bold.
+    if (is_by_clock() && can_leap(options, points_)) {
+      seconds_ = 0;
+      timed([&]() -> auto& { return trainee_->differentiate(); });
+    }
     course_.step_cost = is_by_clock() ? seconds_ : trainee_->plan().step_seconds;
     std::ranges::sort(chosen_);
     course_.samples.reserve(chosen_.size() + 1);

@@ -63,17 +63,18 @@ Index last_answer(const Forecast& forecast) {
   return std::max(forecast.steps_to_tolerance.value_or(0), forecast.best ? forecast.best->step : 0);
 }
 
+// The noise of one run on mini-batches parts it from any mean.
+std::optional<Trust> trust_from_run(const RealForecast* real, const LinearCurve& linear, Index points) {
+  if (real == nullptr || linear.forecast().epoch_steps > 1) return std::nullopt;
+  return seen_trust(*real, linear, points).value_or(Trust{.steps = real->followed_steps, .points = points});
+}
+
 std::optional<Trust> find_trust(const Network& network, MatrixView x, MatrixView y,
                                 const ForecastOptions& options, const LinearCurve& linear,
                                 const RealForecast* real, const Execution& execution) {
   const Forecast& forecast = linear.forecast();
   const std::optional<Trust> seen =
       real != nullptr ? seen_trust(*real, linear, x.rows()) : std::nullopt;
-  // The probe knows plain descent alone, and the noise of one run parts it from any mean.
-  if (!forecast.path.empty()) {
-    if (real == nullptr || forecast.epoch_steps > 1) return std::nullopt;
-    return seen.value_or(Trust{.steps = real->followed_steps, .points = x.rows()});
-  }
   if (forecast.limit == ForecastLimit::cancelled || (seen && seen->limit == TrustLimit::none))
     return seen;
 

@@ -61,10 +61,9 @@ double repeated_points_floor(MatrixView x, MatrixView y) {
 
 }  // namespace
 
-RealRun::RealRun(const Network& network, MatrixView x, MatrixView y, const ForecastOptions& options,
+RealRun::RealRun(const Subject& subject, MatrixView y, const ForecastOptions& options,
                  Wanted wanted, Forecast& forecast, const Execution& execution)
-    : network_(network),
-      x_(x),
+    : subject_(subject),
       y_(y),
       options_(with_one_goal(options, y)),
       forecast_(forecast),
@@ -72,25 +71,35 @@ RealRun::RealRun(const Network& network, MatrixView x, MatrixView y, const Forec
       execution_{execution.threads, execution.memory, execution.progress},
       purpose_{.best_alone = wanted == Wanted::best_stop} {
   options_.learning_rate = forecast.learning_rate;
-  const std::vector<SizedLayer> layers =
-      size_layers(network, encoded_size(network, x.cols()), y.cols());
-  const Index batch = Batches(y, options.batch_size, options.loss).size();
-  step_cost_ = step_seconds(layers, batch, engine_for(network, x, y.cols(), batch),
-                            options.precision.value_or(Precision::float32));
-  start_cost_ = kWeightSeconds * parameter_count(layers);
-  bytes_ = kWeightBytes * parameter_count(layers) + 32 * kChunkPoints * unit_count(layers) +
-           static_cast<double>(x.rows() + options.test_x.rows()) *
-               static_cast<double>((has_encoding(network) ? 16 : 8) * (layers[0].inputs + 16) +
-                                   100 * y.cols());
+  // A user's own model shows its cost on the clock.
+  if (subject.network != nullptr) {
+    estimate_costs(*subject.network);
+  } else {
+    bytes_ = kWeightBytes * static_cast<double>(subject.model->initial_weights().size());
+  }
   if (forecast.status == ForecastStatus::unstable || forecast.status == ForecastStatus::none)
     return;
   linear_.emplace(forecast, options_, y);
-  if (batch < y.rows()) return;
+  if (!can_leap(options, y.rows())) return;
   // The horizon needs the run to go on to the kernel's answers, for as long as it follows them.
   purpose_.is_curious = [this, follows = true](double step, double residual) mutable {
     follows = follows && agrees(linear()->at(step), residual);
     return follows && step < static_cast<double>(last_answer(forecast_));
   };
+}
+
+void RealRun::estimate_costs(const Network& network) {
+  const MatrixView x = subject_.x;
+  const std::vector<SizedLayer> layers =
+      size_layers(network, encoded_size(network, x.cols()), y_.cols());
+  const Index batch = Batches(y_, options_.batch_size, options_.loss).size();
+  step_cost_ = step_seconds(layers, batch, engine_for(network, x, y_.cols(), batch),
+                            options_.precision.value_or(Precision::float32));
+  start_cost_ = kWeightSeconds * parameter_count(layers);
+  bytes_ = kWeightBytes * parameter_count(layers) + 32 * kChunkPoints * unit_count(layers) +
+           static_cast<double>(x.rows() + options_.test_x.rows()) *
+               static_cast<double>((has_encoding(network) ? 16 : 8) * (layers[0].inputs + 16) +
+                                   100 * y_.cols());
 }
 
 void RealRun::advance(double effort, double pause) {
@@ -105,9 +114,11 @@ void RealRun::advance(double effort, double pause) {
       if (fits) real.effort_needed = effort_to_finish(real, options_, y_.rows(), step_cost_);
       return;
     }
-    purpose_.floor = repeated_points_floor(x_, y_);
-    model_ = network_model(network_, x_, y_.cols(), options_.test_x);
-    follower_.emplace(*model_, y_, options_, purpose_, execution_);
+    if (subject_.network != nullptr) {
+      purpose_.floor = repeated_points_floor(subject_.x, y_);
+      model_ = network_model(*subject_.network, subject_.x, y_.cols(), options_.test_x);
+    }
+    follower_.emplace(model_ ? *model_ : *subject_.model, y_, options_, purpose_, execution_);
   }
   const Course& course = follower_->advance(spent + effort, pause);
   step_cost_ = course.step_cost;
@@ -134,7 +145,7 @@ void RealRun::stop() {
 void RealRun::add_repeats() {
   if (!forecast_.real || forecast_.real->method == RealMethod::linear) return;
   RealForecast& real = *forecast_.real;
-  Network network = network_;
+  Network network = *subject_.network;
   ForecastOptions options = options_;
   options.at = {};
   options.test_y = {};
@@ -142,7 +153,7 @@ void RealRun::add_repeats() {
   while (std::ssize(real.repeats) < options.repeats &&
          forecast_.limit != ForecastLimit::cancelled) {
     ++network.seed;
-    const RealForecast run = follow_once(*network_model(network, x_, y_.cols()), y_, options,
+    const RealForecast run = follow_once(*network_model(network, subject_.x, y_.cols()), y_, options,
                                          linear(), {real.floor}, execution_);
     real.seconds += run.seconds;
     real.effort += run.effort;
@@ -158,10 +169,19 @@ void RealRun::add_repeats() {
 void RealRun::add_trust() {
   if (!linear_) return;
   const bool followed = forecast_.real && forecast_.real->method != RealMethod::linear;
-  forecast_.trust = find_trust(network_, x_, y_, options_, *linear_,
-                               followed ? &*forecast_.real : nullptr, execution_);
+  const RealForecast* real = followed ? &*forecast_.real : nullptr;
+  // The probe knows plain descent of our own networks alone.
+  forecast_.trust = subject_.network != nullptr && forecast_.path.empty()
+          ? find_trust(*subject_.network, subject_.x, y_, options_, *linear_, real, execution_)
+          : trust_from_run(real, *linear_, y_.rows());
   if (forecast_.real && !followed)
     forecast_.real->interval = linear_outlook(forecast_, options_).interval;
+}
+
+void check_model_target(const DifferentiableModel& model, MatrixView y, MatrixView test_y) {
+  require_target(y, y.rows());
+  require(y.rows() <= model.points(), "the target has ", y.rows(), " rows but there are ", model.points(), " points");
+  check_test_target(test_y, model.points() - y.rows(), y.cols());
 }
 
 std::string reason_not_to_follow(MatrixView y, const ForecastOptions& options) {
@@ -171,9 +191,10 @@ std::string reason_not_to_follow(MatrixView y, const ForecastOptions& options) {
   return is_trainable_size(y) ? "" : "the target is too large or too small to train on";
 }
 
-Forecast forecast_without_kernel(MatrixView x, MatrixView y, const ForecastOptions& options) {
-  require_data(x, "the input");
-  require_target(y, x.rows());
+Forecast forecast_without_kernel(MatrixView y, const ForecastOptions& options) {
+  require_target(y, y.rows());
+  require(options.snapshots.empty(),
+          "snapshots are of the kernel's answer, which Adam does not have; train takes them");
   const std::string reason = reason_not_to_follow(y, options);
   require(reason.empty(), "no kernel describes Adam, so only the real network can answer, but ",
           reason);
@@ -185,20 +206,18 @@ Forecast forecast_without_kernel(MatrixView x, MatrixView y, const ForecastOptio
 RealForecast follow(const DifferentiableModel& model, MatrixView y, const ForecastOptions& options,
                     const Execution& execution) {
   check_options(options);
-  require_target(y, y.rows());
-  require(y.rows() <= model.points(), "the target has ", y.rows(), " rows but there are ",
-          model.points(), " points");
+  check_model_target(model, y, options.test_y);
   return follow_once(model, y, with_one_goal(options, y), nullptr, {}, execution);
 }
 
-void add_real(const Network& network, MatrixView x, MatrixView y, const ForecastOptions& options,
+void add_real(const Subject& subject, MatrixView y, const ForecastOptions& options,
               Forecast& forecast, const Execution& execution) {
   forecast.why_no_real = reason_not_to_follow(y, options);
   if (!forecast.why_no_real.empty()) return;
   unless_cancelled(forecast, [&] {
     if (options.on_kernel_answer && forecast.status != ForecastStatus::none)
       options.on_kernel_answer(forecast);
-    RealRun run(network, x, y, options, Wanted::everything, forecast, execution);
+    RealRun run(subject, y, options, Wanted::everything, forecast, execution);
     run.advance(options.effort);
     run.stop();
     if (options.repeats > 1) run.add_repeats();

@@ -6,11 +6,18 @@ namespace tangentia {
 
 enum class Wanted { everything, best_stop };
 
+/// What is trained: one of our networks on its points, or else a user's own model.
+struct Subject {
+  const Network* network = nullptr;
+  MatrixView x{};
+  const DifferentiableModel* model = nullptr;
+};
+
 /// Follows the real network of a kernel's forecast, and puts what it finds into that forecast. It
-/// keeps references to the network, the views and the forecast.
+/// keeps references to the subject's parts, the views and the forecast.
 class RealRun {
  public:
-  RealRun(const Network& network, MatrixView x, MatrixView y, const ForecastOptions& options,
+  RealRun(const Subject& subject, MatrixView y, const ForecastOptions& options,
           Wanted wanted, Forecast& forecast, const Execution& execution);
   RealRun(const RealRun&) = delete;
   RealRun& operator=(const RealRun&) = delete;
@@ -33,8 +40,9 @@ class RealRun {
  private:
   [[nodiscard]] const LinearCurve* linear() const { return linear_ ? &*linear_ : nullptr; }
 
-  const Network& network_;
-  MatrixView x_;
+  void estimate_costs(const Network& network);
+
+  Subject subject_;
   MatrixView y_;
   ForecastOptions options_;
   Forecast& forecast_;
@@ -48,15 +56,18 @@ class RealRun {
   std::optional<Follower> follower_;
 };
 
+/// The targets must fit the model's training and test points.
+void check_model_target(const DifferentiableModel& model, MatrixView y, MatrixView test_y);
+
 /// Empty if the real network can be followed.
 std::string reason_not_to_follow(MatrixView y, const ForecastOptions& options);
 
 /// What stands for the kernel's answer under Adam, which has none. It checks the arguments.
-Forecast forecast_without_kernel(MatrixView x, MatrixView y, const ForecastOptions& options);
+Forecast forecast_without_kernel(MatrixView y, const ForecastOptions& options);
 
 /// Adds `real` and `trust` to the kernel's forecast for the same arguments, or the reason why
 /// there are none. If it is cancelled, the forecast says so and keeps what was found.
-void add_real(const Network& network, MatrixView x, MatrixView y, const ForecastOptions& options,
+void add_real(const Subject& subject, MatrixView y, const ForecastOptions& options,
               Forecast& forecast, const Execution& execution);
 
 }  // namespace tangentia

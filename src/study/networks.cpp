@@ -26,13 +26,23 @@ Forecast forecast(const Network& network, MatrixView x, MatrixView y,
   check_test_set(options.test_x, options.test_y, x.cols(), y.cols());
   require(options.repeats == 1 || network.weights.empty(),
           "repeats draw new weights, but this network's are given");
-  require(options.optimizer == Optimizer::gd || options.snapshots.empty(),
-          "snapshots are of the kernel's answer, which Adam does not have; train takes them");
   Forecast result = options.optimizer == Optimizer::adam
-                        ? forecast_without_kernel(x, y, options)
+                        ? forecast_without_kernel(y, options)
                         : forecast(*system_for(network, x, y, options.kernel, options.test_x), y,
                                    options, execution);
-  add_real(network, x, y, options, result, execution);
+  add_real({&network, x}, y, options, result, execution);
+  return result;
+}
+
+Forecast forecast(const DifferentiableModel& model, MatrixView y, const ForecastOptions& options,
+                  const Execution& execution) {
+  check_options(options);
+  require(options.repeats == 1, "repeats draw new weights, but this model's are given");
+  check_model_target(model, y, options.test_y);
+  Forecast result = options.optimizer == Optimizer::adam
+                        ? forecast_without_kernel(y, options)
+                        : forecast(*model.system(y.rows(), options.kernel.ridge), y, options, execution);
+  add_real({.model = &model}, y, options, result, execution);
   return result;
 }
 

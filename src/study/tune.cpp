@@ -36,14 +36,15 @@ ForecastOptions options_for(const Trial& trial, ForecastOptions options) {
   return options;
 }
 
-Forecast kernel_forecast(const Network& network, MatrixView x, MatrixView y,
+Forecast kernel_forecast(const Subject& subject, MatrixView y,
                          ForecastOptions options, const Execution& execution) {
   options.trust = false;
   if (options.test_y.rows() == 0) {
-    options.test_x = x;
+    options.test_x = subject.x;
     options.test_y = y;
   }
-  Forecast found = forecast(network, x, y, options, execution);
+  Forecast found = subject.network != nullptr ? forecast(*subject.network, subject.x, y, options, execution)
+ : forecast(*subject.model->system(y.rows()), y, options, execution);
   if (found.limit == ForecastLimit::cancelled) throw Cancelled();
   return found;
 }
@@ -55,7 +56,7 @@ void for_each_kernel(Index count, const Execution& execution,
 }
 
 // The scores by which the kernel shortlists networks for Adam.
-Vector stand_in_scores(std::span<const Network> networks, MatrixView x, MatrixView y,
+Vector stand_in_scores(std::span<const Subject> networks, MatrixView y,
                        const ForecastOptions& options, const Execution& execution) {
   const ForecastOptions plain{
       .steps = std::min(options.steps, ForecastOptions{}.steps) * kAdamSpeedUp,
@@ -67,18 +68,18 @@ Vector stand_in_scores(std::span<const Network> networks, MatrixView x, MatrixVi
   Vector scores(networks.size());
   if (networks.size() <= 2) return scores;
   for_each_kernel(std::ssize(networks), execution, [&](Index i, const Execution& own) {
-    scores[i] = score(kernel_forecast(networks[i], x, y, plain, own).best);
+    scores[i] = score(kernel_forecast(networks[i], y, plain, own).best);
   });
   return scores;
 }
 
 // Sorts the candidates by their kernels, with those that deserve a real run first, and counts
 // those.
-Index shortlist(std::span<const Network> networks, MatrixView x, MatrixView y,
+Index shortlist(std::span<const Subject> networks, MatrixView y,
                 const ForecastOptions& options, std::vector<Candidate>& candidates,
                 const Execution& execution) {
   const bool is_adam = options.optimizer == Optimizer::adam;
-  const Vector stand_ins = is_adam ? stand_in_scores(networks, x, y, options, execution) : Vector();
+  const Vector stand_ins = is_adam ? stand_in_scores(networks, y, options, execution) : Vector();
   const auto score_of = [&](const Candidate& one) {
     return is_adam ? stand_ins[one.network] : score(one.forecast.best);
   };
@@ -95,7 +96,7 @@ Index shortlist(std::span<const Network> networks, MatrixView x, MatrixView y,
   return others.begin() - candidates.begin();
 }
 
-void race_shortlist(std::span<const Network> networks, std::span<const Trial> trials, MatrixView x,
+void race_shortlist(std::span<const Subject> networks, std::span<const Trial> trials,
                     MatrixView y, ForecastOptions options, std::span<Candidate> listed,
                     const Execution& execution) {
   const double effort = options.effort;
@@ -109,7 +110,7 @@ void race_shortlist(std::span<const Network> networks, std::span<const Trial> tr
   };
   options.effort /= static_cast<double>(std::min(kShortlist, std::ssize(listed)));
   for (Candidate& one : listed) {
-    entrants.push_back({std::make_unique<RealRun>(networks[one.network], x, y,
+    entrants.push_back({std::make_unique<RealRun>(networks[one.network], y,
                                                   options_for(trials[one.trial], options),
                                                   Wanted::best_stop, one.forecast, quiet),
                         &one.forecast, one.network});
@@ -117,6 +118,46 @@ void race_shortlist(std::span<const Network> networks, std::span<const Trial> tr
   race(entrants, options.steps, effort, execution);
   for (const Entrant& entrant : entrants) entrant.run->stop();
   for (const Entrant& entrant : entrants | std::views::take(kShortlist)) entrant.run->add_trust();
+}
+
+std::vector<Candidate> rank_trials(std::span<const Subject> networks, std::span<const Trial> trials, MatrixView y,
+ const ForecastOptions& options, const Execution& execution) {
+  for (const Trial& trial : trials)
+    require_within(trial.network, 0, std::ssize(networks) - 1, "a trial's network");
+  std::vector<Candidate> candidates(trials.size());
+  if (trials.empty()) return candidates;
+  const auto ask_kernel = [&](Index i, const Execution& own) {
+    const ForecastOptions settings = options_for(trials[i], options);
+    candidates[i] = {trials[i].network,
+                     options.optimizer == Optimizer::adam
+                         ? forecast_without_kernel(y, settings)
+                         : kernel_forecast(networks[trials[i].network], y, settings, own),
+                     i};
+  };
+  // A model serves one thread at a time.
+  if (networks[0].model == nullptr) for_each_kernel(std::ssize(trials), execution, ask_kernel);
+  for (Index i = 0; networks[0].model != nullptr && i < std::ssize(trials); ++i) ask_kernel(i, execution);
+  const Index listed = shortlist(networks, y, options, candidates, execution);
+  const std::string reason = reason_not_to_follow(y, options);
+  bool is_cancelled = false;
+  try {
+    if (reason.empty())
+      race_shortlist(networks, trials, y, options, std::span(candidates).first(listed),
+                     execution);
+  } catch (const Cancelled&) {
+    is_cancelled = true;
+  }
+  for (Candidate& one : candidates)
+    one.forecast.why_no_real = one.forecast.real ? ""
+                               : reason.empty()  ? "it is not on the shortlist"
+                                                 : reason;
+
+  std::ranges::stable_sort(candidates, {}, [](const Candidate& one) {
+    const std::optional<RealForecast>& real = one.forecast.real;
+    return std::pair(!real ? 1 : real->diverged_at ? 2 : 0, score(ranking_point(one.forecast)));
+  });
+  if (is_cancelled) throw CancelledTuning(std::move(candidates));
+  return candidates;
 }
 
 }  // namespace
@@ -134,39 +175,18 @@ std::vector<Candidate> tune(std::span<const Network> networks, std::span<const T
   check_test_set(options.test_x, options.test_y, x.cols(), y.cols());
   require(options.test_x.rows() == options.test_y.rows(),
           "tuning needs a target for its test points");
-  for (const Trial& trial : trials)
-    require_within(trial.network, 0, std::ssize(networks) - 1, "a trial's network");
-  std::vector<Candidate> candidates(trials.size());
-  if (trials.empty()) return candidates;
-  for_each_kernel(std::ssize(trials), execution, [&](Index i, const Execution& own) {
-    const ForecastOptions settings = options_for(trials[i], options);
-    candidates[i] = {trials[i].network,
-                     options.optimizer == Optimizer::adam
-                         ? forecast_without_kernel(x, y, settings)
-                         : kernel_forecast(networks[trials[i].network], x, y, settings, own),
-                     i};
-  });
-  const Index listed = shortlist(networks, x, y, options, candidates, execution);
-  const std::string reason = reason_not_to_follow(y, options);
-  bool is_cancelled = false;
-  try {
-    if (reason.empty())
-      race_shortlist(networks, trials, x, y, options, std::span(candidates).first(listed),
-                     execution);
-  } catch (const Cancelled&) {
-    is_cancelled = true;
-  }
-  for (Candidate& one : candidates)
-    one.forecast.why_no_real = one.forecast.real ? ""
-                               : reason.empty()  ? "it is not on the shortlist"
-                                                 : reason;
+  std::vector<Subject> subjects;
+  subjects.reserve(networks.size());
+  for (const Network& network : networks) subjects.push_back({&network, x});
+  return rank_trials(subjects, trials, y, options, execution);
+}
 
-  std::ranges::stable_sort(candidates, {}, [](const Candidate& one) {
-    const std::optional<RealForecast>& real = one.forecast.real;
-    return std::pair(!real ? 1 : real->diverged_at ? 2 : 0, score(ranking_point(one.forecast)));
-  });
-  if (is_cancelled) throw CancelledTuning(std::move(candidates));
-  return candidates;
+std::vector<Candidate> tune(const DifferentiableModel& model, std::span<const Trial> trials, MatrixView y,
+                            const ForecastOptions& options, const Execution& execution) {
+  check_model_target(model, y, options.test_y);
+  require(y.rows() + options.test_y.rows() == model.points(), "tuning needs a target for its test points");
+  const Subject subject{.model = &model};
+  return rank_trials({&subject, 1}, trials, y, options, execution);
 }
 
 std::vector<Candidate> tune(std::span<const Network> networks, MatrixView x, MatrixView y,
@@ -185,7 +205,7 @@ double racing_effort(std::span<const Network> networks, std::span<const Trial> t
   for (const Trial& trial : trials) {
     require_within(trial.network, 0, std::ssize(networks) - 1, "a trial's network");
     Forecast none{.status = ForecastStatus::none};
-    const double own = RealRun(networks[trial.network], x, y, options_for(trial, options),
+    const double own = RealRun({&networks[trial.network], x}, y, options_for(trial, options),
                                Wanted::best_stop, none, {})
                            .effort_to(static_cast<double>(options.steps));
     all += own;

@@ -1,42 +1,13 @@
 #include "train/trainee.hpp"
 
-#include <ranges>
-
 #include "core/require.hpp"
 #include "linalg/lanczos.hpp"
 #include "tangentia/differentiable.hpp"
 #include "train/descent.hpp"
+#include "train/model_kernel.hpp"
 
 namespace tangentia {
 namespace {
-
-std::vector<Index> rows_between(Index first, Index end) {
-  return std::ranges::to<std::vector>(std::views::iota(first, end));
-}
-
-// J Jᵀ at the initial weights.
-class ModelGram final : public SymmetricOperator {
- public:
-  ModelGram(const DifferentiableModel& model, std::vector<Index> rows, Index outputs)
-      : model_(model),
-        weights_(model.initial_weights()),
-        rows_(std::move(rows)),
-        outputs_(outputs) {}
-  [[nodiscard]] Index size() const override { return std::ssize(rows_) * outputs_; }
-  void apply(MatrixView vectors, View<double> products) const override {
-    for (Index i = 0; i < vectors.rows(); ++i) {
-      const Vector direction =
-          model_.pull(weights_, rows_, {&vectors(i, 0), std::ssize(rows_), outputs_});
-      std::ranges::copy(model_.push(weights_, rows_, direction).values(), products.row(i).begin());
-    }
-  }
-
- private:
-  const DifferentiableModel& model_;
-  Vector weights_;
-  std::vector<Index> rows_;
-  Index outputs_;
-};
 
 // Steps through a model's own functions, in float64.
 class ModelTrainee final : public Trainee {
@@ -55,7 +26,11 @@ class ModelTrainee final : public Trainee {
   const Objective& differentiate() override {
     const std::span<const Index> rows = is_full_batch() ? training_ : next_batch();
     Objective& batch = is_full_batch() ? whole_ : batch_.emplace(whole_.select(rows));
-    gradient_ = model_.pull(weights_, rows, slopes(batch, rows));
+    gradient_ = model_.gradient(weights_, rows, [&](Index first, View<double> values) {
+      require(values.cols() == batch.residuals().cols() && first + values.rows() <= batch.size(),
+              "the model has ", values.cols(), " outputs, but the target has ", batch.residuals().cols());
+      batch.differentiate(first, values);
+    });
     require(gradient_.size() == weights_.size(), "the model's gradient has the wrong length");
     return batch;
   }
@@ -64,7 +39,7 @@ class ModelTrainee final : public Trainee {
   void descend(double share) override { descent_.step(gradient_, share, weights_); }
 
   const Objective& whole() override {
-    if (!is_full_batch()) slopes(whole_, training_);
+    if (!is_full_batch()) whole_.differentiate(0, outputs(training_).view());
     return whole_;
   }
 
@@ -85,12 +60,6 @@ class ModelTrainee final : public Trainee {
     require(found.rows() == std::ssize(rows) && found.cols() == whole_.residuals().cols(),
             "the model's outputs must have the shape of the target");
     return found;
-  }
-
-  Matrix slopes(Objective& objective, std::span<const Index> rows) const {
-    Matrix values = outputs(rows);
-    objective.differentiate(0, values.view());
-    return values;
   }
 
   const DifferentiableModel& model_;
@@ -118,16 +87,27 @@ std::span<const Index> Trainee::next_batch() {
   return std::span(order_).subspan(std::exchange(next_, next_ + size), size);
 }
 
+Vector DifferentiableModel::gradient(const Vector& weights, std::span<const Index> rows,
+                                     const std::function<void(Index, View<double>)>& to_slopes) const {
+  Matrix values = outputs(weights, rows);
+  require(values.rows() == std::ssize(rows), "the model must have a row of outputs for each point");
+  to_slopes(0, values.view());
+  return pull(weights, rows, values);
+}
+
 std::unique_ptr<Trainee> DifferentiableModel::trainee(MatrixView y, const TrainOptions& options,
                                                       const Execution& execution) const {
-  require(!options.monitors.any() && !options.engine && options.precision != Precision::float32,
-          "monitors, engines and float32 are for the library's own networks");
-  const Plan plan = plan_steps(y, options, [&] {
-    const double top =
-        top_eigenvalue(ModelGram(*this, rows_between(0, y.rows()), y.cols()), execution);
+  require(!options.monitors.any() && !options.engine && options.precision.value_or(precision()) == precision(),
+          "monitors, engines and a choice of precision are for the library's own networks");
+  Plan plan = plan_steps(y, options, [&] {
+    const auto own = system(y.rows());
+    const double solver = Lanczos::least_bytes(own->size(), 0);
+    const double top = top_eigenvalue(*own->gram(Precision::float64, {solver, solver}, execution).matrix, execution);
     // Without the diagonal, the top eigenvalue bounds it.
-    return Curvature{top / static_cast<double>(y.rows()), top};
+    const Vector lengths = own->diagonal(Points::training, execution.threads);
+    return Curvature{top / static_cast<double>(y.rows()), lengths.empty() ? top : std::ranges::max(lengths)};
   });
+  plan.precision = precision();
   return std::make_unique<ModelTrainee>(*this, y, plan, options);
 }
 

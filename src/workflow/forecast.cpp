@@ -58,7 +58,7 @@ std::vector<std::string> describe_agreement(const Agreement& agreement, const Fo
                     expected.epoch_steps > 1
                         ? "that is a mean over the orders of the batches, and for the linear regime"
                         : "the network leaves the linear regime"));
-    lines.append_range(
+    if (!network.layers.empty()) lines.append_range(
         describe_remedies(network, trained.last ? trained.last->distance : std::nullopt));
   }
   return lines;
@@ -112,7 +112,9 @@ Forecast forecast_aloud(const Request& request, ForecastOptions settings) {
       request.say(std::exchange(pending, {}));
     return !request.execution.progress || request.execution.progress(progress);
   };
-  return forecast(request.net.network, request.problem.x, request.problem.y, settings, execution);
+  const Problem& problem = request.problem;
+  if (problem.own_model != nullptr) return forecast(*problem.own_model, problem.y, settings, execution);
+  return forecast(request.net.network, problem.x, problem.y, settings, execution);
 }
 
 }  // namespace
@@ -168,7 +170,7 @@ Answer run_forecast(const Request& request) {
   if (!verifies && settings.snapshots.empty() && settings.optimizer == Optimizer::gd)
     settings.snapshots = charted_steps(request, std::min<Index>(settings.steps, 2000));
   const std::optional<SphereData> sphere =
-      is_plain(settings) && has_sphere_spectrum(network, settings.kernel)
+      is_plain(settings) && !problem.has_own_system() && has_sphere_spectrum(network, settings.kernel)
           ? sphere_data(request, answer)
           : std::nullopt;
   if (!sphere) {

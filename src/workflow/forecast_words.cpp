@@ -37,7 +37,7 @@ std::string linear_name(const ForecastOptions& settings) {
     case KernelKind::ntk:
       return settings.weight_decay > 0 ? "the linearised wide network"
                                        : "the infinitely wide network";
-    default: return "the linear model";
+    default: return "the linearised model";
   }
 }
 
@@ -271,6 +271,9 @@ void describe_forecast(const Request& request, ForecastResult& result,
   (result.status == ForecastStatus::none ? answer.notes : answer.lines)
       .push_back(describe_linear(result, settings) +
                  (result.trust ? " " + describe_horizon(*result.trust) : ""));
+  if (request.problem.gram != nullptr) {
+    answer.lines.emplace_back("The model itself can train many times faster or slower; from_torch and from_jax answer for that.");
+  }
   // Beside the real network's answer, the rest is detail.
   std::vector<std::string>& details = result.real ? answer.notes : answer.lines;
   details.append_range(linear_details(request, result, settings));

@@ -37,7 +37,7 @@ void add_function_chart(const Problem& problem, std::span<const Snapshot> snapsh
                         Answer& answer) {
   if (problem.grid_rows > 1 && !snapshots.empty())
     return add_image_charts(problem, snapshots, answer);
-  if (snapshots.empty() || problem.gram != nullptr) return;
+  if (snapshots.empty() || problem.has_own_system()) return;
   const Vector positions = positions_of(problem.x);
   const Vector probes = problem.test_x.rows() > 0 ? positions_of(problem.test_x) : positions;
   if (positions.empty() || probes.empty()) return;

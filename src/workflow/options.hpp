@@ -17,6 +17,7 @@ enum class Type {
   on_off,
   choice,
   choices,  ///< Some of the words, between commas, or "all".
+  reals,
 };
 
 struct Option {

@@ -205,7 +205,7 @@ Answer run_predict(const Request& request) {
   }
   const Stopwatch stopwatch;
   const auto kept = std::make_shared<Predicted>(
-      problem.gram != nullptr
+      problem.has_own_system()
           ? predict(*own_system(problem, settings.kernel.ridge), problem.y, settings,
                     request.execution)
           : predict(request.net.network, problem.x, problem.y, on_test ? problem.test_x : problem.x,

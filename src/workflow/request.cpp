@@ -9,7 +9,7 @@ namespace {
 std::string describe_sizes(const Problem& problem) {
   std::vector sizes{counted(problem.points(), "point")};
   if (problem.has_test()) sizes.push_back(counted(problem.test_points(), "test point"));
-  if (problem.gram == nullptr) sizes.push_back(counted(problem.x.cols(), "feature"));
+  if (!problem.has_own_system()) sizes.push_back(counted(problem.x.cols(), "feature"));
   if (problem.y.cols() > 0)
     sizes.push_back(counted(problem.y.cols(), problem.classes.empty() ? "output" : "class"));
   return joined(sizes, ", ");
@@ -41,6 +41,7 @@ void Net::refuse_beside(std::string_view instead) const {
 }
 
 Index Problem::points() const {
+  if (own_model != nullptr) return own_points;
   if (gram == nullptr) return x.rows();
   return y.rows() > 0 ? y.rows() : gram->size();
 }
@@ -59,6 +60,7 @@ MatrixView Problem::sphere_points() const {
 }
 
 std::unique_ptr<TangentSystem> own_system(const Problem& problem, double ridge) {
+  if (problem.own_model != nullptr) return problem.own_model->system(problem.own_points, ridge);
   OperatorOptions model = problem.model;
   model.ridge = ridge;
   return operator_system(*problem.gram, problem.points(), model);
@@ -79,12 +81,13 @@ const FieldTable<const Request>& data_fields() {
          const double error = has_own_kernel(r) ? 0 : expansion_error(r.net.network.activation);
          return error > 0 ? std::optional(error) : std::nullopt;
        },
-       "The relative error of each layer's kernel, for tanh and the sigmoid", Shown::if_present}};
+       "The relative error of each layer's kernel, for tanh, the sigmoid and SiLU", Shown::if_present}};
   return fields;
 }
 
 Answer begin_answer(const Request& request) {
   const Problem& problem = request.problem;
+  if (problem.own_model != nullptr && problem.y.cols() > 0) require_labels(problem.y, problem.own_points);
   Answer answer;
   answer.notes = {std::format("Data: {}; {}.", describe_sizes(problem), describe_scaling(problem))};
   for (const std::string& detail : problem.details) answer.notes.push_back("  " + detail);

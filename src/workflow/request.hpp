@@ -1,6 +1,7 @@
 #pragma once
 
 #include "tangentia/bounds.hpp"
+#include "tangentia/differentiable.hpp"
 #include "workflow/answer.hpp"
 #include "workflow/options.hpp"
 
@@ -44,9 +45,14 @@ struct Problem : Origin {
   /// The user's own Gram matrix, in place of the network and the points.
   const SymmetricOperator* gram = nullptr;
   OperatorOptions model;
+  /// Or the user's own model, whose first points train.
+  const DifferentiableModel* own_model = nullptr;
+  Index own_points = 0;
 
+  [[nodiscard]] bool has_own_system() const { return gram != nullptr || own_model != nullptr; }
   [[nodiscard]] Index points() const;
   [[nodiscard]] Index test_points() const {
+    if (own_model != nullptr) return own_model->points() - own_points;
     return gram != nullptr ? model.test_points : test_x.rows();
   }
   [[nodiscard]] bool has_test() const { return test_points() > 0; }
@@ -77,7 +83,7 @@ struct Request {
   }
 };
 
-/// That of the problem's `gram`, to which it keeps references.
+/// That of the problem's `gram` or `own_model`, to which it keeps references.
 std::unique_ptr<TangentSystem> own_system(const Problem& problem, double ridge);
 
 /// An answer that so far describes the data and the network.

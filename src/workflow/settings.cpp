@@ -55,6 +55,10 @@ const OptionTable& network_table() {
        {"positional", Type::count, "Encode x by this many octaves along each axis"},
        {"weight_std", Type::real, "[ntk: 1.414, two-layer: 1]"},
        {"bias_std", Type::real, "[ntk: 0.1]"},
+       {"widths", Type::counts, "One for each hidden layer, which sets the depth"},
+       {"weight_stds", Type::reals, "One for each hidden layer, and one for the readout"},
+       {"bias_stds", Type::reals, "One for each hidden layer, and one for the readout"},
+       {"omegas", Type::reals, "One for each hidden layer"},
        choice<TwoLayerBias>("bias", "The bias of a two-layer network [zero]"),
        {"residual", Type::toggle, "Skip connections from the second hidden layer on"},
        {"freeze", Type::layers, "Untrained layers, counted from 1"},
@@ -77,6 +81,10 @@ Net make_net(const Given& given, NetworkSettings (*adapt)(NetworkSettings)) {
   given.take("positional", settings.positional);
   given.take("weight_std", settings.weight_std);
   given.take("bias_std", settings.bias_std);
+  given.take("widths", settings.widths);
+  given.take("weight_stds", settings.weight_stds);
+  given.take("bias_stds", settings.bias_stds);
+  given.take("omegas", settings.omegas);
   given.take("bias", settings.bias);
   given.take("residual", settings.residual);
   given.take("freeze", settings.freeze);
@@ -109,6 +117,10 @@ KernelOptions kernel_options(const Request& request) {
     given.refuse_any({"kernel", "normalize", "trust", "verify"}, "is not for an operator");
     request.net.refuse_beside("an operator");
     options.kind = KernelKind::precomputed;
+  }
+  if (request.problem.own_model != nullptr) {
+    given.refuse_any({"normalize", "precision", "outputs"}, "is not for a model of your own");
+    if (options.kind != KernelKind::finite) refuse("a model of your own has only its own kernel, which is --kernel finite");
   }
   if (options.kind == KernelKind::precomputed) request.net.refuse_beside("--kernel precomputed");
   if (const Weights& weights = request.net.network.weights; !weights.empty())

@@ -75,7 +75,7 @@ Answer run_spectrum(const Request& request) {
   request.given.take("dense_limit", settings.dense_limit);
   Answer answer = begin_answer(request);
   Spectrum result =
-      problem.gram != nullptr
+      problem.has_own_system()
           ? spectrum(*own_system(problem, settings.kernel.ridge), settings, request.execution)
           : spectrum(request.net.network, problem.x, settings, request.execution);
   const Eigenpairs& pairs = result.leading;

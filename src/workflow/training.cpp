@@ -80,10 +80,10 @@ std::string describe_outcome(const Training& result, const TrainOptions& setting
                      had_goal ? ", its budget (--steps raises it)" : "");
 }
 
-std::string describe_method(const Training& result, const TrainOptions& settings) {
-  return std::format("Training: {}, learning rate {:.6g}, {} loss; {} engine in {}, {} a step.",
+std::string describe_method(const Training& result, const TrainOptions& settings, bool is_own) {
+  return std::format("Training: {}, learning rate {:.6g}, {} loss; {} in {}, {} a step.",
                      describe_rule(settings), result.learning_rate, name_of(settings.loss),
-                     name_of(result.engine), name_of(result.precision),
+                     is_own ? "your model" : std::format("{} engine", name_of(result.engine)), name_of(result.precision),
                      duration(result.seconds_per_step));
 }
 
@@ -95,6 +95,8 @@ Training train_aloud(const Request& request, TrainOptions settings) {
                             counted(settings.steps, "step"),
                             duration(seconds * static_cast<double>(settings.steps))));
   };
+  if (const DifferentiableModel* model = request.problem.own_model)
+    return train(*model, request.problem.y, settings, request.execution);
   return train(request.net.network, request.problem.x, request.problem.y, settings,
                request.execution);
 }
@@ -114,7 +116,7 @@ void describe_training(const Request& request, Training result, const TrainOptio
         std::format("On the way, the residual climbed to {:.3g}.", result.peak_residual));
   }
   if (!result.curve.empty()) answer.tables.push_back(reading_table(result, settings, frequencies));
-  answer.notes.push_back(describe_method(result, settings));
+  answer.notes.push_back(describe_method(result, settings, request.problem.own_model != nullptr));
   answer.charts = reading_charts(result, frequencies);
   answer.charts.insert(answer.charts.begin(), curve_chart(nullptr, &result));
   add_function_chart(request.problem, result.snapshots, answer);

@@ -1,6 +1,7 @@
 #include <cmath>
 #include <map>
 
+#include "core/require.hpp"
 #include "workflow/forecast_fields.hpp"
 #include "workflow/real_words.hpp"
 #include "workflow/settings.hpp"
@@ -25,6 +26,10 @@ struct Setting {
   std::string label{};
 };
 
+bool is_given(const Request& request) {
+  return request.problem.own_model != nullptr || !request.net.network.weights.empty();
+}
+
 std::vector<Setting> combinations(const Request& request, const Record& candidates) {
   std::vector<Setting> all{{request.net.settings}};
   for (const auto& [name, listed] : std::views::zip(candidates.names, candidates.values)) {
@@ -32,6 +37,8 @@ std::vector<Setting> combinations(const Request& request, const Record& candidat
     if (values.empty() || values.size() * all.size() > kMostCandidates)
       refuse("{}: there must be 1 to {} candidates", flag_of(name), kMostCandidates);
     if (request.given.has(name)) refuse("{} is given twice", flag_of(name));
+    if (is_given(request) && !std::ranges::contains(kTunedTraining, name))
+      refuse("a model with given weights has no {} to tune", flag_of(name));
     if (name == "net") refuse("the candidates must be of one family");
     for (const Setting& setting : std::exchange(all, {})) {
       for (const Value& value : values) {
@@ -272,7 +279,9 @@ Answer run_tune(const Request& request, const Record& candidates) {
   request.given.refuse_any({"tolerance", "target_loss"},
                            "plays no part in the ranking, which is by the test residual");
   std::vector<Setting> settings = combinations(request, candidates);
-  const std::vector<Net> nets = distinct_nets(settings);
+  const DifferentiableModel* model = problem.own_model;
+  if (model != nullptr) require_labels(problem.y, problem.points());
+  const std::vector<Net> nets = is_given(request) ? std::vector{request.net} : distinct_nets(settings);
   const auto networks =
       nets | std::views::transform(&Net::network) | std::ranges::to<std::vector>();
   const auto trials =
@@ -280,7 +289,7 @@ Answer run_tune(const Request& request, const Record& candidates) {
   ForecastOptions learning = forecast_options(request.with(nets[0]));
   // Under Adam nothing but training tells the candidates apart, so a budget of steps sets the
   // effort.
-  if (learning.optimizer == Optimizer::adam && request.given.has("steps") &&
+  if (model == nullptr && learning.optimizer == Optimizer::adam && request.given.has("steps") &&
       !request.given.has("effort")) {
     const double needed =
         std::ceil(racing_effort(networks, trials, problem.x, problem.y, learning));
@@ -293,7 +302,7 @@ Answer run_tune(const Request& request, const Record& candidates) {
   std::vector<Candidate> ranked;
   bool is_cancelled = false;
   try {
-    ranked = tune(networks, trials, problem.x, problem.y, learning, request.execution);
+    ranked = model != nullptr ? tune(*model, trials, problem.y, learning, request.execution) : tune(networks, trials, problem.x, problem.y, learning, request.execution);
   } catch (CancelledTuning& partial) {
     ranked = std::move(partial.ranked);
     is_cancelled = true;

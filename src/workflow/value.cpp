@@ -40,6 +40,7 @@ const Value& Record::operator[](std::string_view name) const {
 std::string Value::text() const {
   return std::visit(
       Overloaded{[](const std::vector<Index>& numbers) { return joined(numbers, ","); },
+                 [](const Vector& numbers) { return joined(numbers, ","); },
                  []<class T>(const T& value) {
                    if constexpr (std::is_arithmetic_v<T> || std::same_as<T, std::string>) {
                      return std::format("{}", value);

@@ -13,7 +13,7 @@ namespace tangentia::test {
 namespace {
 
 using enum Activation;
-constexpr Activation kActivations[] = {leaky_relu, erf, gelu, sine, tanh, sigmoid};
+constexpr Activation kActivations[] = {leaky_relu, erf, gelu, sine, tanh, sigmoid, silu};
 
 Network with(Network network, Activation activation) {
   network.activation = activation;

@@ -98,7 +98,7 @@ TEST(Engines, DenseFollowsThePlainImplementationOnEveryNetwork) {
 TEST(Engines, DenseFollowsThePlainImplementationOnEveryActivation) {
   const Matrix x = normal_matrix(21, 3, 6);
   using enum Activation;
-  for (const Activation activation : {leaky_relu, erf, gelu, sine, tanh, sigmoid}) {
+  for (const Activation activation : {leaky_relu, erf, gelu, sine, tanh, sigmoid, silu}) {
     for (Network network : {ntk_network({.depth = 3, .width = 19, .residual = true}),
                             pytorch_network({.width = 19})}) {
       network.activation = activation;

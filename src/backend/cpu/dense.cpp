@@ -74,6 +74,16 @@ void multiply_into(View<double> out, double factor, MatrixView left, MatrixView 
               as_int(out.stride()));
 }
 
+// BLAS names its routines by their precision.
+template <class T>
+constexpr auto of_precision(auto for_float, auto for_double) {
+  if constexpr (std::same_as<T, float>) {
+    return for_float;
+  } else {
+    return for_double;
+  }
+}
+
 Matrix multiply(MatrixView left, MatrixView right, bool transpose_right) {
   Matrix result = Matrix::uninitialized(left.rows(), transpose_right ? right.rows() : right.cols());
   const BlasThreads scope(1);
@@ -133,6 +143,33 @@ Vector diagonalize(Matrix& matrix, const char* job, int threads) {
 Matrix product(MatrixView left, MatrixView right) { return multiply(left, right, false); }
 
 Matrix row_products(MatrixView left, MatrixView right) { return multiply(left, right, true); }
+
+void ProductTasks::run(Index count, int threads, const std::function<void(Index, const ProductTasks&)>& task) {
+  const BlasThreads scope(1);
+  parallel_for(count, calling_threads(threads), [&](Index index, int /*worker*/) { task(index, {}); });
+}
+
+template <class T>
+void ProductTasks::rows(View<T> out, View<const T> left, View<const T> right, bool upper_alone) const {
+  if (upper_alone) {
+    of_precision<T>(cblas_ssyrk, cblas_dsyrk)(CblasRowMajor, CblasUpper, CblasNoTrans, as_int(out.rows()), as_int(left.cols()), 1,
+                                              left.data(), as_int(left.stride()), 0, out.data(), as_int(out.stride()));
+    return;
+  }
+  of_precision<T>(cblas_sgemm, cblas_dgemm)(CblasRowMajor, CblasNoTrans, CblasTrans, as_int(out.rows()), as_int(out.cols()),
+      as_int(left.cols()), 1, left.data(), as_int(left.stride()), right.data(), as_int(right.stride()), 0, out.data(), as_int(out.stride()));
+}
+
+template <class T>
+void ProductTasks::columns(View<T> out, View<const T> left, View<const T> right) const {
+  of_precision<T>(cblas_sgemm, cblas_dgemm)(CblasRowMajor, CblasTrans, CblasNoTrans, as_int(out.rows()), as_int(out.cols()),
+      as_int(left.rows()), 1, left.data(), as_int(left.stride()), right.data(), as_int(right.stride()), 0, out.data(), as_int(out.stride()));
+}
+
+template void ProductTasks::rows(View<float>, View<const float>, View<const float>, bool) const;
+template void ProductTasks::rows(View<double>, MatrixView, MatrixView, bool) const;
+template void ProductTasks::columns(View<float>, View<const float>, View<const float>) const;
+template void ProductTasks::columns(View<double>, MatrixView, MatrixView) const;
 
 Matrix own_products(MatrixView rows, int threads) {
   Matrix result(rows.rows(), rows.rows());

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <functional>
 #include <memory>
 
 #include "tangentia/operator.hpp"
@@ -12,6 +13,23 @@ namespace tangentia {
 Matrix product(MatrixView left, MatrixView right);
 /// left · rightᵀ: the dot products of all rows.
 Matrix row_products(MatrixView left, MatrixView right);
+
+/// Matrix products in either precision, for the tasks of our own pool.
+class ProductTasks {
+ public:
+  /// Runs task(index, products) for each index below `count`.
+  static void run(Index count, int threads, const std::function<void(Index, const ProductTasks&)>& task);
+
+  /// out = left · rightᵀ. With `upper_alone`, both are the same and the rest of `out` is unchanged.
+  template <class T>
+  void rows(View<T> out, View<const T> left, View<const T> right, bool upper_alone = false) const;
+  /// out = leftᵀ · right.
+  template <class T>
+  void columns(View<T> out, View<const T> left, View<const T> right) const;
+
+ private:
+  ProductTasks() = default;
+};
 
 /// rows · rowsᵀ, for many long rows.
 Matrix own_products(MatrixView rows, int threads);

@@ -99,6 +99,10 @@ HWY_NOINLINE void activate_as(const Activating<T> job) {
         value = Div(one, Add(one, hn::Exp(d, Neg(near))));
         slope = NegMulAdd(value, value, value);
       }
+      if constexpr (Kind == Activation::silu) {
+        slope = MulAdd(near, slope, value);
+        value = Mul(Max(z, near), value);
+      }
       StoreU(value, d, &job.values(row, col));
       StoreU(slope, d, &job.derivatives(row, col));
     }
@@ -116,6 +120,7 @@ void activate(const Activating<T>& job) {
     case sine: return activate_as<sine>(job);
     case tanh: return activate_as<tanh>(job);
     case sigmoid: return activate_as<sigmoid>(job);
+    case silu: return activate_as<silu>(job);
   }
 }
 TANGENTIA_BOTH_PRECISIONS(activate);

@@ -10,6 +10,7 @@
 #include <hwy/contrib/math/math-inl.h>
 #include <hwy/highway.h>
 
+#include <cmath>
 #include <numbers>
 
 #include "backend/simd/dual.hpp"
@@ -97,6 +98,25 @@ HWY_INLINE Moments<V> gelu_moments(D d, V first, V second, V cosine, V sine_squa
           MulAdd(Mul(correlation, density), noise, both_on)};
 }
 
+/// Each term is a GELU of a multiple of z.
+template <class D, class V = hn::Vec<D>>
+HWY_INLINE Moments<V> gated_moments(D d, const Dual& dual, V first, V second, V cosine, V sine_squared) {
+  using T = hn::TFromD<D>;
+  Moments<V> sums{Zero(d), Zero(d)};
+  for (const Dual::Erf& own : dual.erfs) {
+    for (const Dual::Erf& other : dual.erfs) {
+      const double a = std::sqrt(own.sharpness);
+      const double b = std::sqrt(other.sharpness);
+      const double weight = 4 * own.weight * other.weight;
+      const auto [values, slopes] = gelu_moments(d, Mul(first, Set(d, static_cast<T>(a))),
+                                                 Mul(second, Set(d, static_cast<T>(b))), cosine, sine_squared);
+      sums.values = MulAdd(Set(d, static_cast<T>(weight / (a * b))), values, sums.values);
+      sums.slopes = MulAdd(Set(d, static_cast<T>(weight)), slopes, sums.slopes);
+    }
+  }
+  return sums;
+}
+
 /// `nearest` is 1 - |cosine|.
 template <class D, class V = hn::Vec<D>>
 HWY_INLINE Moments<V> sine_moments(D d, V first, V second, V cosine, V nearest) {
@@ -119,7 +139,7 @@ HWY_NOINLINE Moments<V> pair_moments(D d, const Dual& dual, V first, V second, V
   if (dual.form == Dual::Form::sine)
     return sine_moments(d, first, second, cosine, Min(gap, complement));
   if (dual.form == Dual::Form::gelu)
-    return gelu_moments(d, first, second, cosine, Mul(gap, complement));
+    return gated_moments(d, dual, first, second, cosine, Mul(gap, complement));
   return erf_moments(d, dual, first, second, cosine, Mul(gap, complement));
 }
 

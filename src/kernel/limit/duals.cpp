@@ -64,22 +64,23 @@ Dual dual_of(Activation activation, double leak, Precision precision) {
   using enum Dual::Form;
   if (activation == Activation::relu || activation == Activation::leaky_relu)
     return {activation, relu, leak};
-  if (activation == Activation::gelu) return {activation, gelu};
+  static const Erfs kGate{{0.5, 1}};
+  if (activation == Activation::gelu) return {activation, gelu, 0, 0.5, kGate};
   if (activation == Activation::sine) return {activation, sine};
   static const Erfs kErf{{1, 2}};
   if (activation == Activation::erf) return {.activation = activation, .form = erfs, .erfs = kErf};
   static const Erfs kExpansions[2][2] = {
       {erfs_of(kFloat32Terms, 1), erfs_of(kFloat64Terms, 1)},
       {erfs_of(kFloat32Terms, 0.5), erfs_of(kFloat64Terms, 0.5)}};
-  const bool sigmoid = activation == Activation::sigmoid;
-  return {activation, erfs, 0, sigmoid ? 0.5 : 0,
+  const bool sigmoid = activation != Activation::tanh;
+  return {activation, activation == Activation::silu ? gelu : erfs, 0, sigmoid ? 0.5 : 0,
           kExpansions[sigmoid ? 1 : 0][precision == Precision::float64 ? 1 : 0]};
 }
 
 double expansion_error(Activation activation) {
-  if (activation != Activation::tanh && activation != Activation::sigmoid) return 0;
-  const Dual used = dual_of(Activation::tanh, 0, Precision::float64);
-  const Erfs more = erfs_of(Dual::kMostErfs, 1);
+  const Dual used = dual_of(activation, 0, Precision::float64);
+  if (used.erfs.size() <= 1) return 0;
+  const Erfs more = erfs_of(Dual::kMostErfs, activation == Activation::tanh ? 1 : 0.5);
   Dual longer = used;
   longer.erfs = more;
   double worst = 0;

@@ -33,9 +33,11 @@ Branch branch_of(const simd::Dual& dual, double spread) {
   require(spread < 1e70, "a pre-activation's size is ", spread,
           ", too large for this activation; scale the inputs");
   const auto [values, slopes] = simd::own_moments(dual, spread);
-  const bool gelu = dual.form == simd::Dual::Form::gelu;
-  return {std::sqrt(values), gelu ? kPeak * square(spread) / std::hypot(1, spread) : dual.level,
-          slopes};
+  if (dual.form != simd::Dual::Form::gelu) return {std::sqrt(values), dual.level, slopes};
+  double mean = 0;
+  for (const auto [weight, sharpness] : dual.erfs)
+    mean += 2 * weight * kPeak * square(spread) / std::hypot(1 / std::sqrt(sharpness), spread);
+  return {std::sqrt(values), mean, slopes};
 }
 
 }  // namespace

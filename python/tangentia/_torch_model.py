@@ -1,0 +1,234 @@
+"""Evaluates and differentiates any PyTorch module. It works on a copy, and never on the user's."""
+
+import contextlib
+import copy
+import inspect
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from typing import Any
+
+import numpy as np
+import torch
+from torch import nn
+from torch.autograd import forward_ad
+from torch.nn.attention import SDPBackend, sdpa_kernel
+
+from ._arrays import Array
+from ._model import PASS_BYTES, Adapter, Factor, Inputs, Model, Rows
+from ._torch_factors import Factoring
+from ._torch_frozen import FrozenLayers
+
+_EVAL = "call model.eval() first, and train it in that mode too"
+
+
+def _private_copy(module: Any) -> Any:
+    # Pruning and weight norm leave computed tensors on a module, which deepcopy refuses.
+    computed = {
+        id(value): value.detach().clone()
+        for part in module.modules()
+        for value in vars(part).values()
+        if isinstance(value, torch.Tensor) and not value.is_leaf
+    }
+    own = copy.deepcopy(module, computed)
+    for theirs, ours in zip(module.parameters(), own.parameters(), strict=True):
+        ours.grad = None
+        for hook in (theirs._backward_hooks or {}).values():
+            ours.register_hook(hook)
+    return own
+
+
+def _check_supported(module: Any) -> None:
+    for name, part in module.named_modules():
+        title = f"{type(part).__name__} {name!r}"
+        if isinstance(part, nn.modules.batchnorm._BatchNorm) and part.training:
+            raise ValueError(f"{title} couples the points in training mode; {_EVAL}")
+        if isinstance(part, nn.modules.dropout._DropoutNd) and part.training and part.p > 0:
+            raise ValueError(f"{title} is random in training mode; {_EVAL}")
+    for name, values in module.named_parameters():
+        if getattr(values, "_post_accumulate_grad_hooks", None):
+            raise ValueError(f"{name} has a hook that acts after its gradient is summed; remove it")
+        if values.requires_grad and (nn.parameter.is_lazy(values) or values.is_complex()):
+            raise ValueError(f"{name} has no real values; run a lazy model once before this")
+
+
+def _trained(module: Any) -> dict[str, Any]:
+    return {name: values for name, values in module.named_parameters() if values.requires_grad}
+
+
+def _flat(tensors: Sequence[Any]) -> Array:
+    flat: Array = np.empty(sum(tensor.numel() for tensor in tensors))
+    for part, tensor in zip(_parts(flat, tensors), tensors, strict=True):
+        part.copy_(tensor.detach().to_dense())
+    return flat
+
+
+def _parts(flat: Array, like: Sequence[Any]) -> list[Any]:
+    pieces = torch.from_numpy(flat).split([tensor.numel() for tensor in like])
+    return [piece.view(tensor.shape) for piece, tensor in zip(pieces, like, strict=True)]
+
+
+def _as_array(outputs: Any) -> Array:
+    array: Array = outputs.detach().to("cpu", torch.float64).contiguous().numpy()
+    return array
+
+
+@contextlib.contextmanager
+def _as_in_training() -> Iterator[None]:
+    """Without gradients, some layers take other paths, which give other outputs."""
+    with torch.inference_mode(False), torch.enable_grad():
+        yield
+
+
+class TorchModel(Model):
+    def __init__(self, module: Any) -> None:
+        _check_supported(module)
+        self._originals = list(_trained(module).values())
+        if not self._originals:
+            raise ValueError("the model has no parameter that requires a gradient")
+        with _as_in_training():
+            self._module = _private_copy(module)
+        count = sum(values.numel() for values in self._originals)
+        super().__init__(f"your PyTorch {type(module).__name__}, with {count:,} trained weights")
+
+    def _adapter(self, inputs: Inputs) -> Adapter:
+        with _as_in_training(), torch.random.fork_rng(devices=[]):
+            return TorchAdapter(_private_copy(self._module), inputs, self._originals)
+
+    def _unflattened(self, weights: Array) -> Any:
+        trained = _trained(self._module)
+        parts = _parts(weights, list(trained.values()))
+        return {name: part.to(trained[name]) for name, part in zip(trained, parts, strict=True)}
+
+
+class TorchAdapter:
+    def __init__(self, module: Any, inputs: Inputs, originals: Sequence[Any]) -> None:
+        self.module = module
+        self.inputs = inputs
+        self.named = _trained(module)
+        self.trained = list(self.named.values())
+        first = self.trained[0]
+        self.tensors = [
+            torch.from_numpy(part).to(first.device, first.dtype if part.dtype.kind == "f" else None)
+            for part in inputs.arrays
+        ]
+        inputs.arrays = []
+        self.is_spread = inputs.is_tuple or self._takes_keywords()
+        self.points = len(self.tensors[0])
+        self.is_float64 = first.dtype == torch.float64
+        self.initial = _flat(self.trained)
+        # Passes differ by their rounding, which depends on the size of the batch.
+        self.rounding = 3 * torch.finfo(first.dtype).eps ** 0.5
+
+        self.frozen = FrozenLayers(module)
+        self.probe: Rows = np.arange(3) % self.points
+        self.output_count = self._check(originals).shape[1]
+        self.chunk = max(int(PASS_BYTES / self._saved_bytes()), 1)
+        self.frozen.keep(self)
+        self.factoring = Factoring(self)
+        self.factor_bytes = self._saved_bytes() + self.factoring.point_bytes
+
+    def _takes_keywords(self) -> bool:
+        if self.inputs.keys is None:
+            return False
+        try:
+            inspect.signature(self.module.forward).bind(**dict.fromkeys(self.inputs.keys))
+        except TypeError:
+            return False
+        return True
+
+    def call(self, parts: Sequence[Any], weights: Mapping[str, Any] | None = None) -> Any:
+        """The outputs for these inputs, with a row for each point, and with other weights if any."""
+        packed = self.inputs.packed(parts)
+        args, kwargs = ((packed,), {})
+        if self.is_spread:
+            args, kwargs = (packed, {}) if self.inputs.is_tuple else ((), packed)
+        if weights is None:
+            found = self.module(*args, **kwargs)
+        else:
+            found = torch.func.functional_call(self.module, dict(weights), args, kwargs)
+        if isinstance(found, Mapping):
+            found = found.get("logits", found)
+        count = len(parts[0])
+        if not isinstance(found, torch.Tensor) or (found.shape or (1,))[0] != count and count > 1:
+            raise ValueError(
+                "the model must return `logits`, or a tensor with a row for each point; "
+                "wrap it in a module that does"
+            )
+        return found.reshape(count, -1)
+
+    def run(self, rows: Rows, weights: Mapping[str, Any] | None = None) -> Any:
+        with self.frozen.at(rows):
+            return self.call([part[rows] for part in self.tensors], weights)
+
+    def agree(self, first: Any, second: Any) -> bool:
+        return bool((first - second).norm() <= self.rounding * first.norm())
+
+    def _check(self, originals: Sequence[Any]) -> Any:
+        buffers = [values.clone() for values in self.module.buffers()]
+        state = torch.random.get_rng_state()
+        outputs = self.run(self.probe)
+        if not outputs.isfinite().all():
+            raise ValueError("the model's outputs are not finite")
+        if not all(map(torch.equal, buffers, self.module.buffers())):
+            raise ValueError(f"the model changes its buffers as it runs; {_EVAL}")
+        is_random = not torch.equal(state, torch.random.get_rng_state())
+        if is_random or not self.agree(outputs, self.run(self.probe)):
+            raise ValueError(f"the model's outputs are random; {_EVAL}")
+        if not self.agree(outputs[1:], self.run(self.probe[:0:-1].copy()).flip(0)):
+            raise ValueError(
+                "the model's output for a point depends on the others in its batch; "
+                "normalise by running statistics, or by GroupNorm or LayerNorm"
+            )
+        if not outputs.requires_grad:
+            raise ValueError("the model's outputs depend on none of its trained parameters")
+        reached = torch.autograd.grad(outputs.sum(), originals, allow_unused=True)
+        if any(gradient is not None for gradient in reached):
+            raise ValueError(
+                "the model reaches its parameters through a function that it keeps, which a copy "
+                "cannot follow; use them through `self`"
+            )
+        return outputs
+
+    def _saved_bytes(self) -> float:
+        """What a pass keeps for each point."""
+
+        def saved(rows: Rows) -> float:
+            sizes = []
+            with torch.autograd.graph.saved_tensors_hooks(lambda t: sizes.append(t.nbytes), id):
+                self.run(rows)
+            return float(sum(sizes))
+
+        inputs = sum(part[0].nbytes for part in self.tensors)
+        return float(max(saved(self.probe) - saved(self.probe[:2]), 0) + 8 * inputs)
+
+    def load(self, weights: Array) -> None:
+        for values, part in zip(self.trained, _parts(weights, self.trained), strict=True):
+            values.detach().copy_(part)
+
+    @_as_in_training()
+    def outputs(self, rows: Rows) -> Array:
+        return _as_array(self.run(rows))
+
+    @_as_in_training()
+    def linearize(self, rows: Rows) -> tuple[Array, Callable[[Array], Array]]:
+        outputs = self.run(rows)
+
+        def pull(slopes: Array) -> Array:
+            weighted = torch.from_numpy(slopes).to(outputs)
+            return _flat(
+                torch.autograd.grad(outputs, self.trained, weighted, materialize_grads=True)
+            )
+
+        return _as_array(outputs), pull
+
+    @_as_in_training()
+    def push(self, rows: Rows, direction: Array) -> Array:
+        # The fused kernels of attention have no forward derivative.
+        with forward_ad.dual_level(), sdpa_kernel(SDPBackend.MATH):
+            pairs = zip(self.named.items(), _parts(direction, self.trained), strict=True)
+            duals = {name: forward_ad.make_dual(own, part.to(own)) for (name, own), part in pairs}
+            return _as_array(forward_ad.unpack_dual(self.run(rows, duals)).tangent)
+
+    @_as_in_training()
+    def factors(self, rows: Rows) -> list[Callable[[], Factor]]:
+        self.load(self.initial)
+        return self.factoring.at(rows)
