@@ -1,7 +1,7 @@
 """The Jacobian of a JAX function, layer by layer.
 
-The share of a matrix that is only multiplied by follows from the other operand and the slopes at the
-product. Any other parameter gets its columns in full.
+The share of a parameter that is only multiplied or convolved with follows from the other operand and
+the slopes at the result. Any other parameter gets its columns in full.
 """
 
 import math
@@ -19,45 +19,65 @@ from ._model import Factor
 
 @dataclass
 class Use:
-    """One product with a parameter."""
+    """One product or convolution with a parameter."""
 
     equation: Any
     side: int  # The parameter's position among the two operands.
-    axis: int  # Its axis that is summed over, before any transpose.
+    layout: object  # Uses of one parameter add up only if they agree in this.
+    unit_axis: int  # Of the result.
 
     def inputs(self, operand: Any) -> Any:
         """By position."""
-        (axis,) = self.equation.params["dimension_numbers"][0][1 - self.side]
+        settings = self.equation.params
+        if self.equation.primitive.name == "dot_general":
+            (axis,) = settings["dimension_numbers"][0][1 - self.side]
+        else:
+            shape = self.equation.invars[1].aval.shape
+            sizes = [shape[axis] for axis in settings["dimension_numbers"].rhs_spec[2:]]
+            names = "window_strides padding lhs_dilation rhs_dilation dimension_numbers precision"
+            operand = jax.lax.conv_general_dilated_patches(
+                operand, sizes, **{name: settings[name] for name in names.split()}
+            )
+            axis = self.unit_axis
         return jnp.moveaxis(operand, axis, -1).reshape(-1, operand.shape[axis])
 
     def slopes(self, values: Any) -> Any:
-        """From the Jacobian of the product, by output and position."""
-        values = values if self.side == 1 else jnp.moveaxis(values, 1, -1)
+        """From the Jacobian of the result, by output and position."""
+        values = jnp.moveaxis(values, 1 + self.unit_axis, -1)
         return values.reshape(len(values), -1, values.shape[-1])
 
 
+def _use_in(equation: Any, side: int, is_transposed: bool) -> Use | None:
+    numbers = equation.params.get("dimension_numbers")
+    if equation.primitive.name == "dot_general" and equation.invars[side].aval.ndim == 2:
+        summed, batched = numbers
+        if len(summed[0]) == 1 and not batched[0]:
+            unit_axis = side * (equation.outvars[0].aval.ndim - 1)
+            return Use(equation, side, summed[side][0] ^ is_transposed, unit_axis)
+    groups = {equation.params.get(f"{kind}_group_count") for kind in ("feature", "batch")}
+    if equation.primitive.name == "conv_general_dilated" and side == 1 and groups == {1}:
+        return Use(equation, side, numbers.rhs_spec, numbers.out_spec[1])
+    return None
+
+
 def _uses_of(jaxpr: Any, variable: Any, is_transposed: bool = False) -> list[Use] | None:
-    """None if the matrix is used in any other way than in plain products."""
-    if variable.aval.ndim != 2 or any(variable is own for own in jaxpr.outvars):
+    """None if the parameter is used in any other way too."""
+    if any(variable is own for own in jaxpr.outvars):
         return None
     uses: list[Use] = []
     for equation in jaxpr.eqns:
         sides = [side for side, own in enumerate(equation.invars) if own is variable]
         if not sides:
             continue
-        if equation.primitive.name == "transpose":
-            swaps = equation.params["permutation"] == (1, 0)
-            found = _uses_of(jaxpr, equation.outvars[0], is_transposed != swaps)
-        elif equation.primitive.name == "dot_general" and len(sides) == 1:
-            summed, batched = equation.params["dimension_numbers"]
-            is_plain = len(summed[0]) == 1 and not batched[0]
-            found = [Use(equation, sides[0], summed[sides[0]][0] ^ is_transposed)] if is_plain else None
+        if equation.primitive.name == "transpose" and equation.params["permutation"] == (1, 0):
+            found = _uses_of(jaxpr, equation.outvars[0], not is_transposed)
         else:
-            found = None
+            use = _use_in(equation, sides[0], is_transposed) if len(sides) == 1 else None
+            found = [use] if use else None
         if found is None:
             return None
         uses += found
-    return uses if len({use.axis for use in uses}) <= 1 else None
+    return uses if len({use.layout for use in uses}) <= 1 else None
 
 
 def _tapped(traced: Any, uses: Sequence[Use]) -> Callable[..., Any]:
@@ -68,7 +88,8 @@ def _tapped(traced: Any, uses: Sequence[Use]) -> Callable[..., Any]:
         equations.append(equation)
         for position in (i for i, use in enumerate(uses) if use.equation is equation):
             shape = _shape_of(equation.outvars[0])
-            addition = jax.make_jaxpr(jax.lax.add)(shape, shape).jaxpr
+            # Only a new function is traced anew, to variables of its own.
+            addition = jax.make_jaxpr(lambda own, tap: jax.lax.add(own, tap))(shape, shape).jaxpr
             bare, taps[position] = addition.invars
             equations[-1] = equations[-1].replace(outvars=[bare])
             equations.append(addition.eqns[0].replace(outvars=equation.outvars))

@@ -26,24 +26,26 @@ class JaxModel(Model):
         if not leaves or not all(jnp.issubdtype(leaf.dtype, jnp.floating) for leaf in leaves):
             raise ValueError("params must be a tree of real arrays; close over anything else")
         self._flat, self._unravel = ravel_pytree(self._params)
+        self._compiled: dict[str, Compiled] = {}
         super().__init__(f"your JAX function, with {self._flat.size:,} trained weights")
 
     def _adapter(self, inputs: Inputs) -> Adapter:
-        return JaxAdapter(self._apply, self._params, inputs)
+        dtype = self._flat.dtype
+        arrays = [part.astype(dtype) if part.dtype.kind == "f" else part for part in inputs.arrays]
+        form = Inputs([part[:1].copy() for part in arrays], inputs.keys, inputs.is_tuple)
+        if (key := form.layout()) not in self._compiled:
+            self._compiled[key] = Compiled(self._apply, self._params, form)
+        return JaxAdapter(self._compiled[key], self._flat, arrays)
 
     def _unflattened(self, weights: Array) -> Any:
         return self._unravel(jnp.asarray(weights, self._flat.dtype))
 
 
-class JaxAdapter:
+class Compiled:
+    """The jitted functions for points like the one in `inputs`."""
+
     def __init__(self, apply: Callable[[Any, Any], Any], params: Any, inputs: Inputs) -> None:
-        self.weights, unravel = ravel_pytree(params)
-        self.dtype = self.weights.dtype
-        self.arrays = [a.astype(self.dtype) if a.dtype.kind == "f" else a for a in inputs.arrays]
-        self.points = len(inputs)
-        self.is_float64 = bool(self.dtype == np.float64)
-        self.initial = _as_array(self.weights)
-        inputs.arrays = []
+        unravel = ravel_pytree(params)[1]
 
         def rows_of(tree: Any, parts: Sequence[Any]) -> Any:
             found = apply(tree, inputs.packed(parts))
@@ -55,48 +57,58 @@ class JaxAdapter:
         def on(parts: Sequence[Any]) -> Callable[[Any], Any]:
             return lambda weights: rows_of(unravel(weights), parts)
 
-        self._outputs = jax.jit(lambda weights, parts: on(parts)(weights))
-        self._vjp = jax.jit(lambda weights, parts: jax.vjp(on(parts), weights))
-        self._pull = jax.jit(lambda pull_back, slopes: pull_back(slopes)[0])
-        self._push = jax.jit(lambda w, parts, direction: jax.jvp(on(parts), (w,), (direction,))[1])
+        self.outputs = jax.jit(lambda weights, parts: on(parts)(weights))
+        self.vjp = jax.jit(lambda weights, parts: jax.vjp(on(parts), weights))
+        self.pull = jax.jit(lambda pull_back, slopes: pull_back(slopes)[0])
+        self.push = jax.jit(lambda w, parts, direction: jax.jvp(on(parts), (w,), (direction,))[1])
+        self.factoring = Factoring(rows_of, params, [part[0] for part in inputs.arrays])
+
+
+class JaxAdapter:
+    def __init__(self, compiled: Compiled, weights: Any, arrays: Sequence[Any]) -> None:
+        self.compiled = compiled
+        self.weights = weights
+        self.arrays = arrays
+        self.points = len(arrays[0])
+        self.is_float64 = bool(weights.dtype == np.float64)
+        self.initial = _as_array(weights)
+        self.chunk = max(int(PASS_BYTES / compiled.factoring.pass_bytes), 1)
+        self.factor_bytes = compiled.factoring.point_bytes
 
         probe: Rows = np.arange(3) % self.points
         outputs = self.outputs(probe)
         if not np.isfinite(outputs).all():
             raise ValueError("the model's outputs are not finite")
         apart = np.linalg.norm(outputs[1] - self.outputs(probe[[1, 1, 2]])[0])
-        if apart > 3 * jnp.finfo(self.dtype).eps ** 0.5 * np.linalg.norm(outputs):
+        if apart > 3 * jnp.finfo(self.weights.dtype).eps ** 0.5 * np.linalg.norm(outputs):
             raise ValueError(
                 "the model's output for a point depends on its batch, as with batch statistics or "
                 "dropout; use running statistics and turn dropout off"
             )
         self.output_count = outputs.shape[1]
-        self.factoring = Factoring(rows_of, params, [part[0] for part in self.arrays])
-        self.chunk = max(int(PASS_BYTES / self.factoring.pass_bytes), 1)
-        self.factor_bytes = self.factoring.point_bytes
 
     def _parts(self, rows: Rows) -> list[Any]:
         return [part[rows] for part in self.arrays]
 
     def _own(self, values: Array) -> Any:
-        return jnp.asarray(values.astype(self.dtype))
+        return jnp.asarray(values.astype(self.weights.dtype))
 
     def load(self, weights: Array) -> None:
         self.weights = self._own(weights)
 
     def outputs(self, rows: Rows) -> Array:
-        return _as_array(self._outputs(self.weights, self._parts(rows)))
+        return _as_array(self.compiled.outputs(self.weights, self._parts(rows)))
 
     def linearize(self, rows: Rows) -> tuple[Array, Callable[[Array], Array]]:
-        outputs, pull_back = self._vjp(self.weights, self._parts(rows))
+        outputs, pull_back = self.compiled.vjp(self.weights, self._parts(rows))
 
         def pull(slopes: Array) -> Array:
-            return _as_array(self._pull(pull_back, slopes.astype(outputs.dtype)))
+            return _as_array(self.compiled.pull(pull_back, slopes.astype(outputs.dtype)))
 
         return _as_array(outputs), pull
 
     def push(self, rows: Rows, direction: Array) -> Array:
-        return _as_array(self._push(self.weights, self._parts(rows), self._own(direction)))
+        return _as_array(self.compiled.push(self.weights, self._parts(rows), self._own(direction)))
 
     def factors(self, rows: Rows) -> list[Callable[[], Factor]]:
-        return [partial(tuple, factor) for factor in self.factoring.at(self._parts(rows))]
+        return [partial(tuple, factor) for factor in self.compiled.factoring.at(self._parts(rows))]

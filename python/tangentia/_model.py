@@ -62,9 +62,11 @@ class Inputs:
         joined = [np.concatenate(pair) for pair in zip(self.arrays, parts, strict=True)]
         return Inputs(joined, self.keys, self.is_tuple)
 
+    def layout(self) -> str:
+        return repr((self.keys, self.is_tuple, [(part.shape, part.dtype) for part in self.arrays]))
+
     def digest(self) -> bytes:
-        shapes = [(part.shape, part.dtype) for part in self.arrays]
-        digest = hashlib.sha256(repr((self.keys, self.is_tuple, shapes)).encode())
+        digest = hashlib.sha256(self.layout().encode())
         for part in self.arrays:
             digest.update(np.ascontiguousarray(part).data)
         return digest.digest()

@@ -11,7 +11,9 @@
 namespace tangentia {
 namespace {
 
-// The factors are checked on this many points, and must give the length of a gradient to this share.
+// The factors are checked on this many points, and must give the lengths of so many gradients to this
+// share. One alone can agree by chance.
+constexpr int kChecks = 4;
 constexpr Index kCheckedPoints = 4;
 constexpr double kFactorAgreement = 1e-3;
 constexpr Index kDiagonalPoints = 16;
@@ -57,14 +59,18 @@ bool ModelKernel::has_factors(int threads) {
   if (has_factors_) return *has_factors_;
   const std::vector<Index> sample =
       Random(0, Stream::solver).subset(model_.points(), std::min(kCheckedPoints, model_.points()));
-  Matrix slopes(std::ssize(sample), outputs_);
-  Random(0, Stream::solver).fill_normal(slopes.values());
   const Matrix gram = between(sample, sample, HUGE_VAL, {threads});
-  double form = 0;
-  for (Index i = 0; i < gram.rows(); ++i) form += slopes.data()[i] * dot(gram.row(i), slopes.values());
-  if (gram.size() == 0) return has_factors_.emplace(false);
-  const double expected = square(norm(model_.pull(weights_, sample, slopes)));
-  return has_factors_.emplace(std::abs(form - expected) <= kFactorAgreement * expected);
+  bool agrees = gram.size() > 0;
+  Matrix slopes(std::ssize(sample), outputs_);
+  Random random(0, Stream::solver);
+  for (int check = 0; check < kChecks && agrees; ++check) {
+    random.fill_normal(slopes.values());
+    double form = 0;
+    for (Index i = 0; i < gram.rows(); ++i) form += slopes.data()[i] * dot(gram.row(i), slopes.values());
+    const double expected = square(norm(model_.pull(weights_, sample, slopes)));
+    agrees = std::abs(form - expected) <= kFactorAgreement * expected;
+  }
+  return has_factors_.emplace(agrees);
 }
 
 // Empty if the model has no factors. Two blocks of points are held at once.

@@ -6,6 +6,9 @@ from pathlib import Path
 import numpy as np
 import pytest
 
+# The hub's client overflows on a timeout of over 24 days, which mirrors of the hub often ask for.
+os.environ["HF_HUB_ETAG_TIMEOUT"] = str(min(int(os.getenv("HF_HUB_ETAG_TIMEOUT", "10")), 2_000_000))
+
 
 class Command:
     """Runs the command in the test's own folder."""

@@ -13,7 +13,7 @@ import tangentia
 
 jax.config.update("jax_enable_x64", True)
 RANDOM = np.random.default_rng(0)
-SHAPES = {"first": (4, 9), "cell": (9, 9), "gain": (9,), "table": (5, 9), "last": (2, 9), "idle": (3, 3)}
+SHAPES = {"filter": (4, 4, 2), "first": (4, 9), "cell": (9, 9), "gain": (9,), "table": (5, 9), "last": (2, 9), "idle": (3, 3)}
 PARAMS = {name: RANDOM.normal(size=shape) / 3 for name, shape in SHAPES.items()}
 X = {"values": RANDOM.normal(size=(25, 3, 4)), "ids": RANDOM.integers(5, size=25)}
 Y = RANDOM.normal(size=(25, 2))
@@ -22,7 +22,10 @@ Y = RANDOM.normal(size=(25, 2))
 @jax.jit
 def apply(params, batch):
     """One matrix is used twice, one on the left, one transposed, and one is looked up too."""
-    hidden = jax.nn.relu(batch["values"] @ params["first"]) + params["table"][batch["ids"]][:, None]
+    layout = ("NWC", "IOW", "NWC")
+    values = batch["values"].astype(params["filter"].dtype)
+    values = jax.lax.conv_general_dilated(values, params["filter"], [2], "SAME", None, None, layout)
+    hidden = jax.nn.relu(values @ params["first"]) + params["table"][batch["ids"]][:, None]
     hidden = jnp.tanh(jnp.tanh(hidden @ params["cell"]) @ params["cell"]).mean(1) * params["gain"]
     hidden = hidden + (hidden @ params["table"].T).sum(1, keepdims=True)
     return (params["last"] @ hidden.T).T

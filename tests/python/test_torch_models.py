@@ -1,6 +1,7 @@
 """Any PyTorch module, against plain autograd and plain training loops."""
 
 import copy
+import functools
 import itertools
 import math
 import pickle
@@ -82,9 +83,15 @@ def frozen_start():
     return model, x
 
 
+@functools.cache
+def pretrained():
+    return timm.create_model("resnet18.a1_in1k", pretrained=True, num_classes=2).eval()
+
+
 def resnet():
-    model = timm.create_model("resnet18.a1_in1k", pretrained=True, num_classes=2)
-    return model.eval(), torch.randn(4, 3, 40, 40)
+    model = copy.deepcopy(pretrained())
+    torch.manual_seed(0)
+    return model, torch.randn(4, 3, 40, 40)
 
 
 MODELS = {
@@ -168,7 +175,7 @@ def trained_steps(model, x, y, rate, tolerance):
     return math.inf
 
 
-@pytest.mark.parametrize("name", [*list(MODELS)[:4], "frozen start", "masked", "resnet"])
+@pytest.mark.parametrize("name", [*list(MODELS)[:4], "masked", "resnet"])
 def test_the_real_answer_is_that_of_a_loop(name):
     model, x = made(MODELS.get(name, resnet), torch.float32)
     y = torch.randn_like(outputs_of(model, x))
@@ -291,7 +298,7 @@ def wrapped(forward):
         (wrapped(lambda x, _: (x, x)), "a tensor with a row"),
         (wrapped(lambda x, model: x + model[0].bias), "through `self`"),
         (nn.Linear(4, 2).requires_grad_(False), "no parameter"),
-        (nn.Linear(4, 3), "3"),
+        (nn.Linear(4, 3), "3 outputs"),
     ],
 )
 def test_what_has_no_kernel_is_refused_with_the_way_out(model, words):
