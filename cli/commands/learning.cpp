@@ -92,7 +92,11 @@ workflow::Record listed_candidates(const Options& options) {
 Answer answer_tune(const Options& given) {
   const workflow::Record candidates = listed_candidates(given);
   Options options = given;
-  options.data.default_holdout = kDefaultHoldout;
+  if (options.values.has("target_loss")) {
+    options.refuse_any({"--out"}, "is for the best stop, and cannot go with --target-loss");
+  } else {
+    options.data.default_holdout = kDefaultHoldout;
+  }
   const std::string out = io::folded(options.out);
   const bool is_png = out.ends_with(".png") || out.ends_with(".jpg") || out.ends_with(".jpeg");
   check_matrix_output(options, is_png ? ".png" : ".npy");

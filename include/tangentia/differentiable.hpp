@@ -33,8 +33,8 @@ class DifferentiableModel {
 
   /// The next four have defaults. This one is `outputs` and `pull` in one pass: `to_slopes` takes the
   /// outputs of the rows from a position on, and overwrites them with their slopes.
-  [[nodiscard]] virtual Vector gradient(const Vector& weights, std::span<const Index> rows,
-                                        const std::function<void(Index, View<double>)>& to_slopes) const;
+  virtual void gradient(const Vector& weights, std::span<const Index> rows,
+ const std::function<void(Index, View<double>)>& to_slopes, Vector& result) const;
   /// The Jacobian at the initial weights, in parts that each belong to some of them. Without any,
   /// the kernel is known by `pull` and `push` alone, which is far slower.
   [[nodiscard]] virtual std::vector<LazyFactor> factors(std::span<const Index> /*rows*/) const { return {}; }

@@ -35,7 +35,7 @@ inline Names<TrustLimit> names(TrustLimit /*tag*/) {
 }
 inline Names<RealMethod> names(RealMethod /*tag*/) {
   using enum RealMethod;
-  return {{"linear", linear}, {"trained", trained}, {"leaps", leaps}};
+  return {{"linear", linear}, {"trained", trained}, {"leaps", leaps}, {"scaled", scaled}};
 }
 inline Names<RealLimit> names(RealLimit /*tag*/) {
   using enum RealLimit;

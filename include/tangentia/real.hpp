@@ -13,6 +13,7 @@ enum class RealMethod {
   linear,   ///< The network was too large to follow at all, so the answer is the kernel's.
   trained,  ///< Every step that was followed is a step of training.
   leaps,    ///< Most gradients stood for many steps each.
+  scaled,   ///< In a tuning: the run at a higher rate stands for this one, on a slower clock.
 };
 
 /// What ended the run before it had every answer. The rest is then estimated.

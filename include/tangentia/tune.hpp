@@ -29,8 +29,12 @@ struct CancelledTuning : Cancelled {
 /// The best stop of the real network, or else of the kernel. None if that one diverges.
 [[nodiscard]] std::optional<TestPoint> ranking_point(const Forecast& forecast);
 
+/// The epochs to the goal of the real network, or else of the kernel.
+[[nodiscard]] std::optional<double> ranking_epochs(const Forecast& forecast);
+
 /// Ranks the trials by the test residual at their best stop within `options.steps`. Without test
-/// points, the training points stand in.
+/// points, the training points stand in. With a `target_loss`, it ranks them by the epochs to that
+/// instead, and one real run stands for all lower rates where it can.
 ///
 /// The kernel makes a shortlist, whose real networks then race under one `options.effort`: their
 /// runs double in length, and the worst wait whenever the effort cannot finish all. These come

@@ -25,7 +25,7 @@ auto under_gil(const auto& work) {
   return work();
 }
 
-// It is valid during one call, and not to be written to.
+// It is valid during one call. Only a gradient is written to.
 nb::object lent(const Vector& values) {
   return nb::cast(nb::ndarray<nb::numpy, double>(const_cast<double*>(values.data()), {values.size()}), nb::rv_policy::reference);
 }
@@ -86,23 +86,24 @@ Matrix CalledModel::push(const Vector& weights, std::span<const Index> rows, con
 }
 
 Vector CalledModel::pull(const Vector& weights, std::span<const Index> rows, MatrixView slopes) const {
-  return gradient(weights, rows, [&](Index first, View<double> values) { convert(slopes.slice(first, values.rows()), values); });
+  Vector result;
+  gradient(weights, rows, [&](Index first, View<double> values) { convert(slopes.slice(first, values.rows()), values); }, result);
+  return result;
 }
 
-Vector CalledModel::gradient(const Vector& weights, std::span<const Index> rows,
-                             const std::function<void(Index, View<double>)>& to_slopes) const {
-  return under_gil([&] {
-    Vector sum(weights.size());
+void CalledModel::gradient(const Vector& weights, std::span<const Index> rows,
+                             const std::function<void(Index, View<double>)>& to_slopes, Vector& result) const {
+  result.resize(weights.size());
+  Vector part(std::ssize(rows) > chunk_ ? weights.size() : 0);
+  under_gil([&] {
     for_chunks(weights, rows, [&](Index first, std::span<const Index> chunk) {
       const auto [outputs, pull_back] = nb::cast<std::pair<Array, nb::object>>(adapter_.attr("linearize")(array_of(chunk)));
       Matrix values(view(outputs));
       require(values.rows() == std::ssize(chunk) && values.cols() == outputs_, "the model's outputs change their shape");
       to_slopes(first, values.view());
-      const auto part = nb::cast<Flat>(pull_back(to_numpy(std::move(values))));
-      require(part.size() == sum.size(), "the model's gradient has the wrong length");
-      add_scaled(sum, 1, {part.data(), part.size()});
+      pull_back(to_numpy(std::move(values)), lent(first == 0 ? result : part));
+      if (first > 0) add_scaled(result, 1, part);
     });
-    return sum;
   });
 }
 

@@ -16,8 +16,8 @@ class CalledModel final : public DifferentiableModel {
   [[nodiscard]] Matrix push(const Vector& weights, std::span<const Index> rows,
                             const Vector& direction) const override;
   [[nodiscard]] Vector pull(const Vector& weights, std::span<const Index> rows, MatrixView slopes) const override;
-  [[nodiscard]] Vector gradient(const Vector& weights, std::span<const Index> rows,
-                                const std::function<void(Index, View<double>)>& to_slopes) const override;
+  void gradient(const Vector& weights, std::span<const Index> rows,
+                                const std::function<void(Index, View<double>)>& to_slopes, Vector& result) const override;
   [[nodiscard]] std::vector<LazyFactor> factors(std::span<const Index> rows) const override;
   [[nodiscard]] double factor_bytes() const override { return factor_bytes_; }
   [[nodiscard]] Precision precision() const override { return precision_; }

@@ -11,7 +11,7 @@ from jax.flatten_util import ravel_pytree
 
 from ._arrays import Array
 from ._jax_factors import Factoring
-from ._model import PASS_BYTES, Adapter, Factor, Inputs, Model, Rows
+from ._model import PASS_BYTES, Adapter, Factor, Inputs, Model, Pull, Rows
 
 
 def _as_array(values: Any) -> Array:
@@ -99,11 +99,11 @@ class JaxAdapter:
     def outputs(self, rows: Rows) -> Array:
         return _as_array(self.compiled.outputs(self.weights, self._parts(rows)))
 
-    def linearize(self, rows: Rows) -> tuple[Array, Callable[[Array], Array]]:
+    def linearize(self, rows: Rows) -> tuple[Array, Pull]:
         outputs, pull_back = self.compiled.vjp(self.weights, self._parts(rows))
 
-        def pull(slopes: Array) -> Array:
-            return _as_array(self.compiled.pull(pull_back, slopes.astype(outputs.dtype)))
+        def pull(slopes: Array, gradient: Array) -> None:
+            gradient[:] = self.compiled.pull(pull_back, slopes.astype(outputs.dtype))
 
         return _as_array(outputs), pull
 

@@ -15,6 +15,7 @@ from ._network import Network
 
 Points: TypeAlias = ArrayLike | Mapping[str, ArrayLike]
 Rows: TypeAlias = NDArray[np.int64]
+Pull: TypeAlias = Callable[[Array, Array], None]
 # The slopes, the inputs and the positions, as in tangentia/factors.hpp.
 Factor: TypeAlias = tuple[NDArray[Any], NDArray[Any] | None, int]
 
@@ -93,8 +94,8 @@ class Adapter(Protocol):
 
     def outputs(self, rows: Rows) -> Array: ...
 
-    def linearize(self, rows: Rows) -> tuple[Array, Callable[[Array], Array]]:
-        """The outputs, and a function from their slopes to the gradient."""
+    def linearize(self, rows: Rows) -> tuple[Array, Pull]:
+        """The outputs, and a function that takes their slopes and an array for the gradient."""
 
     def push(self, rows: Rows, direction: Array) -> Array: ...
 

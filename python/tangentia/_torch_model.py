@@ -13,7 +13,7 @@ from torch.autograd import forward_ad
 from torch.nn.attention import SDPBackend, sdpa_kernel
 
 from ._arrays import Array
-from ._model import PASS_BYTES, Adapter, Factor, Inputs, Model, Rows
+from ._model import PASS_BYTES, Adapter, Factor, Inputs, Model, Pull, Rows
 from ._torch_factors import Factoring
 from ._torch_frozen import FrozenLayers
 
@@ -54,8 +54,7 @@ def _trained(module: Any) -> dict[str, Any]:
     return {name: values for name, values in module.named_parameters() if values.requires_grad}
 
 
-def _flat(tensors: Sequence[Any]) -> Array:
-    flat: Array = np.empty(sum(tensor.numel() for tensor in tensors))
+def _fill(flat: Array, tensors: Sequence[Any]) -> Array:
     for part, tensor in zip(_parts(flat, tensors), tensors, strict=True):
         part.copy_(tensor.detach().to_dense())
     return flat
@@ -114,7 +113,7 @@ class TorchAdapter:
         self.is_spread = inputs.is_tuple or self._takes_keywords()
         self.points = len(self.tensors[0])
         self.is_float64 = first.dtype == torch.float64
-        self.initial = _flat(self.trained)
+        self.initial = _fill(np.empty(sum(own.numel() for own in self.trained)), self.trained)
         # Passes differ by their rounding, which depends on the size of the batch.
         self.rounding = 3 * torch.finfo(first.dtype).eps ** 0.5
 
@@ -209,14 +208,13 @@ class TorchAdapter:
         return _as_array(self.run(rows))
 
     @_as_in_training()
-    def linearize(self, rows: Rows) -> tuple[Array, Callable[[Array], Array]]:
+    def linearize(self, rows: Rows) -> tuple[Array, Pull]:
         outputs = self.run(rows)
 
-        def pull(slopes: Array) -> Array:
+        def pull(slopes: Array, gradient: Array) -> None:
             weighted = torch.from_numpy(slopes).to(outputs)
-            return _flat(
-                torch.autograd.grad(outputs, self.trained, weighted, materialize_grads=True)
-            )
+            found = torch.autograd.grad(outputs, self.trained, weighted, materialize_grads=True)
+            _fill(gradient, found)
 
         return _as_array(outputs), pull
 

@@ -6,6 +6,7 @@
 #include "backend/cpu/parallel.hpp"
 #include "backend/cpu/vectors.hpp"
 #include "core/random.hpp"
+#include "dynamics/decay.hpp"
 #include "dynamics/objective.hpp"
 #include "dynamics/schedule.hpp"
 
@@ -55,7 +56,7 @@ class SoftmaxDescent {
         execution_(execution),
         schedule_(options),
         rate_(options.learning_rate.value_or(0)),
-        lag_((1 + options.momentum) / (2 * (1 - options.momentum))),
+        lag_(Dynamics{0, options.momentum}.lag()),
         objective_(Loss::cross_entropy, Matrix(model.y), Matrix(model.y.rows(), model.y.cols())),
         state_(model.y.rows() * model.y.cols() + 1),
         velocity_(state_.size()),

@@ -21,6 +21,8 @@ struct Dynamics {
 
   /// The rate at which slow directions move.
   [[nodiscard]] double effective_rate() const { return rate / (1 - momentum); }
+  /// The steps by which the velocity lags behind the gradient.
+  [[nodiscard]] double lag() const { return (1 + momentum) / (2 * (1 - momentum)); }
   /// After this many steps, every oscillation has died down to 1e-12.
   [[nodiscard]] Index transient() const;
   /// (1 - p(λ)) / λ, where p(λ) is the share of a direction's residual that `steps` steps leave.

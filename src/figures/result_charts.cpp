@@ -267,6 +267,12 @@ Chart tuning_chart(std::span<const Candidate> ranked, std::span<const std::strin
   Chart chart{"Test residual; dashed for the kernel", kStepAxis, {"‖y − f‖ / ‖y‖", true}};
   for (std::size_t i = 0; i < std::min(ranked.size(), kPalette.size()); ++i) {
     const Forecast& forecast = ranked[i].forecast;
+    if (forecast.real && forecast.real->test_curve.empty() && !forecast.real->curve.empty()) {
+      chart.title = "Residual";
+      Series& series = chart.series.emplace_back(labels[i], Mark::line, static_cast<int>(i));
+      for (const CurvePoint& point : forecast.real->curve) series.add(static_cast<double>(point.step), point.residual);
+      continue;
+    }
     const bool followed = forecast.real && !forecast.real->test_curve.empty();
     if (followed)
       chart.series.push_back(test_series(labels[i], static_cast<int>(i), *forecast.real));

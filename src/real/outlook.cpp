@@ -29,7 +29,7 @@ constexpr double kPathFactor = 1.001;
 constexpr double kEdgeError = 0.1;
 // No estimate reaches beyond this factor of the steps that were followed.
 constexpr double kFurthest = 1e5;
-constexpr double kFurthestDecayed = 4;
+constexpr double kFurthestUnsettled = 4;
 // Where nothing says that the network follows its kernel, it may be this much faster or slower.
 constexpr double kFasterThanLinear = 100;
 constexpr double kSlowerThanLinear = 3;
@@ -82,9 +82,11 @@ void find_steps(const Course& course, const ForecastOptions& options, const Line
   const double uncertainty =
       course.is_noisy ? kNoisyUncertainty + kNoisyLevel / course.slope() : course.uncertainty;
   const RateSchedule schedule(options);
-  // Weight decay levels a curve off, once it has had the time to act.
+  // Weight decay levels a curve off, once it has had the time to act, and a young run can still be on
+  // its first plateau.
   const double decayed = course.decay_rate * schedule.elapsed(known) * std::exp(span);
-  if (decayed > 1 && span > std::log(kFurthestDecayed)) return;
+  const bool is_young = known < settled_steps(options.momentum);
+  if ((decayed > 1 || is_young) && span > std::log(kFurthestUnsettled)) return;
   const auto after = [&](double log_factor) {
     return schedule.step_after(schedule.elapsed(known) * std::exp(log_factor))
         .transform([](double step) { return whole_steps(1 + step); });
@@ -94,7 +96,7 @@ void find_steps(const Course& course, const ForecastOptions& options, const Line
   real.interval = {after(span - std::hypot(uncertainty, (1 - kShortestShare) * span)).value_or(0),
                    after(span + std::hypot(uncertainty, (kLongestShare - 1) * span))};
   if (course.exact_steps >= known)
-    real.interval.lower = std::max(real.interval.lower, whole_steps(known + 1));
+    real.interval.lower = std::max(is_young ? 0 : real.interval.lower, whole_steps(known + 1));
 }
 
 // Leaps leave a step uncertain, and with it the residual there.

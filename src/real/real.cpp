@@ -80,7 +80,7 @@ RealRun::RealRun(const Subject& subject, MatrixView y, const ForecastOptions& op
   if (forecast.status == ForecastStatus::unstable || forecast.status == ForecastStatus::none)
     return;
   linear_.emplace(forecast, options_, y);
-  if (!can_leap(options, y.rows())) return;
+  if (!can_leap(options, y.rows()) || wanted == Wanted::goal) return;
   // The horizon needs the run to go on to the kernel's answers, for as long as it follows them.
   purpose_.is_curious = [this, follows = true](double step, double residual) mutable {
     follows = follows && agrees(linear()->at(step), residual);

@@ -4,7 +4,7 @@
 
 namespace tangentia {
 
-enum class Wanted { everything, best_stop };
+enum class Wanted { everything, best_stop, goal };
 
 /// What is trained: one of our networks on its points, or else a user's own model.
 struct Subject {

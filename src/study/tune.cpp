@@ -8,6 +8,7 @@
 #include "core/numbers.hpp"
 #include "dynamics/bracket.hpp"
 #include "dynamics/rule.hpp"
+#include "study/pacing.hpp"
 #include "study/race.hpp"
 
 namespace tangentia {
@@ -27,8 +28,9 @@ constexpr double kRacingRuns = 2;
 double score(const std::optional<TestPoint>& best) { return best ? best->residual : HUGE_VAL; }
 
 ForecastOptions options_for(const Trial& trial, ForecastOptions options) {
-  // The ranking needs no count of steps, which can take far more products than the curve.
-  options.tolerance = options.target_loss = 0;
+  // A ranking by the best stop needs no count of steps, which can take far more products than the curve.
+  options.tolerance = 0;
+  if (options.target_loss > 0) options.test_x = options.test_y = {};
   options.repeats = 1;
   if (trial.learning_rate) options.learning_rate = trial.learning_rate;
   options.batch_size = trial.batch_size.value_or(options.batch_size);
@@ -39,7 +41,7 @@ ForecastOptions options_for(const Trial& trial, ForecastOptions options) {
 Forecast kernel_forecast(const Subject& subject, MatrixView y,
                          ForecastOptions options, const Execution& execution) {
   options.trust = false;
-  if (options.test_y.rows() == 0) {
+  if (options.test_y.rows() == 0 && options.target_loss == 0) {
     options.test_x = subject.x;
     options.test_y = y;
   }
@@ -137,30 +139,39 @@ std::vector<Candidate> rank_trials(std::span<const Subject> networks, std::span<
   // A model serves one thread at a time.
   if (networks[0].model == nullptr) for_each_kernel(std::ssize(trials), execution, ask_kernel);
   for (Index i = 0; networks[0].model != nullptr && i < std::ssize(trials); ++i) ask_kernel(i, execution);
-  const Index listed = shortlist(networks, y, options, candidates, execution);
+  const bool is_for_goal = options.target_loss > 0;
+  const Index listed = is_for_goal ? 0 : shortlist(networks, y, options, candidates, execution);
   const std::string reason = reason_not_to_follow(y, options);
   bool is_cancelled = false;
   try {
-    if (reason.empty())
-      race_shortlist(networks, trials, y, options, std::span(candidates).first(listed),
-                     execution);
+    if (reason.empty() && is_for_goal) {
+      find_paces(networks, candidates, y, [&](const Candidate& one) { return options_for(trials[one.trial], options); }, execution);
+    } else if (reason.empty()) {
+      race_shortlist(networks, trials, y, options, std::span(candidates).first(listed), execution);
+    }
   } catch (const Cancelled&) {
     is_cancelled = true;
   }
   for (Candidate& one : candidates)
     one.forecast.why_no_real = one.forecast.real ? ""
-                               : reason.empty()  ? "it is not on the shortlist"
+                               : reason.empty()  ? is_for_goal ? "no effort was left for it" : "it is not on the shortlist"
                                                  : reason;
 
-  std::ranges::stable_sort(candidates, {}, [](const Candidate& one) {
+  std::ranges::stable_sort(candidates, {}, [&](const Candidate& one) {
     const std::optional<RealForecast>& real = one.forecast.real;
-    return std::pair(!real ? 1 : real->diverged_at ? 2 : 0, score(ranking_point(one.forecast)));
+    return std::pair(!real ? 1 : real->diverged_at ? 2 : 0, is_for_goal ? ranking_epochs(one.forecast).value_or(HUGE_VAL) : score(ranking_point(one.forecast)));
   });
   if (is_cancelled) throw CancelledTuning(std::move(candidates));
   return candidates;
 }
 
 }  // namespace
+
+std::optional<double> ranking_epochs(const Forecast& forecast) {
+  return (forecast.real ? forecast.real->steps_to_tolerance : forecast.steps_to_tolerance).transform([&](Index steps) {
+    return static_cast<double>(steps) / static_cast<double>(forecast.epoch_steps);
+  });
+}
 
 std::optional<TestPoint> ranking_point(const Forecast& forecast) {
   if (!forecast.real) return forecast.best;

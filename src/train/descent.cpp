@@ -38,23 +38,30 @@ simd::Update<T> StepRule::next(double share) {
   return job;
 }
 
-FlatDescent::FlatDescent(const Vector& initial, const TrainOptions& options, double rate)
-    : rule_(options, rate), rows_(kRows, std::ssize(initial)) {
+FlatDescent::FlatDescent(const Vector& initial, const TrainOptions& options, double rate, int threads)
+    : rule_(options, rate), threads_(threads), rows_(rule_.has_power() ? kRows : kPower, std::ssize(initial)) {
   std::ranges::copy(initial, rows_.row(kInitial));
 }
 
 void FlatDescent::step(const Vector& gradient, double share, Vector& weights) {
-  std::ranges::copy(gradient, rows_.row(kGradient));
-  simd::Update<double> job = rule_.next<double>(share);
-  job.size = round_up(rows_.cols(), simd::kPadding<double>);
-  job.gradient = rows_.row(kGradient);
-  job.initial = rows_.row(kInitial);
-  job.moved = rows_.row(kMoved);
-  job.current = rows_.row(kCurrent);
-  if (rule_.has_velocity()) job.velocity = rows_.row(kVelocity);
-  if (rule_.has_power()) job.power = rows_.row(kPower);
-  simd::update(job);
-  std::copy_n(job.current, weights.size(), weights.begin());
+  const simd::Update<double> shared = rule_.next<double>(share);
+  parallel_for(ceil_div(rows_.cols(), kPieceSize), threads_, [&](Index piece, int /*worker*/) {
+    const Index first = piece * kPieceSize;
+    const Index size = std::min(kPieceSize, rows_.cols() - first);
+    // The loop works on whole vectors, which the last piece may not fill.
+    Vector padded(size % simd::kPadding<double> > 0 ? round_up(size, simd::kPadding<double>) : 0);
+    if (!padded.empty()) std::copy_n(&gradient[first], size, padded.begin());
+    simd::Update<double> job = shared;
+    job.size = round_up(size, simd::kPadding<double>);
+    job.gradient = padded.empty() ? &gradient[first] : padded.data();
+    job.current = padded.empty() ? &weights[first] : padded.data();
+    job.initial = rows_.row(kInitial) + first;
+    job.moved = rows_.row(kMoved) + first;
+    if (rule_.has_velocity()) job.velocity = rows_.row(kVelocity) + first;
+    if (rule_.has_power()) job.power = rows_.row(kPower) + first;
+    simd::update(job);
+    if (!padded.empty()) std::copy_n(padded.begin(), size, &weights[first]);
+  });
 }
 
 template <class T>

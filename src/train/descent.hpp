@@ -34,13 +34,14 @@ class StepRule {
 /// The optimiser's state for one row of weights.
 class FlatDescent {
  public:
-  FlatDescent(const Vector& initial, const TrainOptions& options, double rate);
+  FlatDescent(const Vector& initial, const TrainOptions& options, double rate, int threads);
   void step(const Vector& gradient, double share, Vector& weights);
   [[nodiscard]] StepRule& rule() { return rule_; }
 
  private:
-  enum Row { kInitial, kGradient, kMoved, kCurrent, kVelocity, kPower, kRows };
+  enum Row { kInitial, kMoved, kVelocity, kPower, kRows };
   StepRule rule_;
+  int threads_;
   Padded<double> rows_;
 };
 

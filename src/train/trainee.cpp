@@ -13,24 +13,24 @@ namespace {
 class ModelTrainee final : public Trainee {
  public:
   ModelTrainee(const DifferentiableModel& model, MatrixView y, const Plan& plan,
-               const TrainOptions& options)
+               const TrainOptions& options, int threads)
       : Trainee(plan, y.rows(), 0),
         model_(model),
         training_(rows_between(0, y.rows())),
         test_(model.points() > y.rows() ? rows_between(y.rows(), model.points()) : training_),
         initial_(model.initial_weights()),
         weights_(initial_),
-        descent_(initial_, options, plan.rate),
+        descent_(initial_, options, plan.rate, threads),
         whole_(options.loss, Matrix(y), Matrix(y.rows(), y.cols())) {}
 
   const Objective& differentiate() override {
     const std::span<const Index> rows = is_full_batch() ? training_ : next_batch();
     Objective& batch = is_full_batch() ? whole_ : batch_.emplace(whole_.select(rows));
-    gradient_ = model_.gradient(weights_, rows, [&](Index first, View<double> values) {
+    model_.gradient(weights_, rows, [&](Index first, View<double> values) {
       require(values.cols() == batch.residuals().cols() && first + values.rows() <= batch.size(),
               "the model has ", values.cols(), " outputs, but the target has ", batch.residuals().cols());
       batch.differentiate(first, values);
-    });
+    }, gradient_);
     require(gradient_.size() == weights_.size(), "the model's gradient has the wrong length");
     return batch;
   }
@@ -87,12 +87,12 @@ std::span<const Index> Trainee::next_batch() {
   return std::span(order_).subspan(std::exchange(next_, next_ + size), size);
 }
 
-Vector DifferentiableModel::gradient(const Vector& weights, std::span<const Index> rows,
-                                     const std::function<void(Index, View<double>)>& to_slopes) const {
+void DifferentiableModel::gradient(const Vector& weights, std::span<const Index> rows,
+                                     const std::function<void(Index, View<double>)>& to_slopes, Vector& result) const {
   Matrix values = outputs(weights, rows);
   require(values.rows() == std::ssize(rows), "the model must have a row of outputs for each point");
   to_slopes(0, values.view());
-  return pull(weights, rows, values);
+  result = pull(weights, rows, values);
 }
 
 std::unique_ptr<Trainee> DifferentiableModel::trainee(MatrixView y, const TrainOptions& options,
@@ -108,7 +108,7 @@ std::unique_ptr<Trainee> DifferentiableModel::trainee(MatrixView y, const TrainO
     return Curvature{top / static_cast<double>(y.rows()), lengths.empty() ? top : std::ranges::max(lengths)};
   });
   plan.precision = precision();
-  return std::make_unique<ModelTrainee>(*this, y, plan, options);
+  return std::make_unique<ModelTrainee>(*this, y, plan, options, execution.threads);
 }
 
 }  // namespace tangentia

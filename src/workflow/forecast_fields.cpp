@@ -88,7 +88,7 @@ const FieldTable<const RealResult>& real_fields() {
       {"curve", curve_rows<R>, "The residual and its error, as far as it was followed"},
       {"test_curve", test_curve_rows<R>, "The residual on the test points"},
       {"followed_steps", &R::followed_steps, "Answers beyond this step are estimates"},
-      {"method", &R::method, "trained, leaps, or linear if it could not be followed"},
+      {"method", &R::method, "trained, leaps, scaled from another rate, or linear if it could not be followed"},
       {"limit", &R::limit, "What cut the run short: none, steps, effort, memory or cancelled"},
       {"at_edge", &R::at_edge, "Whether it reached the edge of stability"},
       {"gradients", &R::gradients, "That were taken; each costs as much as a step of training"},

@@ -4,6 +4,7 @@
 #include "core/require.hpp"
 #include "workflow/forecast_fields.hpp"
 #include "workflow/real_words.hpp"
+#include "workflow/rule_words.hpp"
 #include "workflow/settings.hpp"
 #include "workflow/workflows.hpp"
 
@@ -14,7 +15,7 @@ constexpr std::size_t kMostCandidates = 10'000;
 // JSON would be long with each candidate's whole forecast.
 constexpr std::array kListedFields{"settings",  "test_residual", "learning_rate", "resolved_steps",
                                    "best_step", "best",          "trusted_steps", "trust",
-                                   "psnr",      "real"};
+                                   "psnr",      "real", "steps_to_tolerance"};
 
 constexpr std::array kTunedTraining{"learning_rate", "batch_size"};
 
@@ -140,9 +141,24 @@ std::string source_of(const Forecast& forecast) {
   const std::optional<RealForecast>& real = forecast.real;
   if (!real || !is_followed(forecast))
     return forecast.status == ForecastStatus::none ? "not run" : "kernel";
+  if (real->method == RealMethod::scaled) return "another run";
   if (real->best && real->best->step > real->followed_steps) return "estimate";
   return real->limit == RealLimit::effort ? "first " + counted(real->followed_steps, "step")
                                           : "real network";
+}
+
+// Adds the steps and the epochs to the row.
+std::string describe_pace(const Forecast& forecast, const std::string& label,
+                          const ForecastOptions& learning, std::vector<std::string>& row) {
+  const std::optional<Index> steps = forecast.real ? forecast.real->steps_to_tolerance : forecast.steps_to_tolerance;
+  if (!steps) {
+    row.insert(row.end(), {forecast.real && forecast.real->diverged_at ? "diverges" : "unknown", "-"});
+    return std::format("With {}, the loss is not seen to fall to {:g}.", label, learning.target_loss);
+  }
+  row.insert(row.end(), {with_commas(*steps), std::format("{:.4g}", ranking_epochs(forecast).value_or(0))});
+  const bool is_exact = forecast.real && forecast.real->interval.lower == forecast.real->interval.upper;
+  return std::format("With {}, the loss falls to {:g} after {}{} ({}).", label, learning.target_loss, is_exact ? "" : "about ",
+                     counted(*steps, "step"), epochs_of(*steps, forecast.epoch_steps));
 }
 
 // Adds its row to the table.
@@ -152,19 +168,22 @@ Part describe_candidate(const Request& request, const Candidate& candidate, cons
   const std::optional<TestPoint> best = ranking_point(forecast);
   CandidateResult own{setting.chosen, candidate.trial};
   auto& row = table.emplace_back(setting.words);
-  const bool diverges = forecast.real && forecast.real->diverged_at;
-  row.push_back(best ? std::format("{:#.4g}", best->residual) : diverges ? "diverges" : "unknown");
   const Part answer = std::make_shared<Answer>();
-  answer->lines = {
-      std::format("The {} is {} for {}.", score_name(request.problem), row.back(), setting.label)};
-  if (is_photograph(request.problem)) {
-    if (best) own.psnr = psnr_of(*best, request.problem);
-    row.push_back(own.psnr ? std::format("{:.2f}", *own.psnr) : "-");
+  if (learning.target_loss > 0) {
+    answer->lines = {describe_pace(forecast, setting.label, learning, row)};
+  } else {
+    const bool diverges = forecast.real && forecast.real->diverged_at;
+    row.push_back(best ? std::format("{:#.4g}", best->residual) : diverges ? "diverges" : "unknown");
+    answer->lines = {std::format("The {} is {} for {}.", score_name(request.problem), row.back(), setting.label)};
+    if (is_photograph(request.problem)) {
+      if (best) own.psnr = psnr_of(*best, request.problem);
+      row.push_back(own.psnr ? std::format("{:.2f}", *own.psnr) : "-");
+    }
+    row.push_back(best ? with_commas(best->step) : "-");
   }
-  row.insert(row.end(), {best ? with_commas(best->step) : "-", source_of(forecast),
-                         std::format("{:.4g}", forecast.learning_rate)});
+  row.insert(row.end(), {source_of(forecast), std::format("{:.4g}", forecast.learning_rate)});
   ForecastResult result{forecast, learning.tolerance, learning.accuracy};
-  result.resolved_steps = forecast.tested_steps;
+  if (learning.target_loss == 0) result.resolved_steps = forecast.tested_steps;
   add_fields(candidate_fields(), own, request, *answer);
   if (result.real) result.real_lines = describe_real(*result.real, result.epoch_steps, learning);
   add_forecast_fields(result, request, *answer);
@@ -210,7 +229,7 @@ std::optional<std::string> describe_tuning_limit(const std::vector<Candidate>& r
     needed += real->effort_needed.value_or(real->effort);
     limit = std::max(limit, real->limit);
   }
-  const std::string start = "Not every real network was followed to its best stop; ";
+  const std::string start = "Not every real network was followed far enough; ";
   switch (limit) {
     case RealLimit::effort:
       return start + std::format("--effort {:g} should finish all.",
@@ -254,7 +273,7 @@ void describe_ranking(const std::vector<Candidate>& ranked, const std::vector<st
 
 Interface tune_interface() {
   return Interface(
-      hiding(forecast_table("1e6"), {"tolerance", "target_loss"}) + trust_table() +
+      hiding(forecast_table("1e6"), {"tolerance"}) + trust_table() +
           keywords_only(curve_table() + OptionTable{{"snapshots", Type::counts, "As in forecast"}}),
       tuning_fields(), data_fields());
 }
@@ -276,8 +295,9 @@ Answer run_tune(const Request& request, const Record& candidates) {
   const Problem& problem = request.problem;
   if (request.given.get<KernelKind>("kernel") == KernelKind::precomputed || problem.gram != nullptr)
     refuse("a precomputed kernel has no settings to tune");
-  request.given.refuse_any({"tolerance", "target_loss"},
-                           "plays no part in the ranking, which is by the test residual");
+  request.given.refuse_any({"tolerance"},
+                           "plays no part in the ranking, which is by the test residual or by --target-loss");
+  const bool is_for_goal = request.given.get<double>("target_loss") > 0;
   std::vector<Setting> settings = combinations(request, candidates);
   const DifferentiableModel* model = problem.own_model;
   if (model != nullptr) require_labels(problem.y, problem.points());
@@ -289,7 +309,7 @@ Answer run_tune(const Request& request, const Record& candidates) {
   ForecastOptions learning = forecast_options(request.with(nets[0]));
   // Under Adam nothing but training tells the candidates apart, so a budget of steps sets the
   // effort.
-  if (model == nullptr && learning.optimizer == Optimizer::adam && request.given.has("steps") &&
+  if (model == nullptr && !is_for_goal && learning.optimizer == Optimizer::adam && request.given.has("steps") &&
       !request.given.has("effort")) {
     const double needed =
         std::ceil(racing_effort(networks, trials, problem.x, problem.y, learning));
@@ -323,7 +343,11 @@ Answer run_tune(const Request& request, const Record& candidates) {
       table[0].push_back(request.is_command ? flag_of(name).substr(2) : name);
   }
   table[0].insert(table[0].end(), {score_name(problem), "best step", "from", "learning rate"});
-  if (is_photograph(problem)) table[0].insert(table[0].end() - 3, "PSNR");
+  if (is_for_goal) {
+    std::ranges::copy(std::array{"steps", "epochs"}, table[0].end() - 4);
+  } else if (is_photograph(problem)) {
+    table[0].insert(table[0].end() - 3, "PSNR");
+  }
   std::vector<std::string> labels;
   for (const Candidate& candidate : ranked) {
     const Setting& setting = settings[candidate.trial];
@@ -331,7 +355,15 @@ Answer run_tune(const Request& request, const Record& candidates) {
         describe_candidate(request, candidate, setting, learning, table));
     labels.push_back(setting.label);
   }
-  describe_ranking(ranked, labels, problem, learning, answer);
+  if (is_for_goal) {
+    answer.lines = result.candidates[0].as<Part>()->lines;
+    if (ranking_epochs(ranked[0].forecast)) answer.lines[0] += " No other is seen to take fewer epochs.";
+    if (!is_followed(ranked[0].forecast))
+      answer.lines.emplace_back("The ranking is that of the kernels, not of the real networks.");
+    if (const auto limit = describe_tuning_limit(ranked, learning.effort)) answer.lines.push_back(*limit);
+  } else {
+    describe_ranking(ranked, labels, problem, learning, answer);
+  }
   answer.charts.push_back(tuning_chart(ranked, labels));
   if (result.predictions && is_photograph(problem) && request.wants_charts) {
     answer.charts.push_back(image_chart("The best network's picture",

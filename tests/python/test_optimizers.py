@@ -351,3 +351,17 @@ def test_an_interrupted_tuning_keeps_its_ranking(command):
         printed = child.stdout.read()
     assert child.returncode == 1 and "The best is" in printed and "interrupted" in printed
     assert np.load("best.npy").shape == (200, 1)
+
+
+def test_one_run_stands_for_lower_rates(command):
+    options = {"net": SMALL, "loss": "cross-entropy", "target_loss": 0.3, "momentum": 0.9}
+    lists = {"learning_rate": [0.001, 0.004, 0.016], "batch_size": [30, 60]}
+    ranked = tangentia.tune(X, CLASSES, None, None, lists, **options).candidates
+    assert ranked[0].settings == {"learning_rate": 0.016, "batch_size": 30}
+    assert [one.real.method for one in ranked].count("scaled") == 5
+    for one in ranked:
+        steps = tangentia.train(X, CLASSES, **one.settings, **options).steps
+        assert one.real.steps_to_tolerance == pytest.approx(steps, rel=0.2)
+        assert one.real.interval[0] <= steps <= one.real.interval[1]
+    printed = command.run("tune", *SPHERE[1:], "--target-loss=0.02", "--learning-rate=0.1,0.3").stdout
+    assert printed.startswith("With --learning-rate 0.3, the loss falls") and "another run" in printed
