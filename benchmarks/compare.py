@@ -8,6 +8,7 @@ from unittest import mock
 import calibration
 import harness
 import kernel_suites
+import model_suites
 import optimizer_suites
 import practice_suites
 import python_suites
@@ -61,6 +62,9 @@ SUITES: dict[str, Callable[[Path], None]] = {
     "softmax": optimizer_suites.softmax,
     "practice": practice_suites.practice,
     "adam": optimizer_suites.adam,
+    "torch-gram": model_suites.torch_gram,
+    "jax-gram": model_suites.jax_gram,
+    "fine-tuning": model_suites.fine_tuning,
     "calibration": calibration.calibration,
     "remedies": calibration.remedies,
 }

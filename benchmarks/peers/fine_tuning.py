@@ -41,7 +41,7 @@ def trained(start: Any, x: Any, labels: Any, rate: float, size: int) -> dict[str
             return float(functional.cross_entropy(model(x), labels))
 
     steps, seconds, checked = 0, 0.0, (0, whole_loss())
-    while steps < MOST_STEPS:
+    while steps < MOST_STEPS and math.isfinite(checked[1]):
         for batch in torch.randperm(len(x)).split(size):
             begun = time.perf_counter()
             optimizer.zero_grad()

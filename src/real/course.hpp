@@ -30,6 +30,7 @@ struct Course {
   std::vector<Sample> samples;  ///< Never empty.
   std::vector<Tested> tested;
   std::optional<double> reached;  ///< The step at which it met the tolerance.
+  std::optional<double> unchecked_from;  ///< It may have met it from this step on, unseen.
   /// That of the logarithm of `reached`, or else of the last step.
   double uncertainty = 0;
   double exact_steps = 0;  ///< Taken before the first leap.
@@ -60,6 +61,8 @@ struct Purpose {
   double floor = 0;  ///< As in `RealForecast`.
   /// It is for a tuning, which needs the best stop and its predictions, and not the whole curve.
   bool best_alone = false;
+  /// Mini-batches may meet the goal a little later than training sees it, which saves most checks.
+  bool checks_seldom = false;
   /// Whether to go on from this step, at this residual, even if nothing else asks for that. It is
   /// called at every sample.
   std::function<bool(double step, double residual)> is_curious{};

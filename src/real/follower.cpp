@@ -32,6 +32,8 @@ constexpr double kEarlyEdge = 600;
 constexpr double kAmpleGradients = 7000;
 // Within this factor of the goal, mini-batches are checked on all points wherever training would.
 constexpr double kNearGoal = 2;
+// A residual seldom falls faster than the step to the power of minus this.
+constexpr double kSteepestFall = 1.5;
 
 TrainOptions training_for(const ForecastOptions& options) {
   return {.learning_rate = options.learning_rate,
@@ -190,12 +192,17 @@ class Attempt {
     const bool is_near = seeks_goal() && least_ < kNearGoal * goal_of(options_);
     const bool is_cheap =
         whole_cost_ * wholes_ < kCheckShare * spent_ + kFreeSeconds / course_.step_cost;
-    if (!is_needed && !(looks && (is_near || is_cheap))) return false;
+    if (!is_needed && !(looks && (is_near || is_cheap) && step() >= soonest_goal_)) return false;
     whole_ = &trainee_->whole();
     ++wholes_;
     spent_ += whole_cost_;
     const double residual = goal_.residual_of(*whole_);
     course_.is_fitted = is_fitted(residual);
+    if (purpose_.checks_seldom && !goal_.is_met(*whole_, residual)) {
+      course_.unchecked_from = step() + 1;
+      const double excess = level_of(residual, whole_->loss(), options_) / goal_of(options_);
+      soonest_goal_ = step() * std::min(std::pow(excess, 1 / kSteepestFall), 2.0);
+    }
     return looks && goal_.is_met(*whole_, residual);
   }
 
@@ -319,6 +326,7 @@ class Attempt {
   double least_centre_ = HUGE_VAL;
   Index taken_ = 0;
   double wholes_ = 0;
+  double soonest_goal_ = 0;
   double spent_ = 0;
   double seconds_ = 0;
   const Objective* batch_;

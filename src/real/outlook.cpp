@@ -70,6 +70,7 @@ void find_steps(const Course& course, const ForecastOptions& options, const Line
   if (course.reached) {
     real.steps_to_tolerance = whole_steps(known);
     real.interval.upper = whole_steps(known * std::exp(course.uncertainty));
+    real.interval.lower = std::min(real.interval.lower, whole_steps(course.unchecked_from.value_or(known)));
     return;
   }
   // Adam's curves follow no law that would carry them further.

@@ -69,7 +69,7 @@ RealRun::RealRun(const Subject& subject, MatrixView y, const ForecastOptions& op
       forecast_(forecast),
       // Other ranks take no part.
       execution_{execution.threads, execution.memory, execution.progress},
-      purpose_{.best_alone = wanted == Wanted::best_stop} {
+      purpose_{.best_alone = wanted == Wanted::best_stop, .checks_seldom = wanted == Wanted::goal} {
   options_.learning_rate = forecast.learning_rate;
   // A user's own model shows its cost on the clock.
   if (subject.network != nullptr) {
@@ -154,7 +154,7 @@ void RealRun::add_repeats() {
          forecast_.limit != ForecastLimit::cancelled) {
     ++network.seed;
     const RealForecast run = follow_once(*network_model(network, subject_.x, y_.cols()), y_, options,
-                                         linear(), {real.floor}, execution_);
+                                         linear(), {.floor = real.floor}, execution_);
     real.seconds += run.seconds;
     real.effort += run.effort;
     if (run.limit == RealLimit::cancelled) {

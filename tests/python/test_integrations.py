@@ -78,7 +78,7 @@ def numbers_from(example, capsys):
     return [float(re.search(r"[\d.]+", line)[0]) for line in lines]
 
 
-@pytest.mark.parametrize("example", ["pytorch_model.py", "convolutional_model.py"])
+@pytest.mark.parametrize("example", ["pytorch_model.py", "own_module.py", "fine_tuning.py"])
 def test_examples_train_about_as_forecast(example, capsys):
     forecast, trained = numbers_from(example, capsys)
     assert trained == pytest.approx(forecast, rel=0.25)
