@@ -30,7 +30,9 @@ def difference(folder: Path) -> float:
 def torch_gram(folder: Path) -> None:
     """the Gram matrix of two PyTorch models, from the model to the matrix"""
     for model in ("cnn", "resnet"):
-        own = ours("torch_models.py", model=model, way="tangentia", repeats=2, out=folder / "ours.npy")
+        own = ours(
+            "torch_models.py", model=model, way="tangentia", repeats=2, out=folder / "ours.npy"
+        )
         job = {"model": model, "repeats": 2, "out": folder / "peer.npy"}
         ways = ("nngeometry", "torch.func")
         peers = {way: peer("torch", "torch_models.py", way=way, **job)["seconds"] for way in ways}

@@ -17,7 +17,11 @@ import tangentia
 MOMENTUM = 0.9
 TARGET_LOSS = 0.1
 MOST_STEPS = 2000
-LAYERS = {"last block": ("layer4", "fc"), "last two blocks": ("layer3", "layer4", "fc"), "all": ("",)}
+LAYERS = {
+    "last block": ("layer4", "fc"),
+    "last two blocks": ("layer3", "layer4", "fc"),
+    "all": ("",),
+}
 
 
 def problem(job: dict[str, Any]) -> tuple[Any, Any, Any]:
@@ -25,7 +29,9 @@ def problem(job: dict[str, Any]) -> tuple[Any, Any, Any]:
     x = functional.interpolate((grey - grey.mean()) / grey.std(), 64, mode="bilinear")
     labels = torch.tensor(np.load(job["y"]))
     torch.manual_seed(0)
-    model = timm.create_model("resnet18.a1_in1k", pretrained=True, num_classes=int(labels.max()) + 1)
+    model = timm.create_model(
+        "resnet18.a1_in1k", pretrained=True, num_classes=int(labels.max()) + 1
+    )
     for name, values in model.named_parameters():
         values.requires_grad_(name.startswith(LAYERS[job["layers"]]))
     return model.eval(), x.repeat(1, 3, 1, 1), labels
@@ -34,7 +40,9 @@ def problem(job: dict[str, Any]) -> tuple[Any, Any, Any]:
 def trained(start: Any, x: Any, labels: Any, rate: float, size: int) -> dict[str, Any]:
     """The seconds are those of the steps alone, without the checks of the whole loss."""
     model = copy.deepcopy(start)
-    optimizer = torch.optim.SGD([one for one in model.parameters() if one.requires_grad], rate, MOMENTUM)
+    optimizer = torch.optim.SGD(
+        [one for one in model.parameters() if one.requires_grad], rate, MOMENTUM
+    )
 
     def whole_loss() -> float:
         with torch.no_grad():
@@ -74,7 +82,9 @@ def main(job: dict[str, Any]) -> dict[str, Any]:
         rate, size = one.settings["learning_rate"], one.settings["batch_size"]
         run = {"rate": rate, "size": size, "kernel": one.steps_to_tolerance}
         run |= {"real": one.real.steps_to_tolerance, "method": one.real.method}
-        runs.append(run | {"real seconds": one.real.seconds} | trained(model, x, labels, rate, size))
+        runs.append(
+            run | {"real seconds": one.real.seconds} | trained(model, x, labels, rate, size)
+        )
     return {"seconds": seconds, "runs": runs}
 
 

@@ -64,7 +64,10 @@ def main(job: dict[str, Any]) -> dict[str, Any]:
         gram = WAYS[job["way"]](model, x)
         times.append(time.perf_counter() - start)
     np.save(job["out"], gram.detach() if torch.is_tensor(gram) else gram)
-    return {"seconds": min(times), "bytes": 1024 * resource.getrusage(resource.RUSAGE_SELF).ru_maxrss}
+    return {
+        "seconds": min(times),
+        "bytes": 1024 * resource.getrusage(resource.RUSAGE_SELF).ru_maxrss,
+    }
 
 
 if __name__ == "__main__":

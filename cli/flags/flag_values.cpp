@@ -60,7 +60,8 @@ workflow::Value parse_value(const workflow::Option& option, const std::string& t
     case seed: return parse_count(text);
     case counts: return parse_counts(text);
     case reals: {
-      const auto values = split(text, ", ") | std::views::transform(parse_real) | std::ranges::to<Vector>();
+      const auto values =
+          split(text, ", ") | std::views::transform(parse_real) | std::ranges::to<Vector>();
       if (values.empty()) refuse("the list is empty");
       return values;
     }

@@ -31,22 +31,26 @@ class DifferentiableModel {
   [[nodiscard]] virtual Vector pull(const Vector& weights, std::span<const Index> rows,
                                     MatrixView slopes) const = 0;
 
-  /// The next four have defaults. This one is `outputs` and `pull` in one pass: `to_slopes` takes the
-  /// outputs of the rows from a position on, and overwrites them with their slopes.
+  /// The next four have defaults. This one is `outputs` and `pull` in one pass: `to_slopes` takes
+  /// the outputs of the rows from a position on, and overwrites them with their slopes.
   virtual void gradient(const Vector& weights, std::span<const Index> rows,
- const std::function<void(Index, View<double>)>& to_slopes, Vector& result) const;
+                        const std::function<void(Index, View<double>)>& to_slopes,
+                        Vector& result) const;
   /// The Jacobian at the initial weights, in parts that each belong to some of them. Without any,
   /// the kernel is known by `pull` and `push` alone, which is far slower.
-  [[nodiscard]] virtual std::vector<LazyFactor> factors(std::span<const Index> /*rows*/) const { return {}; }
+  [[nodiscard]] virtual std::vector<LazyFactor> factors(std::span<const Index> /*rows*/) const {
+    return {};
+  }
   /// About the bytes that `factors` takes for each point.
   [[nodiscard]] virtual double factor_bytes() const { return 0; }
   /// That of its own arithmetic.
   [[nodiscard]] virtual Precision precision() const { return Precision::float64; }
 
   /// Its tangent kernel at the initial weights, with so many training points. The model keeps the
-  /// matrices that are computed, so later systems with as many have them at once. The system keeps a
-  /// reference to the model, and both serve one thread at a time.
-  [[nodiscard]] std::unique_ptr<TangentSystem> system(Index training_points, double ridge = 0) const;
+  /// matrices that are computed, so later systems with as many have them at once. The system keeps
+  /// a reference to the model, and both serve one thread at a time.
+  [[nodiscard]] std::unique_ptr<TangentSystem> system(Index training_points,
+                                                      double ridge = 0) const;
 
   /// Takes the steps of a run. The default goes through the functions above; the library's own
   /// networks have faster ways.
@@ -71,10 +75,12 @@ class DifferentiableModel {
 
 /// Both answers for that training. The kernel is the model's own, and there are no repeats.
 [[nodiscard]] Forecast forecast(const DifferentiableModel& model, MatrixView y,
-                                const ForecastOptions& options = {}, const Execution& execution = {});
+                                const ForecastOptions& options = {},
+                                const Execution& execution = {});
 
-/// The real answer alone. It forecasts that training by following it in leaps, within `options.effort`. The kernel and the
-/// repeats of `options` are not used. A cancelled run returns what it has.
+/// The real answer alone. It forecasts that training by following it in leaps, within
+/// `options.effort`. The kernel and the repeats of `options` are not used. A cancelled run returns
+/// what it has.
 [[nodiscard]] RealForecast follow(const DifferentiableModel& model, MatrixView y,
                                   const ForecastOptions& options = {},
                                   const Execution& execution = {});

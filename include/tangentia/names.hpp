@@ -26,8 +26,8 @@ inline Names<Preset> names(Preset /*tag*/) {
 }
 inline Names<Activation> names(Activation /*tag*/) {
   using enum Activation;
-  return {{"relu", relu}, {"leaky-relu", leaky_relu}, {"erf", erf}, {"gelu", gelu}, {"sine", sine},
-          {"tanh", tanh}, {"sigmoid", sigmoid}, {"silu", silu}};
+  return {{"relu", relu}, {"leaky-relu", leaky_relu}, {"erf", erf},  {"gelu", gelu}, {"sine", sine},
+          {"tanh", tanh}, {"sigmoid", sigmoid},       {"silu", silu}};
 }
 inline Names<TrustLimit> names(TrustLimit /*tag*/) {
   using enum TrustLimit;

@@ -41,8 +41,12 @@ struct NetworkSettings {
   static constexpr Index kReadout = -1;
 
   /// If not, a command may choose a two-layer network that suits it.
-  [[nodiscard]] bool names_a_family() const { return preset || depth || bias_std || residual || has_layer_lists(); }
-  [[nodiscard]] bool has_layer_lists() const { return !widths.empty() || !weight_stds.empty() || !bias_stds.empty() || !omegas.empty(); }
+  [[nodiscard]] bool names_a_family() const {
+    return preset || depth || bias_std || residual || has_layer_lists();
+  }
+  [[nodiscard]] bool has_layer_lists() const {
+    return !widths.empty() || !weight_stds.empty() || !bias_stds.empty() || !omegas.empty();
+  }
   /// The presets that stand for a PyTorch program bring its loss, and need the finite kernel.
   [[nodiscard]] bool is_pytorch() const {
     return preset == Preset::pytorch || preset == Preset::siren;

@@ -46,8 +46,10 @@ struct CancelledTuning : Cancelled {
                                           const Execution& execution = {});
 
 /// The same for your own model, which is network 0 of each trial.
-[[nodiscard]] std::vector<Candidate> tune(const DifferentiableModel& model, std::span<const Trial> trials, MatrixView y,
- const ForecastOptions& options, const Execution& execution = {});
+[[nodiscard]] std::vector<Candidate> tune(const DifferentiableModel& model,
+                                          std::span<const Trial> trials, MatrixView y,
+                                          const ForecastOptions& options,
+                                          const Execution& execution = {});
 
 /// The same with one trial for each network.
 [[nodiscard]] std::vector<Candidate> tune(std::span<const Network> networks, MatrixView x,

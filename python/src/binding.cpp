@@ -73,6 +73,8 @@ void Call::say(const std::string& line) const {
 }
 
 NB_MODULE(_core, module) {
+  // Other libraries keep modules, and so our objects, alive past the interpreter's end.
+  nb::set_leak_warnings(false);
   module.attr("version") = version();
   bind_answers(module);
   bind_networks(module);

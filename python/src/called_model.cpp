@@ -27,16 +27,21 @@ auto under_gil(const auto& work) {
 
 // It is valid during one call. Only a gradient is written to.
 nb::object lent(const Vector& values) {
-  return nb::cast(nb::ndarray<nb::numpy, double>(const_cast<double*>(values.data()), {values.size()}), nb::rv_policy::reference);
+  return nb::cast(
+      nb::ndarray<nb::numpy, double>(const_cast<double*>(values.data()), {values.size()}),
+      nb::rv_policy::reference);
 }
 
-nb::object array_of(std::span<const Index> rows) { return to_numpy(std::vector(rows.begin(), rows.end())); }
+nb::object array_of(std::span<const Index> rows) {
+  return to_numpy(std::vector(rows.begin(), rows.end()));
+}
 
 template <class T>
 Factor<T> factor_of(const Part& slopes, const std::optional<Part>& inputs, Index positions) {
   const auto view_of = [](const Part& part) {
     require(part.dtype() == nb::dtype<T>(), "a factor must be float32 or float64 throughout");
-    return View<const T>(static_cast<const T*>(part.data()), static_cast<Index>(part.shape(0)), static_cast<Index>(part.shape(1)));
+    return View<const T>(static_cast<const T*>(part.data()), static_cast<Index>(part.shape(0)),
+                         static_cast<Index>(part.shape(1)));
   };
   return {view_of(slopes), inputs ? view_of(*inputs) : View<const T>(), positions,
           std::make_shared<std::pair<Part, std::optional<Part>>>(slopes, inputs)};
@@ -50,7 +55,8 @@ CalledModel::CalledModel(nb::object adapter)
       outputs_(nb::cast<Index>(adapter_.attr("output_count"))),
       chunk_(nb::cast<Index>(adapter_.attr("chunk"))),
       factor_bytes_(nb::cast<double>(adapter_.attr("factor_bytes"))),
-      precision_(nb::cast<bool>(adapter_.attr("is_float64")) ? Precision::float64 : Precision::float32) {}
+      precision_(nb::cast<bool>(adapter_.attr("is_float64")) ? Precision::float64
+                                                             : Precision::float32) {}
 
 Vector CalledModel::initial_weights() const {
   return under_gil([&] {
@@ -59,18 +65,21 @@ Vector CalledModel::initial_weights() const {
   });
 }
 
-void CalledModel::for_chunks(const Vector& weights, std::span<const Index> rows, const auto& visit) const {
+void CalledModel::for_chunks(const Vector& weights, std::span<const Index> rows,
+                             const auto& visit) const {
   adapter_.attr("load")(lent(weights));
   for (Index first = 0; first < std::ssize(rows); first += chunk_)
     visit(first, rows.subspan(first, std::min(chunk_, std::ssize(rows) - first)));
 }
 
-Matrix CalledModel::collect(const Vector& weights, std::span<const Index> rows, const auto& call) const {
+Matrix CalledModel::collect(const Vector& weights, std::span<const Index> rows,
+                            const auto& call) const {
   return under_gil([&] {
     Matrix all(std::ssize(rows), outputs_);
     for_chunks(weights, rows, [&](Index first, std::span<const Index> chunk) {
       const auto part = nb::cast<Array>(call(array_of(chunk)));
-      require(view(part).rows() == std::ssize(chunk) && view(part).cols() == outputs_, "the model's outputs change their shape");
+      require(view(part).rows() == std::ssize(chunk) && view(part).cols() == outputs_,
+              "the model's outputs change their shape");
       convert(view(part), all.view().slice(first, std::ssize(chunk)));
     });
     return all;
@@ -81,25 +90,36 @@ Matrix CalledModel::outputs(const Vector& weights, std::span<const Index> rows) 
   return collect(weights, rows, [&](nb::handle chunk) { return adapter_.attr("outputs")(chunk); });
 }
 
-Matrix CalledModel::push(const Vector& weights, std::span<const Index> rows, const Vector& direction) const {
-  return collect(weights, rows, [&](nb::handle chunk) { return adapter_.attr("push")(chunk, lent(direction)); });
+Matrix CalledModel::push(const Vector& weights, std::span<const Index> rows,
+                         const Vector& direction) const {
+  return collect(weights, rows,
+                 [&](nb::handle chunk) { return adapter_.attr("push")(chunk, lent(direction)); });
 }
 
-Vector CalledModel::pull(const Vector& weights, std::span<const Index> rows, MatrixView slopes) const {
+Vector CalledModel::pull(const Vector& weights, std::span<const Index> rows,
+                         MatrixView slopes) const {
   Vector result;
-  gradient(weights, rows, [&](Index first, View<double> values) { convert(slopes.slice(first, values.rows()), values); }, result);
+  gradient(
+      weights, rows,
+      [&](Index first, View<double> values) {
+        convert(slopes.slice(first, values.rows()), values);
+      },
+      result);
   return result;
 }
 
 void CalledModel::gradient(const Vector& weights, std::span<const Index> rows,
-                             const std::function<void(Index, View<double>)>& to_slopes, Vector& result) const {
+                           const std::function<void(Index, View<double>)>& to_slopes,
+                           Vector& result) const {
   result.resize(weights.size());
   Vector part(std::ssize(rows) > chunk_ ? weights.size() : 0);
   under_gil([&] {
     for_chunks(weights, rows, [&](Index first, std::span<const Index> chunk) {
-      const auto [outputs, pull_back] = nb::cast<std::pair<Array, nb::object>>(adapter_.attr("linearize")(array_of(chunk)));
+      const auto [outputs, pull_back] =
+          nb::cast<std::pair<Array, nb::object>>(adapter_.attr("linearize")(array_of(chunk)));
       Matrix values(view(outputs));
-      require(values.rows() == std::ssize(chunk) && values.cols() == outputs_, "the model's outputs change their shape");
+      require(values.rows() == std::ssize(chunk) && values.cols() == outputs_,
+              "the model's outputs change their shape");
       to_slopes(first, values.view());
       pull_back(to_numpy(std::move(values)), lent(first == 0 ? result : part));
       if (first > 0) add_scaled(result, 1, part);
@@ -117,8 +137,10 @@ std::vector<LazyFactor> CalledModel::factors(std::span<const Index> rows) const 
       });
       all.emplace_back([make] {
         return under_gil([&]() -> std::invoke_result_t<LazyFactor> {
-          const auto [slopes, inputs, positions] = nb::cast<std::tuple<Part, std::optional<Part>, Index>>(nb::handle(make.get())());
-          if (slopes.dtype() == nb::dtype<float>()) return factor_of<float>(slopes, inputs, positions);
+          const auto [slopes, inputs, positions] =
+              nb::cast<std::tuple<Part, std::optional<Part>, Index>>(nb::handle(make.get())());
+          if (slopes.dtype() == nb::dtype<float>())
+            return factor_of<float>(slopes, inputs, positions);
           return factor_of<double>(slopes, inputs, positions);
         });
       });

@@ -4,8 +4,8 @@
 
 namespace tangentia::python {
 
-/// A model that the package's `Adapter` evaluates and differentiates. It gives that a few points at a
-/// time, and takes the GIL for each call.
+/// A model that the package's `Adapter` evaluates and differentiates. It gives that a few points at
+/// a time, and takes the GIL for each call.
 class CalledModel final : public DifferentiableModel {
  public:
   explicit CalledModel(nb::object adapter);
@@ -15,9 +15,11 @@ class CalledModel final : public DifferentiableModel {
   [[nodiscard]] Matrix outputs(const Vector& weights, std::span<const Index> rows) const override;
   [[nodiscard]] Matrix push(const Vector& weights, std::span<const Index> rows,
                             const Vector& direction) const override;
-  [[nodiscard]] Vector pull(const Vector& weights, std::span<const Index> rows, MatrixView slopes) const override;
+  [[nodiscard]] Vector pull(const Vector& weights, std::span<const Index> rows,
+                            MatrixView slopes) const override;
   void gradient(const Vector& weights, std::span<const Index> rows,
-                                const std::function<void(Index, View<double>)>& to_slopes, Vector& result) const override;
+                const std::function<void(Index, View<double>)>& to_slopes,
+                Vector& result) const override;
   [[nodiscard]] std::vector<LazyFactor> factors(std::span<const Index> rows) const override;
   [[nodiscard]] double factor_bytes() const override { return factor_bytes_; }
   [[nodiscard]] Precision precision() const override { return precision_; }
@@ -25,7 +27,8 @@ class CalledModel final : public DifferentiableModel {
  private:
   /// Calls visit(position, its rows) for each chunk.
   void for_chunks(const Vector& weights, std::span<const Index> rows, const auto& visit) const;
-  [[nodiscard]] Matrix collect(const Vector& weights, std::span<const Index> rows, const auto& call) const;
+  [[nodiscard]] Matrix collect(const Vector& weights, std::span<const Index> rows,
+                               const auto& call) const;
 
   nb::object adapter_;
   Index points_;

@@ -51,7 +51,10 @@ Net from_layers(const std::vector<Linear>& layers, std::string_view activation, 
 }
 
 Net for_own_model(const std::string& description) {
-  return {.network = {.start = Start::random}, .description = description, .loss = Loss::mse, .kernel = KernelKind::finite};
+  return {.network = {.start = Start::random},
+          .description = description,
+          .loss = Loss::mse,
+          .kernel = KernelKind::finite};
 }
 
 // All that another library needs to compute the same function from the same weights.
@@ -59,8 +62,11 @@ nb::dict layout_of(const Net& net, Index inputs, Index outputs) {
   const Network& network = net.network;
   Weights weights = initial_weights(network, inputs, outputs);
   nb::list layers;
-  const auto part = [](nb::object values, const SizedParameters& own) { return nb::make_tuple(values, own.multiplier, own.trained); };
-  for (auto&& [own, layer] : std::views::zip(weights, size_layers(network, encoded_size(network, inputs), outputs))) {
+  const auto part = [](nb::object values, const SizedParameters& own) {
+    return nb::make_tuple(values, own.multiplier, own.trained);
+  };
+  for (auto&& [own, layer] :
+       std::views::zip(weights, size_layers(network, encoded_size(network, inputs), outputs))) {
     layers.append(nb::make_tuple(part(to_numpy(std::move(own.weights)), layer.weights),
                                  part(to_numpy(std::move(own.bias)), layer.bias), layer.residual));
   }
@@ -69,7 +75,8 @@ nb::dict layout_of(const Net& net, Index inputs, Index outputs) {
   layout["activation"] = name_of(network.activation);
   layout["leak"] = network.leak;
   layout["starts_at_zero"] = network.start == Start::zero;
-  layout["frequencies"] = has_encoding(network) ? to_numpy(frequencies_of(network, inputs)) : nb::none();
+  layout["frequencies"] =
+      has_encoding(network) ? to_numpy(frequencies_of(network, inputs)) : nb::none();
   return layout;
 }
 

@@ -115,8 +115,8 @@ nb::dict reproduce_figure(const std::string& id, nb::handle images, const nb::di
 
 // For each, its name, the kind of its value, its choices and its help.
 nb::list describe_options(std::string_view name) {
-  constexpr const char* kKinds[] = {"real",   "real",   "count",  "count",  "counts",
-                                    "counts", "switch", "switch", "choice", "choices", "reals"};
+  constexpr const char* kKinds[] = {"real",   "real",   "count",  "count",   "counts", "counts",
+                                    "switch", "switch", "choice", "choices", "reals"};
   nb::list list;
   for (const workflow::Option& option : interface_of(name).options) {
     if (option.heading.empty()) continue;

@@ -37,9 +37,7 @@ def kernel(
 
 
 @takes("spectrum")
-def spectrum(
-    x: Points | Operator, *, net: Network | str | None = None, **options: Any
-) -> Spectrum:
+def spectrum(x: Points | Operator, *, net: Network | str | None = None, **options: Any) -> Spectrum:
     """The leading eigenpairs of G / n. For an `Operator`, n is its size."""
     return Spectrum(**call_on(_core.spectrum, net, unlabelled(net, x), **options))
 

@@ -88,7 +88,9 @@ def as_targets(
     return coded(labels), None if test_y is None else coded(plain(test_y)), names
 
 
-def unlabelled(net: Network | str | None, x: Points | Operator, test_x: Points | None = None) -> Data:
+def unlabelled(
+    net: Network | str | None, x: Points | Operator, test_x: Points | None = None
+) -> Data:
     if isinstance(x, Operator):
         return Data(operator=x)
     if not isinstance(net, Model):
@@ -120,7 +122,9 @@ def as_data(
     classes: bool,
     loss: object = None,
 ) -> Data:
-    if isinstance(x, Operator) and (test_x is not None or (test_y is not None and x._cross is None)):
+    if isinstance(x, Operator) and (
+        test_x is not None or (test_y is not None and x._cross is None)
+    ):
         raise ValueError("an Operator takes its test points as `cross`, and has no test_x")
     data = unlabelled(net, x, test_x)
     classes = classes or (loss == "cross-entropy" and np.ndim(y) == 1)

@@ -159,6 +159,8 @@ class Factoring:
             return np.ascontiguousarray(values, dtype).reshape(-1, values.shape[-1])
 
         return [
-            (rows(slopes), None, 1) if inputs is None else (rows(slopes), rows(inputs), inputs.shape[1])
+            (rows(slopes), None, 1)
+            if inputs is None
+            else (rows(slopes), rows(inputs), inputs.shape[1])
             for slopes, inputs in self.batched(self.leaves, parts)
         ]

@@ -23,6 +23,12 @@ Factor: TypeAlias = tuple[NDArray[Any], NDArray[Any] | None, int]
 PASS_BYTES = 250e6
 
 
+def _as_given(values: Any) -> NDArray[Any]:
+    """Images are many, so float32 stays float32."""
+    is_single = str(getattr(values, "dtype", "")) == "torch.float32"
+    return plain(values.numpy(force=True) if is_single else values)
+
+
 @dataclass
 class Inputs:
     """Arrays with a row for each point: a single one, or those of a tuple or a dict."""
@@ -34,11 +40,11 @@ class Inputs:
     @staticmethod
     def of(points: Points, name: str) -> "Inputs":
         if isinstance(points, Mapping):
-            found = Inputs([plain(part) for part in points.values()], list(points))
+            found = Inputs([_as_given(part) for part in points.values()], list(points))
         elif isinstance(points, tuple) and all(hasattr(part, "shape") for part in points):
-            found = Inputs([plain(part) for part in points], is_tuple=True)
+            found = Inputs([_as_given(part) for part in points], is_tuple=True)
         else:
-            found = Inputs([plain(points)])
+            found = Inputs([_as_given(points)])
         if {len(part) if part.ndim else 0 for part in found.arrays} != {len(found) or None}:
             raise ValueError(f"each array of {name} needs a row for each point, and at least one")
         for part in found.arrays:

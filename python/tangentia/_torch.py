@@ -33,7 +33,13 @@ def _modules(model: Any, nn: Any) -> Iterator[Any]:
 def _activation(module: Any, nn: Any) -> tuple[str, float] | None:
     if type(module) is nn.LeakyReLU:
         return ("leaky-relu", module.negative_slope) if 0 <= module.negative_slope < 1 else None
-    names = {nn.ReLU: "relu", nn.Tanh: "tanh", nn.Sigmoid: "sigmoid", nn.GELU: "gelu", nn.SiLU: "silu"}
+    names = {
+        nn.ReLU: "relu",
+        nn.Tanh: "tanh",
+        nn.Sigmoid: "sigmoid",
+        nn.GELU: "gelu",
+        nn.SiLU: "silu",
+    }
     exact = getattr(module, "approximate", "none") == "none"
     return (names[type(module)], 0.0) if type(module) in names and exact else None
 
@@ -76,8 +82,10 @@ def from_torch(model: Any) -> Network:
     """
     from torch import nn
 
-    from ._torch_model import TorchModel
-
     if not isinstance(model, nn.Module):
         raise TypeError(f"the model must be an nn.Module, not {type(model).__name__}")
-    return _plain_network(model, nn) or TorchModel(model)
+    if network := _plain_network(model, nn):
+        return network
+    from ._torch_model import TorchModel
+
+    return TorchModel(model)

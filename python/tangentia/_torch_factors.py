@@ -61,7 +61,9 @@ class Use:
         values, weight = self.arguments["input"], self.arguments["weight"]
         if self.function is not functional.linear:
             sizes = weight.shape[2:]
-            strides, pads, gaps = (self.per_axis(name) for name in ("stride", "padding", "dilation"))
+            strides, pads, gaps = (
+                self.per_axis(name) for name in ("stride", "padding", "dilation")
+            )
             edges = [pad for pad in reversed(pads) for _ in range(2)]
             values = functional.pad(values.movedim(1, -1), [0, 0, *edges]).contiguous()
             for axis, (size, stride, gap) in enumerate(zip(sizes, strides, gaps, strict=True)):
@@ -112,9 +114,13 @@ class Taps(TorchFunctionMode):  # type: ignore[misc]
         outputs = function(**named | {role: named[role].detach() for role in roles})
         # Later steps may change the outputs in place, so a summand stands for them.
         tap = outputs.new_zeros((), requires_grad=True).expand(outputs.shape)
-        kept = {key: value.detach() if torch.is_tensor(value) else value for key, value in named.items()}
+        kept = {
+            key: value.detach() if torch.is_tensor(value) else value for key, value in named.items()
+        }
         for role in roles:
-            self.uses.setdefault(self.names[id(named[role])], []).append(Use(function, kept, role, tap))
+            self.uses.setdefault(self.names[id(named[role])], []).append(
+                Use(function, kept, role, tap)
+            )
         return outputs + tap
 
 
@@ -193,17 +199,24 @@ class Factoring:
         points, count = outputs.shape
         uses = [use for name in self.tapped for use in taps.uses.get(name, ())]
         gains = [
-            use.normalized() if use.role == "weight" and not use.is_product else None for use in uses
+            use.normalized() if use.role == "weight" and not use.is_product else None
+            for use in uses
         ]
         kept = {
             id(use): use.tap.new_empty(
-                points, count, use.tap.numel() // (points * use.units) if use.is_product else 1, use.units
+                points,
+                count,
+                use.tap.numel() // (points * use.units) if use.is_product else 1,
+                use.units,
             )
             for use in uses
         }
         for c in range(count):
             slopes = torch.autograd.grad(
-                outputs[:, c].sum(), [use.tap for use in uses], retain_graph=c + 1 < count, allow_unused=True
+                outputs[:, c].sum(),
+                [use.tap for use in uses],
+                retain_graph=c + 1 < count,
+                allow_unused=True,
             )
             for use, gain, slope in zip(uses, gains, slopes, strict=True):
                 slope = torch.zeros_like(use.tap) if slope is None else slope
@@ -241,7 +254,9 @@ class Factoring:
         columns = [own.new_empty(len(rows), adapter.output_count, own.numel()) for own in weights]
         for i in range(len(rows)):
             for c, output in enumerate(adapter.run(rows[i : i + 1])[0]):
-                row = torch.autograd.grad(output, weights, retain_graph=True, materialize_grads=True)
+                row = torch.autograd.grad(
+                    output, weights, retain_graph=True, materialize_grads=True
+                )
                 for part, gradient in zip(columns, row, strict=True):
                     part[i, c] = gradient.to_dense().ravel()
         return columns

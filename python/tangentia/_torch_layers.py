@@ -61,7 +61,13 @@ class FromZero(nn.Module):  # type: ignore[misc]
 def _activation(name: str, leak: float) -> Any:
     if name in ("erf", "sine"):
         return Entrywise(torch.erf if name == "erf" else torch.sin)
-    kinds = {"relu": nn.ReLU, "gelu": nn.GELU, "tanh": nn.Tanh, "sigmoid": nn.Sigmoid, "silu": nn.SiLU}
+    kinds = {
+        "relu": nn.ReLU,
+        "gelu": nn.GELU,
+        "tanh": nn.Tanh,
+        "sigmoid": nn.Sigmoid,
+        "silu": nn.SiLU,
+    }
     return kinds[name]() if name in kinds else nn.LeakyReLU(leak)
 
 

@@ -8,8 +8,8 @@ namespace tangentia {
 Matrix starting_residual(const TangentSystem& system, MatrixView y, const Execution& execution) {
   require_labels(y, system.count(Points::training));
   require(system.rows_per_point() == 1 || system.rows_per_point() == y.cols(),
-          "the Gram matrix has ", system.size(), " rows, for ", system.rows_per_point(), " outputs, but the target is ", y.rows(), " x ",
-          y.cols());
+          "the Gram matrix has ", system.size(), " rows, for ", system.rows_per_point(),
+          " outputs, but the target is ", y.rows(), " x ", y.cols());
   Matrix residual(y);
   add_scaled(residual.values(), -1,
              system.initial_outputs(Points::training, y.cols(), execution).values());

@@ -270,7 +270,8 @@ Chart tuning_chart(std::span<const Candidate> ranked, std::span<const std::strin
     if (forecast.real && forecast.real->test_curve.empty() && !forecast.real->curve.empty()) {
       chart.title = "Residual";
       Series& series = chart.series.emplace_back(labels[i], Mark::line, static_cast<int>(i));
-      for (const CurvePoint& point : forecast.real->curve) series.add(static_cast<double>(point.step), point.residual);
+      for (const CurvePoint& point : forecast.real->curve)
+        series.add(static_cast<double>(point.step), point.residual);
       continue;
     }
     const bool followed = forecast.real && !forecast.real->test_curve.empty();

@@ -45,7 +45,8 @@ std::vector<Tile> tiles_of(Index rows, Index cols, Index side, bool is_symmetric
 template <class T>
 class FactorProducts {
  public:
-  FactorProducts(const Factor<T>& left, const Factor<T>& right, Index outputs, View<double> block, int threads)
+  FactorProducts(const Factor<T>& left, const Factor<T>& right, Index outputs, View<double> block,
+                 int threads)
       : left_(left), right_(right), outputs_(outputs), block_(block), threads_(threads) {}
 
   // Either each row's gradient is formed, or every pair of positions is multiplied.
@@ -55,8 +56,10 @@ class FactorProducts {
     if (left_.inputs.rows() == 0) return add_rows(left_.slopes, right_.slopes);
     const auto inputs = static_cast<double>(left_.inputs.cols());
     const auto units = static_cast<double>(left_.slopes.cols());
-    const auto entries = static_cast<double>(block_.rows() * block_.cols()) / (is_symmetric() ? 2 : 1);
-    const auto formed = static_cast<double>(left_.slopes.rows() + (is_symmetric() ? 0 : right_.slopes.rows()));
+    const auto entries =
+        static_cast<double>(block_.rows() * block_.cols()) / (is_symmetric() ? 2 : 1);
+    const auto formed =
+        static_cast<double>(left_.slopes.rows() + (is_symmetric() ? 0 : right_.slopes.rows()));
     const double by_pairs = entries * static_cast<double>(left_.positions * right_.positions) *
                             (units + inputs / square(static_cast<double>(outputs_)));
     if (by_pairs < (entries + formed) * units * inputs) return add_by_pairs();
@@ -68,9 +71,11 @@ class FactorProducts {
 
   void check(const Factor<T>& factor, Index rows) const {
     const bool has_inputs = left_.inputs.rows() > 0;
-    require(factor.slopes.rows() == rows * factor.positions && factor.slopes.cols() == left_.slopes.cols() &&
+    require(factor.slopes.rows() == rows * factor.positions &&
+                factor.slopes.cols() == left_.slopes.cols() &&
                 factor.inputs.cols() == left_.inputs.cols() &&
-                (has_inputs ? factor.inputs.rows() * outputs_ == factor.slopes.rows() : factor.positions == 1),
+                (has_inputs ? factor.inputs.rows() * outputs_ == factor.slopes.rows()
+                            : factor.positions == 1),
             "a factor of the model's Jacobian does not fit its points");
   }
 
@@ -82,16 +87,19 @@ class FactorProducts {
     const auto sum_of = [&](const Tile& tile, Index piece) {
       return sums.view.block(piece * left.rows() + tile.row, tile.col, tile.rows, tile.cols);
     };
-    ProductTasks::run(pieces * std::ssize(tiles), threads_, [&](Index task, const ProductTasks& products) {
-      const Tile& tile = tiles[task / pieces];
-      const Index first = task % pieces * left.cols() / pieces;
-      const Index length = (task % pieces + 1) * left.cols() / pieces - first;
-      products.rows(sum_of(tile, task % pieces), left.block(tile.row, first, tile.rows, length),
-                    right.block(tile.col, first, tile.cols, length), is_symmetric() && tile.row == tile.col);
-    });
+    ProductTasks::run(
+        pieces * std::ssize(tiles), threads_, [&](Index task, const ProductTasks& products) {
+          const Tile& tile = tiles[task / pieces];
+          const Index first = task % pieces * left.cols() / pieces;
+          const Index length = (task % pieces + 1) * left.cols() / pieces - first;
+          products.rows(sum_of(tile, task % pieces), left.block(tile.row, first, tile.rows, length),
+                        right.block(tile.col, first, tile.cols, length),
+                        is_symmetric() && tile.row == tile.col);
+        });
     for (Index row = 0; row < sums.view.rows(); ++row) {
       const Index own = row % left.rows();
-      for (Index col = is_symmetric() ? own : 0; col < right.rows(); ++col) block_(own, col) += sums.view(row, col);
+      for (Index col = is_symmetric() ? own : 0; col < right.rows(); ++col)
+        block_(own, col) += sums.view(row, col);
     }
   }
 
@@ -100,7 +108,8 @@ class FactorProducts {
     const Index inputs = factor.inputs.cols();
     const Index positions = factor.positions;
     ProductTasks::run(room.rows(), threads_, [&](Index row, const ProductTasks& products) {
-      products.columns(View<T>(&room(row, 0), units, inputs), factor.slopes.block(row * positions, first, positions, units),
+      products.columns(View<T>(&room(row, 0), units, inputs),
+                       factor.slopes.block(row * positions, first, positions, units),
                        factor.inputs.slice(row / outputs_ * positions, positions));
     });
     return room.block(0, 0, room.rows(), units * inputs);
@@ -109,13 +118,16 @@ class FactorProducts {
   void add_by_gradients() const {
     const Index others = is_symmetric() ? 0 : block_.cols();
     const Index all = left_.slopes.cols();
-    const Index most = std::max<Index>(kFormedEntries / ((block_.rows() + others) * left_.inputs.cols()), 1);
+    const Index most =
+        std::max<Index>(kFormedEntries / ((block_.rows() + others) * left_.inputs.cols()), 1);
     const Index step = ceil_div(all, ceil_div(all, most));
     const Scratch<T> room(block_.rows() + others, step * left_.inputs.cols());
     for (Index first = 0; first < all; first += step) {
       const Index units = std::min(step, all - first);
       const View<const T> left = gradients(left_, first, units, room.view.slice(0, block_.rows()));
-      add_rows(left, is_symmetric() ? left : gradients(right_, first, units, room.view.slice(block_.rows(), others)));
+      add_rows(left, is_symmetric()
+                         ? left
+                         : gradients(right_, first, units, room.view.slice(block_.rows(), others)));
     }
   }
 
@@ -124,12 +136,14 @@ class FactorProducts {
     const Index other = right_.positions;
     const Index points = block_.rows() / outputs_;
     const Index side = std::clamp<Index>(kTaskRows / (outputs_ * own), 1, ceil_div(points, 3));
-    const std::vector<Tile> tiles = tiles_of(points, block_.cols() / outputs_, side, is_symmetric());
+    const std::vector<Tile> tiles =
+        tiles_of(points, block_.cols() / outputs_, side, is_symmetric());
     ProductTasks::run(std::ssize(tiles), threads_, [&](Index task, const ProductTasks& products) {
       const auto [row, col, rows, cols] = tiles[task];
       const Scratch<T> inputs(rows * own, cols * other);
       const Scratch<T> slopes(rows * outputs_ * own, cols * outputs_ * other);
-      products.rows(inputs.view, left_.inputs.slice(row * own, rows * own), right_.inputs.slice(col * other, cols * other));
+      products.rows(inputs.view, left_.inputs.slice(row * own, rows * own),
+                    right_.inputs.slice(col * other, cols * other));
       products.rows(slopes.view, left_.slopes.slice(row * outputs_ * own, slopes.view.rows()),
                     right_.slopes.slice(col * outputs_ * other, slopes.view.cols()));
       for (Index i = 0; i < slopes.view.rows(); ++i) {
@@ -154,7 +168,8 @@ class FactorProducts {
 }  // namespace
 
 double factor_product_bytes(Index rows, Index cols) {
-  return 8 * static_cast<double>(rows * cols + kLeastTasks * kTaskRows * kTaskRows + kFormedEntries);
+  return 8 *
+         static_cast<double>(rows * cols + kLeastTasks * kTaskRows * kTaskRows + kFormedEntries);
 }
 
 void add_factor_products(const LazyFactor& left, const LazyFactor& right, Index outputs,

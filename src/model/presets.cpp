@@ -67,15 +67,17 @@ void take_layer(const std::vector<T>& values, std::size_t layer, std::optional<T
 
 // Each layer is that of the preset with this layer's values throughout.
 DescribedNetwork make_layered(const NetworkSettings& settings) {
-  require(settings.preset != Preset::two_layer, "the two-layer network takes no list for its layers");
+  require(settings.preset != Preset::two_layer,
+          "the two-layer network takes no list for its layers");
   std::optional<Index> depth = settings.depth;
   std::string words;
   const auto count = [&](const auto& values, bool has_single, Index extra, const char* name) {
     if (values.empty()) return;
     require(!has_single, "give one ", name, " or one for each layer, not both");
     depth = depth.value_or(std::ssize(values) - extra);
-    require(std::ssize(values) == *depth + extra, "the depth is ", *depth, ", which needs ", *depth + extra,
-            " values of the ", name, extra > 0 ? " with the readout's" : "", ", not ", values.size());
+    require(std::ssize(values) == *depth + extra, "the depth is ", *depth, ", which needs ",
+            *depth + extra, " values of the ", name, extra > 0 ? " with the readout's" : "",
+            ", not ", values.size());
     words += text(", ", name, "s");
     for (const auto value : values) words += text(" ", std::setprecision(4), value);
   };
@@ -93,9 +95,12 @@ DescribedNetwork make_layered(const NetworkSettings& settings) {
     return make_preset(own).network;
   };
   Network network = preset_for(0);
-  for (std::size_t l = 1; l < network.layers.size(); ++l) network.layers[l] = preset_for(l).layers[l];
-  return {network, text(name_of(settings.preset.value_or(Preset::ntk)), settings.residual ? ", residual" : "", ", depth ", network.depth(),
-                        settings.widths.empty() ? text(", width ", network.layers[0].width) : "", words)};
+  for (std::size_t l = 1; l < network.layers.size(); ++l)
+    network.layers[l] = preset_for(l).layers[l];
+  return {network,
+          text(name_of(settings.preset.value_or(Preset::ntk)),
+               settings.residual ? ", residual" : "", ", depth ", network.depth(),
+               settings.widths.empty() ? text(", width ", network.layers[0].width) : "", words)};
 }
 
 // These three return the words for what they did.
@@ -138,7 +143,8 @@ std::string set_frozen(const NetworkSettings& settings, Network& network) {
 }  // namespace
 
 DescribedNetwork make_network(const NetworkSettings& settings) {
-  auto [network, words] = settings.has_layer_lists() ? make_layered(settings) : make_preset(settings);
+  auto [network, words] =
+      settings.has_layer_lists() ? make_layered(settings) : make_preset(settings);
   words += set_activation(settings, network);
   words += set_encoding(settings, network.encoding);
   words += set_frozen(settings, network);

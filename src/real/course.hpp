@@ -29,7 +29,7 @@ struct Course {
 
   std::vector<Sample> samples;  ///< Never empty.
   std::vector<Tested> tested;
-  std::optional<double> reached;  ///< The step at which it met the tolerance.
+  std::optional<double> reached;         ///< The step at which it met the tolerance.
   std::optional<double> unchecked_from;  ///< It may have met it from this step on, unseen.
   /// That of the logarithm of `reached`, or else of the last step.
   double uncertainty = 0;

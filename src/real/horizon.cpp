@@ -64,9 +64,11 @@ Index last_answer(const Forecast& forecast) {
 }
 
 // The noise of one run on mini-batches parts it from any mean.
-std::optional<Trust> trust_from_run(const RealForecast* real, const LinearCurve& linear, Index points) {
+std::optional<Trust> trust_from_run(const RealForecast* real, const LinearCurve& linear,
+                                    Index points) {
   if (real == nullptr || linear.forecast().epoch_steps > 1) return std::nullopt;
-  return seen_trust(*real, linear, points).value_or(Trust{.steps = real->followed_steps, .points = points});
+  return seen_trust(*real, linear, points)
+      .value_or(Trust{.steps = real->followed_steps, .points = points});
 }
 
 std::optional<Trust> find_trust(const Network& network, MatrixView x, MatrixView y,

@@ -11,7 +11,8 @@ bool agrees(double expected, double residual);
 Index last_answer(const Forecast& forecast);
 
 /// As far as the `real` run shows it, if there is one.
-std::optional<Trust> trust_from_run(const RealForecast* real, const LinearCurve& linear, Index points);
+std::optional<Trust> trust_from_run(const RealForecast* real, const LinearCurve& linear,
+                                    Index points);
 
 /// From the `real` run, if there is one that reaches far enough, and otherwise from a probe on a
 /// sample. Nothing if neither can tell.

@@ -70,7 +70,8 @@ void find_steps(const Course& course, const ForecastOptions& options, const Line
   if (course.reached) {
     real.steps_to_tolerance = whole_steps(known);
     real.interval.upper = whole_steps(known * std::exp(course.uncertainty));
-    real.interval.lower = std::min(real.interval.lower, whole_steps(course.unchecked_from.value_or(known)));
+    real.interval.lower =
+        std::min(real.interval.lower, whole_steps(course.unchecked_from.value_or(known)));
     return;
   }
   // Adam's curves follow no law that would carry them further.
@@ -83,8 +84,8 @@ void find_steps(const Course& course, const ForecastOptions& options, const Line
   const double uncertainty =
       course.is_noisy ? kNoisyUncertainty + kNoisyLevel / course.slope() : course.uncertainty;
   const RateSchedule schedule(options);
-  // Weight decay levels a curve off, once it has had the time to act, and a young run can still be on
-  // its first plateau.
+  // Weight decay levels a curve off, once it has had the time to act, and a young run can still be
+  // on its first plateau.
   const double decayed = course.decay_rate * schedule.elapsed(known) * std::exp(span);
   const bool is_young = known < settled_steps(options.momentum);
   if ((decayed > 1 || is_young) && span > std::log(kFurthestUnsettled)) return;

@@ -28,7 +28,9 @@ class LinearCurve {
 };
 
 /// A shorter run is mostly its start, and shows little of its pace.
-inline double settled_steps(double momentum) { return std::max(30.0, 5 * Dynamics{0, momentum}.lag()); }
+inline double settled_steps(double momentum) {
+  return std::max(30.0, 5 * Dynamics{0, momentum}.lag());
+}
 
 /// The answers that a course gives, with estimates of those that lie beyond its end. `linear`, if
 /// there is one, lends them its shape.

@@ -153,8 +153,8 @@ void RealRun::add_repeats() {
   while (std::ssize(real.repeats) < options.repeats &&
          forecast_.limit != ForecastLimit::cancelled) {
     ++network.seed;
-    const RealForecast run = follow_once(*network_model(network, subject_.x, y_.cols()), y_, options,
-                                         linear(), {.floor = real.floor}, execution_);
+    const RealForecast run = follow_once(*network_model(network, subject_.x, y_.cols()), y_,
+                                         options, linear(), {.floor = real.floor}, execution_);
     real.seconds += run.seconds;
     real.effort += run.effort;
     if (run.limit == RealLimit::cancelled) {
@@ -171,7 +171,8 @@ void RealRun::add_trust() {
   const bool followed = forecast_.real && forecast_.real->method != RealMethod::linear;
   const RealForecast* real = followed ? &*forecast_.real : nullptr;
   // The probe knows plain descent of our own networks alone.
-  forecast_.trust = subject_.network != nullptr && forecast_.path.empty()
+  forecast_.trust =
+      subject_.network != nullptr && forecast_.path.empty()
           ? find_trust(*subject_.network, subject_.x, y_, options_, *linear_, real, execution_)
           : trust_from_run(real, *linear_, y_.rows());
   if (forecast_.real && !followed)
@@ -180,7 +181,8 @@ void RealRun::add_trust() {
 
 void check_model_target(const DifferentiableModel& model, MatrixView y, MatrixView test_y) {
   require_target(y, y.rows());
-  require(y.rows() <= model.points(), "the target has ", y.rows(), " rows but there are ", model.points(), " points");
+  require(y.rows() <= model.points(), "the target has ", y.rows(), " rows but there are ",
+          model.points(), " points");
   check_test_target(test_y, model.points() - y.rows(), y.cols());
 }
 

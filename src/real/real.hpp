@@ -17,8 +17,8 @@ struct Subject {
 /// keeps references to the subject's parts, the views and the forecast.
 class RealRun {
  public:
-  RealRun(const Subject& subject, MatrixView y, const ForecastOptions& options,
-          Wanted wanted, Forecast& forecast, const Execution& execution);
+  RealRun(const Subject& subject, MatrixView y, const ForecastOptions& options, Wanted wanted,
+          Forecast& forecast, const Execution& execution);
   RealRun(const RealRun&) = delete;
   RealRun& operator=(const RealRun&) = delete;
   ~RealRun() = default;

@@ -39,9 +39,10 @@ Forecast forecast(const DifferentiableModel& model, MatrixView y, const Forecast
   check_options(options);
   require(options.repeats == 1, "repeats draw new weights, but this model's are given");
   check_model_target(model, y, options.test_y);
-  Forecast result = options.optimizer == Optimizer::adam
-                        ? forecast_without_kernel(y, options)
-                        : forecast(*model.system(y.rows(), options.kernel.ridge), y, options, execution);
+  Forecast result =
+      options.optimizer == Optimizer::adam
+          ? forecast_without_kernel(y, options)
+          : forecast(*model.system(y.rows(), options.kernel.ridge), y, options, execution);
   add_real({.model = &model}, y, options, result, execution);
   return result;
 }

@@ -28,7 +28,8 @@ constexpr double kRacingRuns = 2;
 double score(const std::optional<TestPoint>& best) { return best ? best->residual : HUGE_VAL; }
 
 ForecastOptions options_for(const Trial& trial, ForecastOptions options) {
-  // A ranking by the best stop needs no count of steps, which can take far more products than the curve.
+  // A ranking by the best stop needs no count of steps, which can take far more products than the
+  // curve.
   options.tolerance = 0;
   if (options.target_loss > 0) options.test_x = options.test_y = {};
   options.repeats = 1;
@@ -38,15 +39,16 @@ ForecastOptions options_for(const Trial& trial, ForecastOptions options) {
   return options;
 }
 
-Forecast kernel_forecast(const Subject& subject, MatrixView y,
-                         ForecastOptions options, const Execution& execution) {
+Forecast kernel_forecast(const Subject& subject, MatrixView y, ForecastOptions options,
+                         const Execution& execution) {
   options.trust = false;
   if (options.test_y.rows() == 0 && options.target_loss == 0) {
     options.test_x = subject.x;
     options.test_y = y;
   }
-  Forecast found = subject.network != nullptr ? forecast(*subject.network, subject.x, y, options, execution)
- : forecast(*subject.model->system(y.rows()), y, options, execution);
+  Forecast found = subject.network != nullptr
+                       ? forecast(*subject.network, subject.x, y, options, execution)
+                       : forecast(*subject.model->system(y.rows()), y, options, execution);
   if (found.limit == ForecastLimit::cancelled) throw Cancelled();
   return found;
 }
@@ -77,9 +79,8 @@ Vector stand_in_scores(std::span<const Subject> networks, MatrixView y,
 
 // Sorts the candidates by their kernels, with those that deserve a real run first, and counts
 // those.
-Index shortlist(std::span<const Subject> networks, MatrixView y,
-                const ForecastOptions& options, std::vector<Candidate>& candidates,
-                const Execution& execution) {
+Index shortlist(std::span<const Subject> networks, MatrixView y, const ForecastOptions& options,
+                std::vector<Candidate>& candidates, const Execution& execution) {
   const bool is_adam = options.optimizer == Optimizer::adam;
   const Vector stand_ins = is_adam ? stand_in_scores(networks, y, options, execution) : Vector();
   const auto score_of = [&](const Candidate& one) {
@@ -98,8 +99,8 @@ Index shortlist(std::span<const Subject> networks, MatrixView y,
   return others.begin() - candidates.begin();
 }
 
-void race_shortlist(std::span<const Subject> networks, std::span<const Trial> trials,
-                    MatrixView y, ForecastOptions options, std::span<Candidate> listed,
+void race_shortlist(std::span<const Subject> networks, std::span<const Trial> trials, MatrixView y,
+                    ForecastOptions options, std::span<Candidate> listed,
                     const Execution& execution) {
   const double effort = options.effort;
   std::vector<Entrant> entrants;
@@ -122,8 +123,9 @@ void race_shortlist(std::span<const Subject> networks, std::span<const Trial> tr
   for (const Entrant& entrant : entrants | std::views::take(kShortlist)) entrant.run->add_trust();
 }
 
-std::vector<Candidate> rank_trials(std::span<const Subject> networks, std::span<const Trial> trials, MatrixView y,
- const ForecastOptions& options, const Execution& execution) {
+std::vector<Candidate> rank_trials(std::span<const Subject> networks, std::span<const Trial> trials,
+                                   MatrixView y, const ForecastOptions& options,
+                                   const Execution& execution) {
   for (const Trial& trial : trials)
     require_within(trial.network, 0, std::ssize(networks) - 1, "a trial's network");
   std::vector<Candidate> candidates(trials.size());
@@ -138,14 +140,17 @@ std::vector<Candidate> rank_trials(std::span<const Subject> networks, std::span<
   };
   // A model serves one thread at a time.
   if (networks[0].model == nullptr) for_each_kernel(std::ssize(trials), execution, ask_kernel);
-  for (Index i = 0; networks[0].model != nullptr && i < std::ssize(trials); ++i) ask_kernel(i, execution);
+  for (Index i = 0; networks[0].model != nullptr && i < std::ssize(trials); ++i)
+    ask_kernel(i, execution);
   const bool is_for_goal = options.target_loss > 0;
   const Index listed = is_for_goal ? 0 : shortlist(networks, y, options, candidates, execution);
   const std::string reason = reason_not_to_follow(y, options);
   bool is_cancelled = false;
   try {
     if (reason.empty() && is_for_goal) {
-      find_paces(networks, candidates, y, [&](const Candidate& one) { return options_for(trials[one.trial], options); }, execution);
+      find_paces(
+          networks, candidates, y,
+          [&](const Candidate& one) { return options_for(trials[one.trial], options); }, execution);
     } else if (reason.empty()) {
       race_shortlist(networks, trials, y, options, std::span(candidates).first(listed), execution);
     }
@@ -153,13 +158,18 @@ std::vector<Candidate> rank_trials(std::span<const Subject> networks, std::span<
     is_cancelled = true;
   }
   for (Candidate& one : candidates)
-    one.forecast.why_no_real = one.forecast.real ? ""
-                               : reason.empty()  ? is_for_goal ? "no effort was left for it" : "it is not on the shortlist"
-                                                 : reason;
+    one.forecast.why_no_real =
+        one.forecast.real ? ""
+        : reason.empty()  ? is_for_goal ? "no effort was left for it" : "it is not on the shortlist"
+                          : reason;
 
   std::ranges::stable_sort(candidates, {}, [&](const Candidate& one) {
     const std::optional<RealForecast>& real = one.forecast.real;
-    return std::pair(!real ? 1 : real->diverged_at ? 2 : 0, is_for_goal ? ranking_epochs(one.forecast).value_or(HUGE_VAL) : score(ranking_point(one.forecast)));
+    return std::pair(!real               ? 1
+                     : real->diverged_at ? 2
+                                         : 0,
+                     is_for_goal ? ranking_epochs(one.forecast).value_or(HUGE_VAL)
+                                 : score(ranking_point(one.forecast)));
   });
   if (is_cancelled) throw CancelledTuning(std::move(candidates));
   return candidates;
@@ -168,9 +178,10 @@ std::vector<Candidate> rank_trials(std::span<const Subject> networks, std::span<
 }  // namespace
 
 std::optional<double> ranking_epochs(const Forecast& forecast) {
-  return (forecast.real ? forecast.real->steps_to_tolerance : forecast.steps_to_tolerance).transform([&](Index steps) {
-    return static_cast<double>(steps) / static_cast<double>(forecast.epoch_steps);
-  });
+  return (forecast.real ? forecast.real->steps_to_tolerance : forecast.steps_to_tolerance)
+      .transform([&](Index steps) {
+        return static_cast<double>(steps) / static_cast<double>(forecast.epoch_steps);
+      });
 }
 
 std::optional<TestPoint> ranking_point(const Forecast& forecast) {
@@ -192,10 +203,12 @@ std::vector<Candidate> tune(std::span<const Network> networks, std::span<const T
   return rank_trials(subjects, trials, y, options, execution);
 }
 
-std::vector<Candidate> tune(const DifferentiableModel& model, std::span<const Trial> trials, MatrixView y,
-                            const ForecastOptions& options, const Execution& execution) {
+std::vector<Candidate> tune(const DifferentiableModel& model, std::span<const Trial> trials,
+                            MatrixView y, const ForecastOptions& options,
+                            const Execution& execution) {
   check_model_target(model, y, options.test_y);
-  require(y.rows() + options.test_y.rows() == model.points(), "tuning needs a target for its test points");
+  require(y.rows() + options.test_y.rows() == model.points(),
+          "tuning needs a target for its test points");
   const Subject subject{.model = &model};
   return rank_trials({&subject, 1}, trials, y, options, execution);
 }

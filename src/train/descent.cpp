@@ -38,8 +38,11 @@ simd::Update<T> StepRule::next(double share) {
   return job;
 }
 
-FlatDescent::FlatDescent(const Vector& initial, const TrainOptions& options, double rate, int threads)
-    : rule_(options, rate), threads_(threads), rows_(rule_.has_power() ? kRows : kPower, std::ssize(initial)) {
+FlatDescent::FlatDescent(const Vector& initial, const TrainOptions& options, double rate,
+                         int threads)
+    : rule_(options, rate),
+      threads_(threads),
+      rows_(rule_.has_power() ? kRows : kPower, std::ssize(initial)) {
   std::ranges::copy(initial, rows_.row(kInitial));
 }
 

@@ -11,8 +11,8 @@
 namespace tangentia {
 namespace {
 
-// The factors are checked on this many points, and must give the lengths of so many gradients to this
-// share. One alone can agree by chance.
+// The factors are checked on this many points, and must give the lengths of so many gradients to
+// this share. One alone can agree by chance.
 constexpr int kChecks = 4;
 constexpr Index kCheckedPoints = 4;
 constexpr double kFactorAgreement = 1e-3;
@@ -40,12 +40,15 @@ const Matrix& ModelKernel::initial_outputs(Points which) {
   return found;
 }
 
-Matrix ModelKernel::along_weights(Points which) const { return model_.push(weights_, rows(which), weights_); }
+Matrix ModelKernel::along_weights(Points which) const {
+  return model_.push(weights_, rows(which), weights_);
+}
 
 Matrix ModelKernel::by_passes(Points which, MatrixView vectors) const {
   Matrix products = Matrix::uninitialized(vectors.rows(), std::ssize(rows(which)) * outputs_);
   for (Index i = 0; i < vectors.rows(); ++i) {
-    const Vector direction = model_.pull(weights_, rows_[0], {&vectors(i, 0), std::ssize(rows_[0]), outputs_});
+    const Vector direction =
+        model_.pull(weights_, rows_[0], {&vectors(i, 0), std::ssize(rows_[0]), outputs_});
     const Matrix changes = model_.push(weights_, rows(which), direction);
     require(changes.size() == products.cols(), "the model's outputs change their shape");
     std::ranges::copy(changes.values(), products.row(i).begin());
@@ -66,7 +69,8 @@ bool ModelKernel::has_factors(int threads) {
   for (int check = 0; check < kChecks && agrees; ++check) {
     random.fill_normal(slopes.values());
     double form = 0;
-    for (Index i = 0; i < gram.rows(); ++i) form += slopes.data()[i] * dot(gram.row(i), slopes.values());
+    for (Index i = 0; i < gram.rows(); ++i)
+      form += slopes.data()[i] * dot(gram.row(i), slopes.values());
     const double expected = square(norm(model_.pull(weights_, sample, slopes)));
     agrees = std::abs(form - expected) <= kFactorAgreement * expected;
   }
@@ -78,7 +82,8 @@ Matrix ModelKernel::between(std::span<const Index> left, std::span<const Index> 
                             const Execution& execution) const {
   const bool is_symmetric = std::ranges::equal(left, right);
   const auto bytes = [&](Index points) {
-    return (is_symmetric && points >= std::ssize(left) ? 1 : 2) * static_cast<double>(points) * model_.factor_bytes() +
+    return (is_symmetric && points >= std::ssize(left) ? 1 : 2) * static_cast<double>(points) *
+               model_.factor_bytes() +
            factor_product_bytes(points * outputs_, points * outputs_);
   };
   const Index longer = std::max(std::ssize(left), std::ssize(right));
@@ -87,7 +92,9 @@ Matrix ModelKernel::between(std::span<const Index> left, std::span<const Index> 
   const Index side = ceil_div(longer, blocks);
 
   Matrix gram(std::ssize(left) * outputs_, std::ssize(right) * outputs_);
-  const double whole = static_cast<double>(left.size() * right.size() + (is_symmetric ? side * left.size() : 0)) / (is_symmetric ? 2 : 1);
+  const double whole =
+      static_cast<double>(left.size() * right.size() + (is_symmetric ? side * left.size() : 0)) /
+      (is_symmetric ? 2 : 1);
   double done = 0;
   for (Index row = 0; row < std::ssize(left); row += side) {
     const auto own_points = left.subspan(row, std::min(side, std::ssize(left) - row));
@@ -96,14 +103,18 @@ Matrix ModelKernel::between(std::span<const Index> left, std::span<const Index> 
     for (Index col = is_symmetric ? row : 0; col < std::ssize(right); col += side) {
       const auto points = right.subspan(col, std::min(side, std::ssize(right) - col));
       const bool is_own = is_symmetric && col == row;
-      const std::vector<LazyFactor> others = is_own ? std::vector<LazyFactor>() : model_.factors(points);
+      const std::vector<LazyFactor> others =
+          is_own ? std::vector<LazyFactor>() : model_.factors(points);
       require(is_own || others.size() == own.size(), "the model's layers depend on its points");
       for (std::size_t k = 0; k < own.size(); ++k) {
         if (!keep_going(execution, "Gram matrix", done / whole)) throw Cancelled();
-        add_factor_products(own[k], (is_own ? own : others)[k], outputs_,
-                            gram.view().block(row * outputs_, col * outputs_, std::ssize(own_points) * outputs_, std::ssize(points) * outputs_),
-                            execution.threads);
-        done += static_cast<double>(own_points.size() * points.size()) / static_cast<double>(own.size());
+        add_factor_products(
+            own[k], (is_own ? own : others)[k], outputs_,
+            gram.view().block(row * outputs_, col * outputs_, std::ssize(own_points) * outputs_,
+                              std::ssize(points) * outputs_),
+            execution.threads);
+        done += static_cast<double>(own_points.size() * points.size()) /
+                static_cast<double>(own.size());
       }
     }
   }
@@ -117,8 +128,10 @@ Matrix ModelKernel::between(std::span<const Index> left, std::span<const Index> 
 const Matrix* ModelKernel::stored(Points which, double room, const Execution& execution) {
   Matrix& found = stored_[has_test_points() ? std::to_underlying(which) : 0];
   if (found.size() > 0) return &found;
-  const double spare = room - 8 * static_cast<double>(rows(which).size() * rows_[0].size()) * square(static_cast<double>(outputs_));
-  if (spare < 2 * model_.factor_bytes() + factor_product_bytes(outputs_, outputs_) || !has_factors(execution.threads))
+  const double spare = room - 8 * static_cast<double>(rows(which).size() * rows_[0].size()) *
+                                  square(static_cast<double>(outputs_));
+  if (spare < 2 * model_.factor_bytes() + factor_product_bytes(outputs_, outputs_) ||
+      !has_factors(execution.threads))
     return nullptr;
   found = between(rows(which), rows_[0], spare, execution);
   return &found;

@@ -9,20 +9,22 @@ namespace tangentia {
 
 std::vector<Index> rows_between(Index first, Index end);
 
-/// The tangent kernel of any model at its initial weights, with what has been computed of it. It keeps
-/// a reference to the model. Without test points, the training points stand in for them.
+/// The tangent kernel of any model at its initial weights, with what has been computed of it. It
+/// keeps a reference to the model. Without test points, the training points stand in for them.
 class ModelKernel {
  public:
   ModelKernel(const DifferentiableModel& model, Index training_points);
 
   [[nodiscard]] const DifferentiableModel& model() const { return model_; }
-  [[nodiscard]] const std::vector<Index>& rows(Points which) const { return rows_[std::to_underlying(which)]; }
+  [[nodiscard]] const std::vector<Index>& rows(Points which) const {
+    return rows_[std::to_underlying(which)];
+  }
   [[nodiscard]] Index outputs() const { return outputs_; }
   const Matrix& initial_outputs(Points which);
   [[nodiscard]] Matrix along_weights(Points which) const;
 
-  /// The matrix of these points against the training points. Null if it does not fit in `room` bytes,
-  /// or if the model's factors do not give it.
+  /// The matrix of these points against the training points. Null if it does not fit in `room`
+  /// bytes, or if the model's factors do not give it.
   const Matrix* stored(Points which, double room, const Execution& execution);
   /// Empty if the factors do not give it.
   Vector diagonal(Points which, int threads);

@@ -12,7 +12,8 @@ namespace {
 constexpr double kFloat32Entry = 2 * kEpsilon32;
 
 // By the stored matrix if there is one.
-Matrix kernel_products(const ModelKernel& kernel, const Matrix* stored, Points which, MatrixView vectors) {
+Matrix kernel_products(const ModelKernel& kernel, const Matrix* stored, Points which,
+                       MatrixView vectors) {
   return stored != nullptr ? row_products(vectors, *stored) : kernel.by_passes(which, vectors);
 }
 
@@ -21,7 +22,9 @@ class ModelGram final : public SymmetricOperator {
   ModelGram(std::shared_ptr<const ModelKernel> kernel, const Matrix* stored, double entry_error)
       : kernel_(std::move(kernel)), stored_(stored), entry_error_(entry_error) {}
 
-  [[nodiscard]] Index size() const override { return std::ssize(kernel_->rows(Points::training)) * kernel_->outputs(); }
+  [[nodiscard]] Index size() const override {
+    return std::ssize(kernel_->rows(Points::training)) * kernel_->outputs();
+  }
   [[nodiscard]] double rounding_error() const override { return entry_error_ * stretch_; }
   [[nodiscard]] bool has_independent_errors() const override { return entry_error_ > kEpsilon32; }
 
@@ -42,9 +45,12 @@ class ModelGram final : public SymmetricOperator {
 
 class ModelSystem final : public TangentSystem {
  public:
-  ModelSystem(std::shared_ptr<ModelKernel> kernel, double ridge) : kernel_(std::move(kernel)), ridge_(ridge) {}
+  ModelSystem(std::shared_ptr<ModelKernel> kernel, double ridge)
+      : kernel_(std::move(kernel)), ridge_(ridge) {}
 
-  [[nodiscard]] Index count(Points which) const override { return std::ssize(kernel_->rows(which)); }
+  [[nodiscard]] Index count(Points which) const override {
+    return std::ssize(kernel_->rows(which));
+  }
   [[nodiscard]] Index rows_per_point() const override { return kernel_->outputs(); }
   [[nodiscard]] double ridge() const override { return ridge_; }
   [[nodiscard]] double resolution(MatrixView /*entries*/) const override { return entry_error(); }
@@ -58,20 +64,26 @@ class ModelSystem final : public TangentSystem {
     const double taken = stored != nullptr ? 8 * static_cast<double>(stored->size()) : 0;
     std::optional<Ridged::Rounding> rounding;
     if (stored != nullptr)
-      rounding = {rounding_of(diagonal(Points::training, execution.threads), entry_error()), entry_error() > kEpsilon32};
-    return {std::make_unique<Ridged>(std::make_shared<ModelGram>(kernel_, stored, entry_error()), ridge_, rounding),
+      rounding = {rounding_of(diagonal(Points::training, execution.threads), entry_error()),
+                  entry_error() > kEpsilon32};
+    return {std::make_unique<Ridged>(std::make_shared<ModelGram>(kernel_, stored, entry_error()),
+                                     ridge_, rounding),
             std::max(budget - taken, solver.least)};
   }
 
-  [[nodiscard]] CrossProducts cross(Precision /*precision*/, const Execution& execution) const override {
-    return [kernel = kernel_, stored = kernel_->stored(Points::test, memory_budget(execution) / 2, execution)](
-               MatrixView vectors) { return kernel_products(*kernel, stored, Points::test, vectors); };
+  [[nodiscard]] CrossProducts cross(Precision /*precision*/,
+                                    const Execution& execution) const override {
+    return [kernel = kernel_, stored = kernel_->stored(Points::test, memory_budget(execution) / 2,
+                                                       execution)](MatrixView vectors) {
+      return kernel_products(*kernel, stored, Points::test, vectors);
+    };
   }
 
   [[nodiscard]] Matrix entries(const Execution& execution) const override {
     const double bytes = 8 * square(static_cast<double>(size()));
     require_memory(bytes, "the Gram matrix", execution);
-    const Matrix* stored = kernel_->stored(Points::training, memory_budget(execution) - bytes, execution);
+    const Matrix* stored =
+        kernel_->stored(Points::training, memory_budget(execution) - bytes, execution);
     if (stored == nullptr) return TangentSystem::entries(execution);
     Matrix found = *stored;
     for (Index i = 0; i < size(); ++i) found(i, i) += ridge_;
@@ -97,12 +109,17 @@ class ModelSystem final : public TangentSystem {
     return found;
   }
 
-  [[nodiscard]] Matrix initial_outputs(Points which, Index outputs, const Execution& /*execution*/) const override {
-    require(outputs == rows_per_point(), "the model has ", rows_per_point(), " outputs, but the target has ", outputs);
+  [[nodiscard]] Matrix initial_outputs(Points which, Index outputs,
+                                       const Execution& /*execution*/) const override {
+    require(outputs == rows_per_point(), "the model has ", rows_per_point(),
+            " outputs, but the target has ", outputs);
     return kernel_->initial_outputs(which);
   }
-  [[nodiscard]] Vector diagonal(Points which, int threads) const override { return kernel_->diagonal(which, threads); }
-  [[nodiscard]] std::optional<Matrix> along_weights(Points which, Index /*outputs*/, const Execution& /*execution*/) const override {
+  [[nodiscard]] Vector diagonal(Points which, int threads) const override {
+    return kernel_->diagonal(which, threads);
+  }
+  [[nodiscard]] std::optional<Matrix> along_weights(Points which, Index /*outputs*/,
+                                                    const Execution& /*execution*/) const override {
     return kernel_->along_weights(which);
   }
 
@@ -117,11 +134,13 @@ class ModelSystem final : public TangentSystem {
 
 }  // namespace
 
-std::unique_ptr<TangentSystem> DifferentiableModel::system(Index training_points, double ridge) const {
+std::unique_ptr<TangentSystem> DifferentiableModel::system(Index training_points,
+                                                           double ridge) const {
   require_within(training_points, 1, points(), "the number of training points");
   require_non_negative(ridge, "the ridge");
   // A copy of a model must not take the kernel of its original.
-  if (!kernel_ || &kernel_->model() != this || std::ssize(kernel_->rows(Points::training)) != training_points)
+  if (!kernel_ || &kernel_->model() != this ||
+      std::ssize(kernel_->rows(Points::training)) != training_points)
     kernel_ = std::make_shared<ModelKernel>(*this, training_points);
   return std::make_unique<ModelSystem>(kernel_, ridge);
 }

@@ -26,11 +26,16 @@ class ModelTrainee final : public Trainee {
   const Objective& differentiate() override {
     const std::span<const Index> rows = is_full_batch() ? training_ : next_batch();
     Objective& batch = is_full_batch() ? whole_ : batch_.emplace(whole_.select(rows));
-    model_.gradient(weights_, rows, [&](Index first, View<double> values) {
-      require(values.cols() == batch.residuals().cols() && first + values.rows() <= batch.size(),
-              "the model has ", values.cols(), " outputs, but the target has ", batch.residuals().cols());
-      batch.differentiate(first, values);
-    }, gradient_);
+    model_.gradient(
+        weights_, rows,
+        [&](Index first, View<double> values) {
+          require(
+              values.cols() == batch.residuals().cols() && first + values.rows() <= batch.size(),
+              "the model has ", values.cols(), " outputs, but the target has ",
+              batch.residuals().cols());
+          batch.differentiate(first, values);
+        },
+        gradient_);
     require(gradient_.size() == weights_.size(), "the model's gradient has the wrong length");
     return batch;
   }
@@ -88,7 +93,8 @@ std::span<const Index> Trainee::next_batch() {
 }
 
 void DifferentiableModel::gradient(const Vector& weights, std::span<const Index> rows,
-                                     const std::function<void(Index, View<double>)>& to_slopes, Vector& result) const {
+                                   const std::function<void(Index, View<double>)>& to_slopes,
+                                   Vector& result) const {
   Matrix values = outputs(weights, rows);
   require(values.rows() == std::ssize(rows), "the model must have a row of outputs for each point");
   to_slopes(0, values.view());
@@ -97,15 +103,18 @@ void DifferentiableModel::gradient(const Vector& weights, std::span<const Index>
 
 std::unique_ptr<Trainee> DifferentiableModel::trainee(MatrixView y, const TrainOptions& options,
                                                       const Execution& execution) const {
-  require(!options.monitors.any() && !options.engine && options.precision.value_or(precision()) == precision(),
+  require(!options.monitors.any() && !options.engine &&
+              options.precision.value_or(precision()) == precision(),
           "monitors, engines and a choice of precision are for the library's own networks");
   Plan plan = plan_steps(y, options, [&] {
     const auto own = system(y.rows());
     const double solver = Lanczos::least_bytes(own->size(), 0);
-    const double top = top_eigenvalue(*own->gram(Precision::float64, {solver, solver}, execution).matrix, execution);
+    const double top = top_eigenvalue(
+        *own->gram(Precision::float64, {solver, solver}, execution).matrix, execution);
     // Without the diagonal, the top eigenvalue bounds it.
     const Vector lengths = own->diagonal(Points::training, execution.threads);
-    return Curvature{top / static_cast<double>(y.rows()), lengths.empty() ? top : std::ranges::max(lengths)};
+    return Curvature{top / static_cast<double>(y.rows()),
+                     lengths.empty() ? top : std::ranges::max(lengths)};
   });
   plan.precision = precision();
   return std::make_unique<ModelTrainee>(*this, y, plan, options, execution.threads);

@@ -58,8 +58,9 @@ std::vector<std::string> describe_agreement(const Agreement& agreement, const Fo
                     expected.epoch_steps > 1
                         ? "that is a mean over the orders of the batches, and for the linear regime"
                         : "the network leaves the linear regime"));
-    if (!network.layers.empty()) lines.append_range(
-        describe_remedies(network, trained.last ? trained.last->distance : std::nullopt));
+    if (!network.layers.empty())
+      lines.append_range(
+          describe_remedies(network, trained.last ? trained.last->distance : std::nullopt));
   }
   return lines;
 }
@@ -113,7 +114,8 @@ Forecast forecast_aloud(const Request& request, ForecastOptions settings) {
     return !request.execution.progress || request.execution.progress(progress);
   };
   const Problem& problem = request.problem;
-  if (problem.own_model != nullptr) return forecast(*problem.own_model, problem.y, settings, execution);
+  if (problem.own_model != nullptr)
+    return forecast(*problem.own_model, problem.y, settings, execution);
   return forecast(request.net.network, problem.x, problem.y, settings, execution);
 }
 
@@ -169,10 +171,10 @@ Answer run_forecast(const Request& request) {
   Answer answer = begin_answer(request);
   if (!verifies && settings.snapshots.empty() && settings.optimizer == Optimizer::gd)
     settings.snapshots = charted_steps(request, std::min<Index>(settings.steps, 2000));
-  const std::optional<SphereData> sphere =
-      is_plain(settings) && !problem.has_own_system() && has_sphere_spectrum(network, settings.kernel)
-          ? sphere_data(request, answer)
-          : std::nullopt;
+  const std::optional<SphereData> sphere = is_plain(settings) && !problem.has_own_system() &&
+                                                   has_sphere_spectrum(network, settings.kernel)
+                                               ? sphere_data(request, answer)
+                                               : std::nullopt;
   if (!sphere) {
     request.given.refuse_any(
         {"max_frequency"},

@@ -272,7 +272,9 @@ void describe_forecast(const Request& request, ForecastResult& result,
       .push_back(describe_linear(result, settings) +
                  (result.trust ? " " + describe_horizon(*result.trust) : ""));
   if (request.problem.gram != nullptr) {
-    answer.lines.emplace_back("The model itself can train many times faster or slower; from_torch and from_jax answer for that.");
+    answer.lines.emplace_back(
+        "The model itself can train many times faster or slower; from_torch and from_jax answer "
+        "for that.");
   }
   // Beside the real network's answer, the rest is detail.
   std::vector<std::string>& details = result.real ? answer.notes : answer.lines;

@@ -51,11 +51,15 @@ Matrix kernel_matrix(const Request& request) {
                              "is for --kernel finite; the others serve every output alike");
   }
   request.given.take("outputs", options.outputs);
-  if (problem.has_test() && options.ridge > 0) refuse("a cross kernel, against other points, has no --ridge");
+  if (problem.has_test() && options.ridge > 0)
+    refuse("a cross kernel, against other points, has no --ridge");
   if (problem.has_own_system()) {
     const auto system = own_system(problem, options.ridge);
     if (!problem.has_test()) return system->entries(request.execution);
-    return system->rows(Points::test, std::ranges::to<std::vector>(std::views::iota(Index{0}, problem.test_points())), request.execution);
+    return system->rows(
+        Points::test,
+        std::ranges::to<std::vector>(std::views::iota(Index{0}, problem.test_points())),
+        request.execution);
   }
   if (!problem.has_test())
     return gram_matrix(request.net.network, problem.x, options, request.execution);

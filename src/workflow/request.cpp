@@ -81,13 +81,15 @@ const FieldTable<const Request>& data_fields() {
          const double error = has_own_kernel(r) ? 0 : expansion_error(r.net.network.activation);
          return error > 0 ? std::optional(error) : std::nullopt;
        },
-       "The relative error of each layer's kernel, for tanh, the sigmoid and SiLU", Shown::if_present}};
+       "The relative error of each layer's kernel, for tanh, the sigmoid and SiLU",
+       Shown::if_present}};
   return fields;
 }
 
 Answer begin_answer(const Request& request) {
   const Problem& problem = request.problem;
-  if (problem.own_model != nullptr && problem.y.cols() > 0) require_labels(problem.y, problem.own_points);
+  if (problem.own_model != nullptr && problem.y.cols() > 0)
+    require_labels(problem.y, problem.own_points);
   Answer answer;
   answer.notes = {std::format("Data: {}; {}.", describe_sizes(problem), describe_scaling(problem))};
   for (const std::string& detail : problem.details) answer.notes.push_back("  " + detail);

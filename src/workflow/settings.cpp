@@ -120,7 +120,8 @@ KernelOptions kernel_options(const Request& request) {
   }
   if (request.problem.own_model != nullptr) {
     given.refuse_any({"normalize", "precision", "outputs"}, "is not for a model of your own");
-    if (options.kind != KernelKind::finite) refuse("a model of your own has only its own kernel, which is --kernel finite");
+    if (options.kind != KernelKind::finite)
+      refuse("a model of your own has only its own kernel, which is --kernel finite");
   }
   if (options.kind == KernelKind::precomputed) request.net.refuse_beside("--kernel precomputed");
   if (const Weights& weights = request.net.network.weights; !weights.empty())

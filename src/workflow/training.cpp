@@ -83,8 +83,8 @@ std::string describe_outcome(const Training& result, const TrainOptions& setting
 std::string describe_method(const Training& result, const TrainOptions& settings, bool is_own) {
   return std::format("Training: {}, learning rate {:.6g}, {} loss; {} in {}, {} a step.",
                      describe_rule(settings), result.learning_rate, name_of(settings.loss),
-                     is_own ? "your model" : std::format("{} engine", name_of(result.engine)), name_of(result.precision),
-                     duration(result.seconds_per_step));
+                     is_own ? "your model" : std::format("{} engine", name_of(result.engine)),
+                     name_of(result.precision), duration(result.seconds_per_step));
 }
 
 }  // namespace

@@ -13,9 +13,10 @@ namespace {
 
 constexpr std::size_t kMostCandidates = 10'000;
 // JSON would be long with each candidate's whole forecast.
-constexpr std::array kListedFields{"settings",  "test_residual", "learning_rate", "resolved_steps",
-                                   "best_step", "best",          "trusted_steps", "trust",
-                                   "psnr",      "real", "steps_to_tolerance"};
+constexpr std::array kListedFields{
+    "settings",  "test_residual", "learning_rate",     "resolved_steps",
+    "best_step", "best",          "trusted_steps",     "trust",
+    "psnr",      "real",          "steps_to_tolerance"};
 
 constexpr std::array kTunedTraining{"learning_rate", "batch_size"};
 
@@ -150,15 +151,21 @@ std::string source_of(const Forecast& forecast) {
 // Adds the steps and the epochs to the row.
 std::string describe_pace(const Forecast& forecast, const std::string& label,
                           const ForecastOptions& learning, std::vector<std::string>& row) {
-  const std::optional<Index> steps = forecast.real ? forecast.real->steps_to_tolerance : forecast.steps_to_tolerance;
+  const std::optional<Index> steps =
+      forecast.real ? forecast.real->steps_to_tolerance : forecast.steps_to_tolerance;
   if (!steps) {
-    row.insert(row.end(), {forecast.real && forecast.real->diverged_at ? "diverges" : "unknown", "-"});
-    return std::format("With {}, the loss is not seen to fall to {:g}.", label, learning.target_loss);
+    row.insert(row.end(),
+               {forecast.real && forecast.real->diverged_at ? "diverges" : "unknown", "-"});
+    return std::format("With {}, the loss is not seen to fall to {:g}.", label,
+                       learning.target_loss);
   }
-  row.insert(row.end(), {with_commas(*steps), std::format("{:.4g}", ranking_epochs(forecast).value_or(0))});
-  const bool is_exact = forecast.real && forecast.real->interval.lower == forecast.real->interval.upper;
-  return std::format("With {}, the loss falls to {:g} after {}{} ({}).", label, learning.target_loss, is_exact ? "" : "about ",
-                     counted(*steps, "step"), epochs_of(*steps, forecast.epoch_steps));
+  row.insert(row.end(),
+             {with_commas(*steps), std::format("{:.4g}", ranking_epochs(forecast).value_or(0))});
+  const bool is_exact =
+      forecast.real && forecast.real->interval.lower == forecast.real->interval.upper;
+  return std::format("With {}, the loss falls to {:g} after {}{} ({}).", label,
+                     learning.target_loss, is_exact ? "" : "about ", counted(*steps, "step"),
+                     epochs_of(*steps, forecast.epoch_steps));
 }
 
 // Adds its row to the table.
@@ -173,8 +180,11 @@ Part describe_candidate(const Request& request, const Candidate& candidate, cons
     answer->lines = {describe_pace(forecast, setting.label, learning, row)};
   } else {
     const bool diverges = forecast.real && forecast.real->diverged_at;
-    row.push_back(best ? std::format("{:#.4g}", best->residual) : diverges ? "diverges" : "unknown");
-    answer->lines = {std::format("The {} is {} for {}.", score_name(request.problem), row.back(), setting.label)};
+    row.push_back(best       ? std::format("{:#.4g}", best->residual)
+                  : diverges ? "diverges"
+                             : "unknown");
+    answer->lines = {std::format("The {} is {} for {}.", score_name(request.problem), row.back(),
+                                 setting.label)};
     if (is_photograph(request.problem)) {
       if (best) own.psnr = psnr_of(*best, request.problem);
       row.push_back(own.psnr ? std::format("{:.2f}", *own.psnr) : "-");
@@ -295,13 +305,15 @@ Answer run_tune(const Request& request, const Record& candidates) {
   const Problem& problem = request.problem;
   if (request.given.get<KernelKind>("kernel") == KernelKind::precomputed || problem.gram != nullptr)
     refuse("a precomputed kernel has no settings to tune");
-  request.given.refuse_any({"tolerance"},
-                           "plays no part in the ranking, which is by the test residual or by --target-loss");
+  request.given.refuse_any(
+      {"tolerance"},
+      "plays no part in the ranking, which is by the test residual or by --target-loss");
   const bool is_for_goal = request.given.get<double>("target_loss") > 0;
   std::vector<Setting> settings = combinations(request, candidates);
   const DifferentiableModel* model = problem.own_model;
   if (model != nullptr) require_labels(problem.y, problem.points());
-  const std::vector<Net> nets = is_given(request) ? std::vector{request.net} : distinct_nets(settings);
+  const std::vector<Net> nets =
+      is_given(request) ? std::vector{request.net} : distinct_nets(settings);
   const auto networks =
       nets | std::views::transform(&Net::network) | std::ranges::to<std::vector>();
   const auto trials =
@@ -309,8 +321,8 @@ Answer run_tune(const Request& request, const Record& candidates) {
   ForecastOptions learning = forecast_options(request.with(nets[0]));
   // Under Adam nothing but training tells the candidates apart, so a budget of steps sets the
   // effort.
-  if (model == nullptr && !is_for_goal && learning.optimizer == Optimizer::adam && request.given.has("steps") &&
-      !request.given.has("effort")) {
+  if (model == nullptr && !is_for_goal && learning.optimizer == Optimizer::adam &&
+      request.given.has("steps") && !request.given.has("effort")) {
     const double needed =
         std::ceil(racing_effort(networks, trials, problem.x, problem.y, learning));
     if (needed > learning.effort)
@@ -322,7 +334,9 @@ Answer run_tune(const Request& request, const Record& candidates) {
   std::vector<Candidate> ranked;
   bool is_cancelled = false;
   try {
-    ranked = model != nullptr ? tune(*model, trials, problem.y, learning, request.execution) : tune(networks, trials, problem.x, problem.y, learning, request.execution);
+    ranked = model != nullptr
+                 ? tune(*model, trials, problem.y, learning, request.execution)
+                 : tune(networks, trials, problem.x, problem.y, learning, request.execution);
   } catch (CancelledTuning& partial) {
     ranked = std::move(partial.ranked);
     is_cancelled = true;
@@ -357,10 +371,12 @@ Answer run_tune(const Request& request, const Record& candidates) {
   }
   if (is_for_goal) {
     answer.lines = result.candidates[0].as<Part>()->lines;
-    if (ranking_epochs(ranked[0].forecast)) answer.lines[0] += " No other is seen to take fewer epochs.";
+    if (ranking_epochs(ranked[0].forecast))
+      answer.lines[0] += " No other is seen to take fewer epochs.";
     if (!is_followed(ranked[0].forecast))
       answer.lines.emplace_back("The ranking is that of the kernels, not of the real networks.");
-    if (const auto limit = describe_tuning_limit(ranked, learning.effort)) answer.lines.push_back(*limit);
+    if (const auto limit = describe_tuning_limit(ranked, learning.effort))
+      answer.lines.push_back(*limit);
   } else {
     describe_ranking(ranked, labels, problem, learning, answer);
   }

@@ -82,7 +82,9 @@ std::pair<double, double> plain_activation(const Network& network, double z) {
       return {z * below, below + z * std::exp(-z * z / 2) / std::sqrt(2 * std::numbers::pi)};
     case Activation::sine: return {std::sin(z), std::cos(z)};
     case Activation::tanh: return {std::tanh(z), std::pow(std::cosh(z), -2)};
-    case Activation::silu: return {z / (1 + std::exp(-z)), 1 / (1 + std::exp(-z)) + z * std::pow(2 * std::cosh(z / 2), -2)};
+    case Activation::silu:
+      return {z / (1 + std::exp(-z)),
+              1 / (1 + std::exp(-z)) + z * std::pow(2 * std::cosh(z / 2), -2)};
     case Activation::sigmoid: return {1 / (1 + std::exp(-z)), std::pow(2 * std::cosh(z / 2), -2)};
     default: return {};
   }

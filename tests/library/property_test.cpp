@@ -18,7 +18,8 @@ class Property : public testing::TestWithParam<int> {
     const std::vector<Network> networks = assorted_networks();
     network_ = networks[random_.below(std::ssize(networks))];
     using enum Activation;
-    const Activation activations[] = {relu, relu, relu, leaky_relu, erf, gelu, sine, tanh, sigmoid, silu};
+    const Activation activations[] = {relu, relu, relu, leaky_relu, erf,
+                                      gelu, sine, tanh, sigmoid,    silu};
     network_.activation = activations[random_.below(std::ssize(activations))];
     x_ = normal_matrix(4 + random_.below(90), 1 + random_.below(12), GetParam());
     scale(x_.values(), std::pow(10, 2 * random_.uniform() - 1));

@@ -13,7 +13,15 @@ import tangentia
 
 jax.config.update("jax_enable_x64", True)
 RANDOM = np.random.default_rng(0)
-SHAPES = {"filter": (4, 4, 2), "first": (4, 9), "cell": (9, 9), "gain": (9,), "table": (5, 9), "last": (2, 9), "idle": (3, 3)}
+SHAPES = {
+    "filter": (4, 4, 2),
+    "first": (4, 9),
+    "cell": (9, 9),
+    "gain": (9,),
+    "table": (5, 9),
+    "last": (2, 9),
+    "idle": (3, 3),
+}
 PARAMS = {name: RANDOM.normal(size=shape) / 3 for name, shape in SHAPES.items()}
 X = {"values": RANDOM.normal(size=(25, 3, 4)), "ids": RANDOM.integers(5, size=25)}
 Y = RANDOM.normal(size=(25, 2))
@@ -38,7 +46,9 @@ def test_the_kernel_is_that_of_the_whole_jacobian(dtype, rounding, monkeypatch):
     expected = np.asarray(jacobian @ jacobian.T)
     net = tangentia.from_jax(apply, jax.tree.map(lambda part: part.astype(dtype), PARAMS))
     monkeypatch.delattr("tangentia._jax_model.JaxAdapter.push")
-    np.testing.assert_allclose(tangentia.kernel(X, net=net), expected, rtol=0, atol=rounding * expected.max())
+    np.testing.assert_allclose(
+        tangentia.kernel(X, net=net), expected, rtol=0, atol=rounding * expected.max()
+    )
 
 
 def test_the_real_answer_and_the_weights_are_those_of_a_loop():

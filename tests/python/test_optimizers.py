@@ -363,5 +363,9 @@ def test_one_run_stands_for_lower_rates(command):
         steps = tangentia.train(X, CLASSES, **one.settings, **options).steps
         assert one.real.steps_to_tolerance == pytest.approx(steps, rel=0.2)
         assert one.real.interval[0] <= steps <= one.real.interval[1]
-    printed = command.run("tune", *SPHERE[1:], "--target-loss=0.02", "--learning-rate=0.1,0.3").stdout
-    assert printed.startswith("With --learning-rate 0.3, the loss falls") and "another run" in printed
+    printed = command.run(
+        "tune", *SPHERE[1:], "--target-loss=0.02", "--learning-rate=0.1,0.3"
+    ).stdout
+    assert (
+        printed.startswith("With --learning-rate 0.3, the loss falls") and "another run" in printed
+    )

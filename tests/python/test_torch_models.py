@@ -38,7 +38,9 @@ def convolutional():
 
 def altered(alter):
     def make():
-        model = nn.Sequential(nn.Linear(4, 20), nn.Tanh(), nn.Linear(20, 20), nn.Tanh(), nn.Linear(20, 2))
+        model = nn.Sequential(
+            nn.Linear(4, 20), nn.Tanh(), nn.Linear(20, 20), nn.Tanh(), nn.Linear(20, 2)
+        )
         alter(model)
         return model.eval(), torch.randn(30, 4)
 
@@ -106,7 +108,9 @@ MODELS = {
     "hook": altered(lambda model: model[1].register_forward_hook(lambda m, x, y: 2 * y)),
     "own forward": altered(lambda model: setattr(model[1], "forward", torch.sin)),
     "shared": altered(lambda model: setattr(model[2], "bias", model[0].bias)),
-    "masked": altered(lambda model: model[0].weight.register_hook(lambda g: g * (torch.arange(4) < 2))),
+    "masked": altered(
+        lambda model: model[0].weight.register_hook(lambda g: g * (torch.arange(4) < 2))
+    ),
     "linear": lambda: (nn.Linear(40, 2), torch.randn(30, 40)),
 }
 
@@ -120,16 +124,22 @@ def each(x, change):
 def made(make, dtype=torch.float64):
     torch.manual_seed(0)
     model, x = make()
-    return model.to(dtype), each(x, lambda part: part.to(dtype) if part.is_floating_point() else part)
+    return model.to(dtype), each(
+        x, lambda part: part.to(dtype) if part.is_floating_point() else part
+    )
 
 
 def outputs_of(model, x):
-    return model(**x)["logits"] if isinstance(x, dict) else model(*x) if type(x) is tuple else model(x)
+    return (
+        model(**x)["logits"] if isinstance(x, dict) else model(*x) if type(x) is tuple else model(x)
+    )
 
 
 def plain_gram(model, x):
     trained = [values for values in model.parameters() if values.requires_grad]
-    rows = [torch.autograd.grad(one, trained, retain_graph=True) for one in outputs_of(model, x).ravel()]
+    rows = [
+        torch.autograd.grad(one, trained, retain_graph=True) for one in outputs_of(model, x).ravel()
+    ]
     jacobian = torch.stack([torch.cat([part.ravel() for part in row]) for row in rows]).double()
     return (jacobian @ jacobian.T).numpy()
 
@@ -143,7 +153,9 @@ def test_the_kernel_is_plain_autograds(name):
     np.testing.assert_allclose(tangentia.kernel(x, net=net), expected, **close)
     first, others = each(x, lambda part: part[:1]), each(x, lambda part: part[1:])
     rows = outputs_of(model, first).numel()
-    np.testing.assert_allclose(tangentia.kernel(first, others, net=net), expected[:rows, rows:], **close)
+    np.testing.assert_allclose(
+        tangentia.kernel(first, others, net=net), expected[:rows, rows:], **close
+    )
 
 
 @pytest.mark.parametrize("name", [name for name in MODELS if name != "masked"])
@@ -152,7 +164,9 @@ def test_the_layers_give_the_kernel_without_passes(name, monkeypatch):
     net = tangentia.from_torch(model)
     monkeypatch.delattr("tangentia._torch_model.TorchAdapter.push")
     expected = plain_gram(model, x)
-    np.testing.assert_allclose(tangentia.kernel(x, net=net), expected, rtol=0, atol=3e-6 * expected.max())
+    np.testing.assert_allclose(
+        tangentia.kernel(x, net=net), expected, rtol=0, atol=3e-6 * expected.max()
+    )
 
 
 def test_a_small_memory_takes_blocks_of_points():
@@ -160,7 +174,9 @@ def test_a_small_memory_takes_blocks_of_points():
     model = nn.Sequential(nn.Conv2d(1, 8, 3), nn.ReLU(), nn.AdaptiveAvgPool2d(1), nn.Flatten())
     x = torch.randn(40, 1, 120, 120)
     blocks = tangentia.kernel(x, net=tangentia.from_torch(model), memory=1.3e8)
-    np.testing.assert_allclose(blocks, tangentia.kernel(x, net=tangentia.from_torch(model)), rtol=1e-3, atol=1e-6)
+    np.testing.assert_allclose(
+        blocks, tangentia.kernel(x, net=tangentia.from_torch(model)), rtol=1e-3, atol=1e-6
+    )
 
 
 def trained_steps(model, x, y, rate, tolerance):
@@ -179,7 +195,9 @@ def trained_steps(model, x, y, rate, tolerance):
 def test_the_real_answer_is_that_of_a_loop(name):
     model, x = made(MODELS.get(name, resnet), torch.float32)
     y = torch.randn_like(outputs_of(model, x))
-    found = tangentia.forecast(x, y, net=tangentia.from_torch(model), tolerance=0.5, effort=math.inf)
+    found = tangentia.forecast(
+        x, y, net=tangentia.from_torch(model), tolerance=0.5, effort=math.inf
+    )
     steps = trained_steps(model, x, y, found.learning_rate, 0.5)
     assert steps / 1.25 <= found.real.steps_to_tolerance <= 1.25 * steps
 
@@ -194,7 +212,9 @@ def test_training_takes_pytorchs_steps_and_leaves_the_model_alone(name):
     before = copy.deepcopy(model.state_dict())
     state = torch.random.get_rng_state()
     with torch.no_grad():
-        run = tangentia.train(x, labels, net=tangentia.from_torch(model), loss="cross-entropy", **RULE)
+        run = tangentia.train(
+            x, labels, net=tangentia.from_torch(model), loss="cross-entropy", **RULE
+        )
     assert torch.equal(state, torch.random.get_rng_state())
     assert all(torch.equal(before[key], values) for key, values in model.state_dict().items())
     assert all(values.grad is None for values in model.parameters())
@@ -262,7 +282,9 @@ def test_a_frozen_layer_behind_trained_ones_keeps_running():
     model, x = made(lambda: (Stopped(), torch.randn(30, 4)))
     run = tangentia.train(x, x[:, :2], net=tangentia.from_torch(model), **RULE)
     model.load_state_dict(run.weights, strict=False)
-    assert ((model(x) - x[:, :2]).norm() / x[:, :2].norm()).item() == pytest.approx(run.final["residual"])
+    assert ((model(x) - x[:, :2]).norm() / x[:, :2].norm()).item() == pytest.approx(
+        run.final["residual"]
+    )
 
 
 def test_changed_points_are_not_taken_for_the_last_ones():
@@ -276,7 +298,9 @@ def test_changed_points_are_not_taken_for_the_last_ones():
 def test_an_interrupt_inside_the_model_keeps_what_was_followed():
     model, x = made(normed)
     passes = itertools.count()
-    model.register_forward_hook(lambda *_: signal.raise_signal(signal.SIGINT) if next(passes) == 60 else None)
+    model.register_forward_hook(
+        lambda *_: signal.raise_signal(signal.SIGINT) if next(passes) == 60 else None
+    )
     with pytest.raises(KeyboardInterrupt) as caught:
         tangentia.forecast(x, x[:, :2], net=tangentia.from_torch(model), tolerance=1e-6)
     assert caught.value.forecast.real.followed_steps > 20
@@ -309,7 +333,12 @@ def test_what_has_no_kernel_is_refused_with_the_way_out(model, words):
 def test_what_needs_our_own_network_is_refused():
     model, x = made(normed)
     net = tangentia.from_torch(model)
-    for options in ({"kernel": "ntk"}, {"repeats": 2}, {"precision": "float32"}, {"test_x": x[:, :3]}):
+    for options in (
+        {"kernel": "ntk"},
+        {"repeats": 2},
+        {"precision": "float32"},
+        {"test_x": x[:, :3]},
+    ):
         with pytest.raises(ValueError, match=r"own|given|shape"):
             tangentia.forecast(x, x[:, :2], net=net, **options)
     with pytest.raises(ValueError, match="rows"):
@@ -322,7 +351,13 @@ def test_what_needs_our_own_network_is_refused():
     "settings",
     [
         {"net": "pytorch", "widths": [9, 5, 7], "activation": "silu"},
-        {"net": "ntk", "width": 6, "weight_stds": [1, 2, 0.5], "bias_stds": [0, 1, 0.3], "residual": True},
+        {
+            "net": "ntk",
+            "width": 6,
+            "weight_stds": [1, 2, 0.5],
+            "bias_stds": [0, 1, 0.3],
+            "residual": True,
+        },
         {"net": "siren", "widths": [8, 6], "omegas": [3, 1], "freeze": [2]},
         {"net": "two-layer", "width": 7, "activation": "erf", "fourier_scale": 0.3},
         {"net": "standard", "width": 6, "depth": 2, "activation": "leaky-relu", "positional": 2},
@@ -334,7 +369,9 @@ def test_a_network_trains_alike_in_pytorch(settings):
     net = tangentia.Network(**settings)
     model = net.to_torch((2, 2), 2, torch.float64)
     ours = tangentia.train(x, x[:, :2], net=net, loss="mse", precision="float64", **RULE)
-    optimizer = torch.optim.SGD([one for one in model.parameters() if one.requires_grad], 0.05, 0.5, weight_decay=0.01)
+    optimizer = torch.optim.SGD(
+        [one for one in model.parameters() if one.requires_grad], 0.05, 0.5, weight_decay=0.01
+    )
     for _ in range(41):
         optimizer.zero_grad()
         (loss := functional.mse_loss(model(x.reshape(-1, 2, 2)), x[:, :2])).backward()
@@ -352,4 +389,6 @@ def test_each_layer_has_its_own_values(command):
     command.answer(*flags, "--widths=5", "--out=gram.npy")
     assert np.load("gram.npy") == pytest.approx(3**2 * (2**2 + 1) / 2 + 0.5**2)
     assert "needs 3 values" in command.refusal(*flags, "--depth=2")
-    assert "not both" in command.refusal("kernel", "x.npy", "--net=siren", "--omega=1", "--omegas=1,2")
+    assert "not both" in command.refusal(
+        "kernel", "x.npy", "--net=siren", "--omega=1", "--omegas=1,2"
+    )

@@ -144,26 +144,34 @@ Matrix product(MatrixView left, MatrixView right) { return multiply(left, right,
 
 Matrix row_products(MatrixView left, MatrixView right) { return multiply(left, right, true); }
 
-void ProductTasks::run(Index count, int threads, const std::function<void(Index, const ProductTasks&)>& task) {
+void ProductTasks::run(Index count, int threads,
+                       const std::function<void(Index, const ProductTasks&)>& task) {
   const BlasThreads scope(1);
-  parallel_for(count, calling_threads(threads), [&](Index index, int /*worker*/) { task(index, {}); });
+  parallel_for(count, calling_threads(threads),
+               [&](Index index, int /*worker*/) { task(index, {}); });
 }
 
 template <class T>
-void ProductTasks::rows(View<T> out, View<const T> left, View<const T> right, bool upper_alone) const {
+void ProductTasks::rows(View<T> out, View<const T> left, View<const T> right,
+                        bool upper_alone) const {
   if (upper_alone) {
-    of_precision<T>(cblas_ssyrk, cblas_dsyrk)(CblasRowMajor, CblasUpper, CblasNoTrans, as_int(out.rows()), as_int(left.cols()), 1,
-                                              left.data(), as_int(left.stride()), 0, out.data(), as_int(out.stride()));
+    of_precision<T>(cblas_ssyrk, cblas_dsyrk)(
+        CblasRowMajor, CblasUpper, CblasNoTrans, as_int(out.rows()), as_int(left.cols()), 1,
+        left.data(), as_int(left.stride()), 0, out.data(), as_int(out.stride()));
     return;
   }
-  of_precision<T>(cblas_sgemm, cblas_dgemm)(CblasRowMajor, CblasNoTrans, CblasTrans, as_int(out.rows()), as_int(out.cols()),
-      as_int(left.cols()), 1, left.data(), as_int(left.stride()), right.data(), as_int(right.stride()), 0, out.data(), as_int(out.stride()));
+  of_precision<T>(cblas_sgemm, cblas_dgemm)(
+      CblasRowMajor, CblasNoTrans, CblasTrans, as_int(out.rows()), as_int(out.cols()),
+      as_int(left.cols()), 1, left.data(), as_int(left.stride()), right.data(),
+      as_int(right.stride()), 0, out.data(), as_int(out.stride()));
 }
 
 template <class T>
 void ProductTasks::columns(View<T> out, View<const T> left, View<const T> right) const {
-  of_precision<T>(cblas_sgemm, cblas_dgemm)(CblasRowMajor, CblasTrans, CblasNoTrans, as_int(out.rows()), as_int(out.cols()),
-      as_int(left.rows()), 1, left.data(), as_int(left.stride()), right.data(), as_int(right.stride()), 0, out.data(), as_int(out.stride()));
+  of_precision<T>(cblas_sgemm, cblas_dgemm)(
+      CblasRowMajor, CblasTrans, CblasNoTrans, as_int(out.rows()), as_int(out.cols()),
+      as_int(left.rows()), 1, left.data(), as_int(left.stride()), right.data(),
+      as_int(right.stride()), 0, out.data(), as_int(out.stride()));
 }
 
 template void ProductTasks::rows(View<float>, View<const float>, View<const float>, bool) const;

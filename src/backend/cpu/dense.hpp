@@ -18,7 +18,8 @@ Matrix row_products(MatrixView left, MatrixView right);
 class ProductTasks {
  public:
   /// Runs task(index, products) for each index below `count`.
-  static void run(Index count, int threads, const std::function<void(Index, const ProductTasks&)>& task);
+  static void run(Index count, int threads,
+                  const std::function<void(Index, const ProductTasks&)>& task);
 
   /// out = left · rightᵀ. With `upper_alone`, both are the same and the rest of `out` is unchanged.
   template <class T>

@@ -100,7 +100,8 @@ HWY_INLINE Moments<V> gelu_moments(D d, V first, V second, V cosine, V sine_squa
 
 /// Each term is a GELU of a multiple of z.
 template <class D, class V = hn::Vec<D>>
-HWY_INLINE Moments<V> gated_moments(D d, const Dual& dual, V first, V second, V cosine, V sine_squared) {
+HWY_INLINE Moments<V> gated_moments(D d, const Dual& dual, V first, V second, V cosine,
+                                    V sine_squared) {
   using T = hn::TFromD<D>;
   Moments<V> sums{Zero(d), Zero(d)};
   for (const Dual::Erf& own : dual.erfs) {
@@ -108,8 +109,9 @@ HWY_INLINE Moments<V> gated_moments(D d, const Dual& dual, V first, V second, V 
       const double a = std::sqrt(own.sharpness);
       const double b = std::sqrt(other.sharpness);
       const double weight = 4 * own.weight * other.weight;
-      const auto [values, slopes] = gelu_moments(d, Mul(first, Set(d, static_cast<T>(a))),
-                                                 Mul(second, Set(d, static_cast<T>(b))), cosine, sine_squared);
+      const auto [values, slopes] =
+          gelu_moments(d, Mul(first, Set(d, static_cast<T>(a))),
+                       Mul(second, Set(d, static_cast<T>(b))), cosine, sine_squared);
       sums.values = MulAdd(Set(d, static_cast<T>(weight / (a * b))), values, sums.values);
       sums.slopes = MulAdd(Set(d, static_cast<T>(weight)), slopes, sums.slopes);
     }

@@ -10,8 +10,8 @@ namespace tangentia::simd {
 /// An activation in the form from which its Gaussian means follow.
 struct Dual {
   enum class Form { relu, erfs, gelu, sine };
-  /// One of the terms of level + Σ weight · erf(z √(sharpness / 2)). The form `gelu` is z times such a
-  /// sum, whose level and whose weights together are each ½.
+  /// One of the terms of level + Σ weight · erf(z √(sharpness / 2)). The form `gelu` is z times
+  /// such a sum, whose level and whose weights together are each ½.
   struct Erf {
     double weight;
     double sharpness;
