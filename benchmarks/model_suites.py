@@ -73,12 +73,13 @@ def fine_tuning(folder: Path) -> None:
         for layers in ("last block", "all"):
             sizes = (16, 32, 64) if (name, layers) == ("clothes", "last block") else (32,)
             job = {"x": folder / "x.npy", "y": folder / "y.npy", "rates": RATES, "sizes": sizes}
-            found = ours("fine_tuning.py", layers=layers, **job)
+            found = ours("resnet_loop.py", layers=layers, **job)
             training = {"training": sum(run["seconds"] for run in found["runs"])}
             report(f"{name}, {layers}, {len(found['runs'])} settings", found["seconds"], training)
             for run in found["runs"]:
                 print(
-                    f"  rate {run['rate']:g}, batches of {run['size']}: trained {run['steps'] or 0:.1f} "
+                    f"  rate {run['rate']:g}, batches of {run['size']}: "
+                    f"trained {run['steps'] or 0:.1f} "
                     f"steps in {run['seconds']:.0f} s; real answer {run['real']} ({run['method']}, "
                     f"{run['real seconds']:.0f} s); the kernel's {run['kernel']}",
                     flush=True,

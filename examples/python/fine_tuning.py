@@ -1,4 +1,4 @@
-"""Finds the steps that fine-tuning a pretrained ResNet takes at three rates, and checks the lowest."""
+"""Forecasts fine-tuning a pretrained ResNet at three rates, and checks the lowest."""
 
 import math
 

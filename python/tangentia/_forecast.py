@@ -64,7 +64,7 @@ def forecast_operator(
 ) -> Forecast:
     """The linearised model's forecast, from its tangent Gram matrix as `Operator` describes it.
 
-    The model itself can train many times faster or slower. `from_torch` and `from_jax` answer for it.
+    The model itself can train far faster or slower. `from_torch` and `from_jax` answer for it.
     """
     return forecast(Operator(gram, initial_outputs=initial_outputs), y, **options)
 

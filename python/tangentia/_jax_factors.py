@@ -1,7 +1,7 @@
 """The Jacobian of a JAX function, layer by layer.
 
-The share of a parameter that is only multiplied or convolved with follows from the other operand and
-the slopes at the result. Any other parameter gets its columns in full.
+The share of a parameter that is only multiplied or convolved with follows from the other operand
+and the slopes at the result. Any other parameter gets its columns in full.
 """
 
 import math
@@ -81,7 +81,7 @@ def _uses_of(jaxpr: Any, variable: Any, is_transposed: bool = False) -> list[Use
 
 
 def _tapped(traced: Any, uses: Sequence[Use]) -> Callable[..., Any]:
-    """The function with a further summand for each use, and with its operand as a further output."""
+    """The function with a further summand for each use, whose operand is a further output."""
     jaxpr = traced.jaxpr
     equations, taps = [], {}
     for equation in jaxpr.eqns:

@@ -111,4 +111,5 @@ class JaxAdapter:
         return _as_array(self.compiled.push(self.weights, self._parts(rows), self._own(direction)))
 
     def factors(self, rows: Rows) -> list[Callable[[], Factor]]:
-        return [partial(tuple, factor) for factor in self.compiled.factoring.at(self._parts(rows))]
+        found = self.compiled.factoring.at(self._parts(rows))
+        return [partial(found.__getitem__, position) for position in range(len(found))]

@@ -135,9 +135,10 @@ class TorchAdapter:
         return True
 
     def call(self, parts: Sequence[Any], weights: Mapping[str, Any] | None = None) -> Any:
-        """The outputs for these inputs, with a row for each point, and with other weights if any."""
+        """The outputs, with a row for each point. `weights` take the place of its own."""
         packed = self.inputs.packed(parts)
-        args, kwargs = ((packed,), {})
+        args: Any = (packed,)
+        kwargs = {}
         if self.is_spread:
             args, kwargs = (packed, {}) if self.inputs.is_tuple else ((), packed)
         if weights is None:
@@ -147,7 +148,7 @@ class TorchAdapter:
         if isinstance(found, Mapping):
             found = found.get("logits", found)
         count = len(parts[0])
-        if not isinstance(found, torch.Tensor) or (found.shape or (1,))[0] != count and count > 1:
+        if not isinstance(found, torch.Tensor) or (count > 1 and found.shape[:1] != (count,)):
             raise ValueError(
                 "the model must return `logits`, or a tensor with a row for each point; "
                 "wrap it in a module that does"

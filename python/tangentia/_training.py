@@ -33,7 +33,7 @@ def train(
     data = as_data(net, x, y, test_x, test_y, classes, options.get("loss"))
     result = Training(**call_on(_core.train, net, data, **options))
     if isinstance(net, Model) and result.weights:
-        result.weights = net._unflattened(result.weights[0][0].ravel())
+        vars(result)["weights"] = net._unflattened(result.weights[0][0].ravel())
     return result
 
 

@@ -48,7 +48,7 @@ def altered(alter):
 
 
 class Transformer(nn.Module):
-    """Takes token ids and a mask. Its readout shares the embedding, and its positions come first."""
+    """Takes token ids and a mask. Its readout shares the embedding, and positions come first."""
 
     def __init__(self):
         super().__init__()
