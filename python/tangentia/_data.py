@@ -9,8 +9,8 @@ from numpy.typing import ArrayLike, NDArray
 
 from . import _core
 from ._arrays import Array, aligned, as_matrix, column_names, plain
-from ._model import Inputs, Model, Points
-from ._network import Network, core_of
+from ._model import Adapter, Inputs, Model, Points
+from ._network import GivenNetwork, Network, core_of
 from ._operator import Operator
 from ._progress import call
 
@@ -28,7 +28,7 @@ class Data:
     operator: Operator | None = None
     model: _core.CalledModel | None = None
     points: int = 0  # The model's first so many train.
-    outputs: int = 0  # The model's.
+    adapter: Adapter | None = None
 
     @property
     def size(self) -> int:
@@ -97,8 +97,8 @@ def unlabelled(
         points: Any = x, test_x
         return Data(as_points(points[0]), test_x=as_test(points[1], points[0], "test_x"))
     inputs = Inputs.of(x, "x")
-    model, outputs = net._bind(inputs.then(None if test_x is None else Inputs.of(test_x, "test_x")))
-    return Data(model=model, points=len(inputs), outputs=outputs)
+    model, adapter = net._bind(inputs.then(None if test_x is None else Inputs.of(test_x, "test_x")))
+    return Data(model=model, points=len(inputs), adapter=adapter)
 
 
 def call_on(
@@ -128,7 +128,10 @@ def as_data(
         raise ValueError("an Operator takes its test points as `cross`, and has no test_x")
     data = unlabelled(net, x, test_x)
     classes = classes or (loss == "cross-entropy" and np.ndim(y) == 1)
-    target, test_target, names = as_targets(y, test_y, classes, data.outputs)
+    outputs = data.adapter.output_count if data.adapter else 0
+    if isinstance(net, GivenNetwork):
+        outputs = len(net._settings["layers"][-1][0])
+    target, test_target, names = as_targets(y, test_y, classes, outputs)
     notes: tuple[str, ...] = ()
     if target.shape[1] == 1 and (count := _core.likely_classes(target)):
         notes = (

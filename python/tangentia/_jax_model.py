@@ -25,7 +25,9 @@ class JaxModel(Model):
         leaves = jax.tree.leaves(self._params)
         if not leaves or not all(jnp.issubdtype(leaf.dtype, jnp.floating) for leaf in leaves):
             raise ValueError("params must be a tree of real arrays; close over anything else")
-        self._flat, self._unravel = ravel_pytree(self._params)
+        self._flat = ravel_pytree(self._params)[0]
+        if self._flat.dtype.itemsize < 4:
+            raise ValueError("params have too few digits for a kernel; make them float32")
         self._compiled: dict[str, Compiled] = {}
         super().__init__(f"your JAX function, with {self._flat.size:,} trained weights")
 
@@ -37,15 +39,12 @@ class JaxModel(Model):
             self._compiled[key] = Compiled(self._apply, self._params, form)
         return JaxAdapter(self._compiled[key], self._flat, arrays)
 
-    def _unflattened(self, weights: Array) -> Any:
-        return self._unravel(jnp.asarray(weights, self._flat.dtype))
-
 
 class Compiled:
     """The jitted functions for points like the one in `inputs`."""
 
     def __init__(self, apply: Callable[[Any, Any], Any], params: Any, inputs: Inputs) -> None:
-        unravel = ravel_pytree(params)[1]
+        self.unravel = unravel = ravel_pytree(params)[1]
 
         def rows_of(tree: Any, parts: Sequence[Any]) -> Any:
             found = apply(tree, inputs.packed(parts))
@@ -79,8 +78,9 @@ class JaxAdapter:
         outputs = self.outputs(probe)
         if not np.isfinite(outputs).all():
             raise ValueError("the model's outputs are not finite")
-        apart = np.linalg.norm(outputs[1] - self.outputs(probe[[1, 1, 2]])[0])
-        if apart > 3 * jnp.finfo(self.weights.dtype).eps ** 0.5 * np.linalg.norm(outputs):
+        alone = np.array([self.outputs(probe[[i, i, i]])[i - 1] for i in range(3)])
+        size = 3 * np.linalg.norm(outputs - outputs.mean(0)) + 0.2 * np.linalg.norm(outputs)
+        if np.linalg.norm(outputs - alone) > jnp.finfo(weights.dtype).eps ** 0.5 * size:
             raise ValueError(
                 "the model's output for a point depends on its batch, as with batch statistics or "
                 "dropout; use running statistics and turn dropout off"
@@ -92,6 +92,9 @@ class JaxAdapter:
 
     def _own(self, values: Array) -> Any:
         return jnp.asarray(values.astype(self.weights.dtype))
+
+    def unflattened(self, weights: Array) -> Any:
+        return self.compiled.unravel(self._own(weights))
 
     def load(self, weights: Array) -> None:
         self.weights = self._own(weights)

@@ -95,6 +95,9 @@ class Adapter(Protocol):
     is_float64: bool
     initial: Array
 
+    def unflattened(self, weights: Array) -> Any:
+        """In the form that the user's library has them."""
+
     def load(self, weights: Array) -> None:
         """Sets the weights for the next three. The array must not be kept."""
 
@@ -118,23 +121,19 @@ class Model(Network):
     def __init__(self, description: str) -> None:
         self._core = _core.for_own_model(description)
         self._lock = threading.RLock()
-        self._bound: tuple[bytes, _core.CalledModel, int] | None = None
+        self._bound: tuple[bytes, _core.CalledModel, Adapter] | None = None
 
     def _adapter(self, inputs: Inputs) -> Adapter:
         raise NotImplementedError
 
-    def _unflattened(self, weights: Array) -> Any:
-        """The weights in the form that the user's library has them."""
-        raise NotImplementedError
-
-    def _bind(self, inputs: Inputs) -> tuple[_core.CalledModel, int]:
-        """The library's view of the model on these points, and the number of its outputs."""
+    def _bind(self, inputs: Inputs) -> tuple[_core.CalledModel, Adapter]:
+        """The library's view of the model on these points, and the adapter behind it."""
         digest = inputs.digest()
         with self._lock:
             if self._bound is None or self._bound[0] != digest:
                 self._bound = None
                 adapter = self._adapter(inputs)
-                self._bound = digest, _core.CalledModel(adapter), adapter.output_count
+                self._bound = digest, _core.CalledModel(adapter), adapter
             return self._bound[1:]
 
     def replace(self, **settings: Any) -> Network:

@@ -28,8 +28,9 @@ class Network:
         return Network(**(self._settings | settings))
 
     def to_torch(self, inputs: int | Sequence[int], outputs: int = 1, dtype: Any = None) -> Any:
-        """The nn.Module with the seed's weights, which torch.optim.SGD trains as `train` does.
+        """The nn.Module with the seed's weights.
 
+        Under MSELoss, torch.optim.SGD trains it as `train` does with loss="mse".
         `inputs` is their number, or the shape of one point, which the module then flattens.
         """
         from ._torch_layers import module_from

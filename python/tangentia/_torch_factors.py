@@ -15,6 +15,7 @@ import torch
 from torch.nn import functional
 from torch.nn.attention import SDPBackend, sdpa_kernel
 from torch.overrides import TorchFunctionMode
+from torch.utils.checkpoint import CheckpointError
 
 from ._model import Factor, Rows
 
@@ -164,7 +165,10 @@ class Factoring:
             return
         with Taps(adapter.named) as taps:
             outputs = adapter.run(adapter.probe)
-        unfit = self._unfit(outputs, taps.uses)
+        try:
+            unfit = self._unfit(outputs, taps.uses)
+        except CheckpointError:
+            return  # A checkpointed layer runs again, without its taps.
         self.tapped = {name: adapter.named[name] for name in taps.uses if name not in unfit}
         self.others = {name: adapter.named[name] for name in adapter.named if name in unfit}
         uses = [use for name in self.tapped for use in taps.uses[name]]
@@ -177,6 +181,9 @@ class Factoring:
         """The parameters with other uses too, and those whose layers mix up the points."""
         named = self.adapter.named
         calls = [(name, use) for name in uses for use in uses[name]]
+        # Where each point takes its own way through the layers, a few show nothing of the others.
+        if self.adapter.is_routed or any(use.tap.numel() == 0 for _, use in calls):
+            return set(named)
         middle = torch.zeros_like(outputs)
         middle[1] = torch.randn(outputs.shape[1])
         wanted = [*named.values(), *(use.tap for _, use in calls)]

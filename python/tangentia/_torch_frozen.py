@@ -45,7 +45,7 @@ class FrozenLayers:
         return _intercepted(self.outputs, lambda module, _: self.outputs[module][rows])
 
     def keep(self, adapter: Any) -> None:
-        samples = self._leading(adapter)
+        samples = {} if adapter.is_routed else self._leading(adapter)
         if not any(any(True for _ in module.parameters()) for module in samples):
             return
         used = self._used(adapter, samples)
@@ -58,8 +58,8 @@ class FrozenLayers:
             return found
 
         with _intercepted(used, record):
-            for first in range(0, adapter.points, adapter.chunk):
-                adapter.run(np.arange(first, min(first + adapter.chunk, adapter.points)))
+            for rows in adapter.chunks():
+                adapter.run(rows)
         outputs = {
             module: torch.cat(pieces[module])
             if module in used

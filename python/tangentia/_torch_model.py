@@ -48,6 +48,8 @@ def _check_supported(module: Any) -> None:
             raise ValueError(f"{name} has a hook that acts after its gradient is summed; remove it")
         if values.requires_grad and (nn.parameter.is_lazy(values) or values.is_complex()):
             raise ValueError(f"{name} has no real values; run a lazy model once before this")
+        if values.requires_grad and values.element_size() < 4:
+            raise ValueError(f"{name} has too few digits for a kernel; call model.float() first")
 
 
 def _trained(module: Any) -> dict[str, Any]:
@@ -92,11 +94,6 @@ class TorchModel(Model):
         with _as_in_training(), torch.random.fork_rng(devices=[]):
             return TorchAdapter(_private_copy(self._module), inputs, self._originals)
 
-    def _unflattened(self, weights: Array) -> Any:
-        trained = _trained(self._module)
-        parts = _parts(weights, list(trained.values()))
-        return {name: part.to(trained[name]) for name, part in zip(trained, parts, strict=True)}
-
 
 class TorchAdapter:
     def __init__(self, module: Any, inputs: Inputs, originals: Sequence[Any]) -> None:
@@ -113,14 +110,14 @@ class TorchAdapter:
         self.is_spread = inputs.is_tuple or self._takes_keywords()
         self.points = len(self.tensors[0])
         self.is_float64 = first.dtype == torch.float64
-        self.initial = _fill(np.empty(sum(own.numel() for own in self.trained)), self.trained)
-        # Passes differ by their rounding, which depends on the size of the batch.
-        self.rounding = 3 * torch.finfo(first.dtype).eps ** 0.5
+        self.rounding = torch.finfo(first.dtype).eps ** 0.5
 
         self.frozen = FrozenLayers(module)
         self.probe: Rows = np.arange(3) % self.points
         self.output_count = self._check(originals).shape[1]
         self.chunk = max(int(PASS_BYTES / self._saved_bytes()), 1)
+        self.is_routed = self._drop_idle()
+        self.initial = _fill(np.empty(sum(own.numel() for own in self.trained)), self.trained)
         self.frozen.keep(self)
         self.factoring = Factoring(self)
         self.factor_bytes = self._saved_bytes() + self.factoring.point_bytes
@@ -160,7 +157,32 @@ class TorchAdapter:
             return self.call([part[rows] for part in self.tensors], weights)
 
     def agree(self, first: Any, second: Any) -> bool:
-        return bool((first - second).norm() <= self.rounding * first.norm())
+        """Passes differ by their rounding, which depends on the size of the batch."""
+        size = 3 * (first - first.mean(0)).norm() + 0.2 * first.norm()
+        return bool((first - second).norm() <= self.rounding * size)
+
+    def chunks(self) -> Iterator[Rows]:
+        for first in range(0, self.points, self.chunk):
+            yield np.arange(first, min(first + self.chunk, self.points))
+
+    def _drop_idle(self) -> bool:
+        """Freezes the parameters that no point reaches, which PyTorch would not decay either.
+
+        Returns whether some are reached by only some points.
+        """
+
+        def unreached(rows: Rows, names: list[str]) -> list[str]:
+            wanted = [self.named[name] for name in names]
+            found = torch.autograd.grad(self.run(rows).sum(), wanted, allow_unused=True)
+            return [name for name, gradient in zip(names, found, strict=True) if gradient is None]
+
+        idle = at_first = unreached(self.probe, list(self.named))
+        for rows in self.chunks():
+            idle = idle and unreached(rows, idle)
+        for name in idle:
+            self.named.pop(name).requires_grad_(False)
+        self.trained = list(self.named.values())
+        return idle != at_first
 
     def _check(self, originals: Sequence[Any]) -> Any:
         buffers = [values.clone() for values in self.module.buffers()]
@@ -173,7 +195,8 @@ class TorchAdapter:
         is_random = not torch.equal(state, torch.random.get_rng_state())
         if is_random or not self.agree(outputs, self.run(self.probe)):
             raise ValueError(f"the model's outputs are random; {_EVAL}")
-        if not self.agree(outputs[1:], self.run(self.probe[:0:-1].copy()).flip(0)):
+        pairs = ([1, 0], [2, 1], [0, 2])
+        if not all(self.agree(outputs[pair], self.run(self.probe[pair])) for pair in pairs):
             raise ValueError(
                 "the model's output for a point depends on the others in its batch; "
                 "normalise by running statistics, or by GroupNorm or LayerNorm"
@@ -193,12 +216,21 @@ class TorchAdapter:
 
         def saved(rows: Rows) -> float:
             sizes = []
-            with torch.autograd.graph.saved_tensors_hooks(lambda t: sizes.append(t.nbytes), id):
+
+            def count(values: Any) -> Any:
+                sizes.append(values.nbytes)
+                return values.detach()
+
+            with torch.autograd.graph.saved_tensors_hooks(count, lambda values: values):
                 self.run(rows)
             return float(sum(sizes))
 
         inputs = sum(part[0].nbytes for part in self.tensors)
         return float(max(saved(self.probe) - saved(self.probe[:2]), 0) + 8 * inputs)
+
+    def unflattened(self, weights: Array) -> Any:
+        pairs = zip(self.named.items(), _parts(weights, self.trained), strict=True)
+        return {name: part.to(own) for (name, own), part in pairs}
 
     def load(self, weights: Array) -> None:
         for values, part in zip(self.trained, _parts(weights, self.trained), strict=True):
@@ -221,11 +253,19 @@ class TorchAdapter:
 
     @_as_in_training()
     def push(self, rows: Rows, direction: Array) -> Array:
-        # The fused kernels of attention have no forward derivative.
-        with forward_ad.dual_level(), sdpa_kernel(SDPBackend.MATH):
+        # The fused kernels of attention and of recurrent layers have no forward derivative.
+        is_recurrent = any(isinstance(part, nn.RNNBase) for part in self.module.modules())
+        unfused = torch.backends.mkldnn.flags(False) if is_recurrent else contextlib.nullcontext()
+        with forward_ad.dual_level(), sdpa_kernel(SDPBackend.MATH), unfused:
             pairs = zip(self.named.items(), _parts(direction, self.trained), strict=True)
             duals = {name: forward_ad.make_dual(own, part.to(own)) for (name, own), part in pairs}
-            return _as_array(forward_ad.unpack_dual(self.run(rows, duals)).tangent)
+            try:
+                return _as_array(forward_ad.unpack_dual(self.run(rows, duals)).tangent)
+            except NotImplementedError as error:
+                raise ValueError(
+                    "a layer has no forward derivative, which the kernel needs for weight decay, "
+                    "or if its matrix cannot be stored"
+                ) from error
 
     @_as_in_training()
     def factors(self, rows: Rows) -> list[Callable[[], Factor]]:

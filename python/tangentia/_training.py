@@ -8,7 +8,7 @@ from numpy.typing import ArrayLike
 from . import _core
 from ._arrays import Array, as_matrix
 from ._data import as_data, as_points, as_targets, call_on
-from ._model import Model, Points
+from ._model import Points
 from ._network import Network, core_of
 from ._progress import call
 from ._results import Figure, Sweep, Training
@@ -32,8 +32,8 @@ def train(
     """
     data = as_data(net, x, y, test_x, test_y, classes, options.get("loss"))
     result = Training(**call_on(_core.train, net, data, **options))
-    if isinstance(net, Model) and result.weights:
-        vars(result)["weights"] = net._unflattened(result.weights[0][0].ravel())
+    if data.adapter and result.weights:
+        vars(result)["weights"] = data.adapter.unflattened(result.weights[0][0].ravel())
     return result
 
 

@@ -48,7 +48,8 @@ RealForecast scaled(const RealForecast& leader, double slowness, double momentum
                                      [&](Index step) { return later(step, kScaledMargin); })},
                     .floor = leader.floor,
                     .curve = leader.curve,
-                    .method = RealMethod::scaled};
+                    .method = RealMethod::scaled,
+                    .limit = leader.limit};
   for (CurvePoint& point : real.curve) {
     point.step = later(point.step);
     point.error += (kScaledMargin - 1) *

@@ -142,6 +142,7 @@ std::string source_of(const Forecast& forecast) {
   const std::optional<RealForecast>& real = forecast.real;
   if (!real || !is_followed(forecast))
     return forecast.status == ForecastStatus::none ? "not run" : "kernel";
+  if (real->steps_to_tolerance && real->limit != RealLimit::none) return "estimate";
   if (real->method == RealMethod::scaled) return "another run";
   if (real->best && real->best->step > real->followed_steps) return "estimate";
   return real->limit == RealLimit::effort ? "first " + counted(real->followed_steps, "step")
@@ -159,13 +160,17 @@ std::string describe_pace(const Forecast& forecast, const std::string& label,
     return std::format("With {}, the loss is not seen to fall to {:g}.", label,
                        learning.target_loss);
   }
-  row.insert(row.end(),
-             {with_commas(*steps), std::format("{:.4g}", ranking_epochs(forecast).value_or(0))});
-  const bool is_exact =
-      forecast.real && forecast.real->interval.lower == forecast.real->interval.upper;
-  return std::format("With {}, the loss falls to {:g} after {}{} ({}).", label,
-                     learning.target_loss, is_exact ? "" : "about ", counted(*steps, "step"),
-                     epochs_of(*steps, forecast.epoch_steps));
+  const std::string epochs = epochs_of(*steps, forecast.epoch_steps);
+  row.insert(row.end(), {with_commas(*steps), epochs.substr(0, epochs.find(' '))});
+  std::string range;
+  if (const auto& real = forecast.real; real && real->interval.lower != real->interval.upper) {
+    range =
+        std::format("{} {}; ", with_commas(real->interval.lower),
+                    real->interval.upper ? "to " + with_commas(*real->interval.upper) : "or more");
+  }
+  return std::format("With {}, the loss falls to {:g} after {}{} ({}{}).", label,
+                     learning.target_loss, range.empty() ? "" : "about ", counted(*steps, "step"),
+                     range, epochs);
 }
 
 // Adds its row to the table.
@@ -237,10 +242,12 @@ std::optional<std::string> describe_tuning_limit(const std::vector<Candidate>& r
     const std::optional<RealForecast>& real = candidate.forecast.real;
     if (!real) continue;
     needed += real->effort_needed.value_or(real->effort);
-    limit = std::max(limit, real->limit);
+    if (real->limit != RealLimit::steps || (real->steps_to_tolerance && !real->best))
+      limit = std::max(limit, real->limit);
   }
   const std::string start = "Not every real network was followed far enough; ";
   switch (limit) {
+    case RealLimit::steps: return start + "--steps raises that budget.";
     case RealLimit::effort:
       return start + std::format("--effort {:g} should finish all.",
                                  std::ceil(std::max(needed, 2 * effort)));
@@ -349,7 +356,7 @@ Answer run_tune(const Request& request, const Record& candidates) {
   }
 
   Answer answer = begin_answer(request.with(nets[ranked[0].network]));
-  answer.notes.back() += " That is the best candidate.";
+  if (nets.size() > 1) answer.notes.back() += " That is the best candidate.";
   answer.cancelled = is_cancelled;
   TextTable& table = answer.tables.emplace_back(1);
   for (const auto& [name, values] : std::views::zip(candidates.names, candidates.values)) {
@@ -368,6 +375,9 @@ Answer run_tune(const Request& request, const Record& candidates) {
     result.candidates.emplace_back(
         describe_candidate(request, candidate, setting, learning, table));
     labels.push_back(setting.label);
+  }
+  if (std::ranges::contains(table[0], request.is_command ? "learning-rate" : "learning_rate")) {
+    for (auto& row : table) row.pop_back();
   }
   if (is_for_goal) {
     answer.lines = result.candidates[0].as<Part>()->lines;

@@ -369,3 +369,9 @@ def test_one_run_stands_for_lower_rates(command):
     assert (
         printed.startswith("With --learning-rate 0.3, the loss falls") and "another run" in printed
     )
+
+
+def test_a_pace_that_was_not_reached_is_called_an_estimate():
+    options = {"net": SMALL, "target_loss": 0.3, "steps": 200, "learning_rate": [0.01, 0.03]}
+    result = tangentia.tune(X, Y, None, None, {}, **options)
+    assert "about" in result.summary() and "estimate" in repr(result) and "`steps`" in repr(result)

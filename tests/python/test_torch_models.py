@@ -14,6 +14,7 @@ import torch
 from torch import nn
 from torch.nn import functional
 from torch.nn.utils import prune
+from torch.utils.checkpoint import checkpoint
 
 import tangentia
 
@@ -79,6 +80,37 @@ class Recurrent(nn.Module):
         return state if x.isfinite().all() else -state
 
 
+class Routed(nn.Module):
+    """Only one point goes to its second expert, and none to its third."""
+
+    def __init__(self, skips):
+        super().__init__()
+        self.experts = nn.ModuleList(nn.Linear(4, 2) for _ in range(3))
+        self.skips = skips
+
+    def forward(self, x):
+        outputs = x.new_zeros(len(x), 2)
+        for expert, chosen in zip(self.experts, (x[:, 0] < 5, x[:, 0] >= 5), strict=False):
+            if chosen.any() or not self.skips:
+                outputs[chosen] = expert(x[chosen])
+        return outputs
+
+
+def routed(skips):
+    x = torch.randn(30, 4)
+    x[17, 0] = 6
+    return Routed(skips), x
+
+
+class Memory(nn.Module):
+    def __init__(self):
+        super().__init__()
+        self.cell = nn.LSTM(2, 2, batch_first=True)
+
+    def forward(self, x):
+        return checkpoint(lambda own: self.cell(own)[0][:, -1], x, use_reentrant=False)
+
+
 def frozen_start():
     model, x = convolutional()
     model[:6].requires_grad_(False)
@@ -111,6 +143,9 @@ MODELS = {
     "masked": altered(
         lambda model: model[0].weight.register_hook(lambda g: g * (torch.arange(4) < 2))
     ),
+    "routed": lambda: routed(True),
+    "masked routes": lambda: routed(False),
+    "memory": lambda: (Memory(), torch.randn(30, 3, 2)),
     "linear": lambda: (nn.Linear(40, 2), torch.randn(30, 40)),
 }
 
@@ -138,7 +173,8 @@ def outputs_of(model, x):
 def plain_gram(model, x):
     trained = [values for values in model.parameters() if values.requires_grad]
     rows = [
-        torch.autograd.grad(one, trained, retain_graph=True) for one in outputs_of(model, x).ravel()
+        torch.autograd.grad(one, trained, retain_graph=True, materialize_grads=True)
+        for one in outputs_of(model, x).ravel()
     ]
     jacobian = torch.stack([torch.cat([part.ravel() for part in row]) for row in rows]).double()
     return (jacobian @ jacobian.T).numpy()
@@ -205,7 +241,7 @@ def test_the_real_answer_is_that_of_a_loop(name):
 RULE = {"learning_rate": 0.05, "momentum": 0.5, "weight_decay": 0.01, "steps": 40, "tolerance": 0}
 
 
-@pytest.mark.parametrize("name", ["transformer", "frozen start", "pruned"])
+@pytest.mark.parametrize("name", ["transformer", "frozen start", "pruned", "routed"])
 def test_training_takes_pytorchs_steps_and_leaves_the_model_alone(name):
     model, x = made(MODELS[name])
     labels = torch.arange(30) % 2
@@ -225,7 +261,8 @@ def test_training_takes_pytorchs_steps_and_leaves_the_model_alone(name):
         optimizer.zero_grad()
         functional.cross_entropy(outputs_of(model, x), labels).backward()
         optimizer.step()
-    torch.testing.assert_close(run.weights, trained, rtol=0, atol=1e-12)
+    reached = {key: values for key, values in trained.items() if values.grad is not None}
+    torch.testing.assert_close(run.weights, reached, rtol=0, atol=1e-12)
 
 
 def test_every_analysis_agrees_with_the_librarys_own_network(tmp_path):
@@ -287,6 +324,21 @@ def test_a_frozen_layer_behind_trained_ones_keeps_running():
     )
 
 
+def test_a_recurrent_layer_takes_weight_decay():
+    model, x = made(MODELS["memory"], torch.float32)
+    found = tangentia.forecast(x, x[:, 0], net=tangentia.from_torch(model), **RULE | {"steps": 3})
+    assert found.curve["residual"] == pytest.approx(found.real.curve["residual"], rel=1e-3)
+
+
+def test_classes_are_the_positions_of_a_plain_models_outputs():
+    model, x = made(
+        lambda: (nn.Sequential(nn.Linear(4, 5), nn.ReLU(), nn.Linear(5, 3)), torch.randn(4, 4))
+    )
+    labels = torch.tensor([0, 2, 2, 0])
+    run = tangentia.train(x, labels, net=tangentia.from_torch(model), loss="cross-entropy", steps=0)
+    assert run.final["loss"] == pytest.approx(functional.cross_entropy(model(x), labels).item())
+
+
 def test_changed_points_are_not_taken_for_the_last_ones():
     model, x = made(normed)
     net = tangentia.from_torch(model)
@@ -319,6 +371,8 @@ def wrapped(forward):
         (nn.Sequential(nn.Dropout(), nn.Linear(4, 2)), r"Dropout '0' is random.*eval\(\)"),
         (wrapped(lambda x, _: functional.dropout(x, 1e-6)), "random"),
         (wrapped(lambda x, _: x - x.mean(0)), "others in its batch"),
+        (wrapped(lambda x, _: 100 + x / x.abs().max()), "others in its batch"),
+        (nn.Linear(4, 2).bfloat16(), r"float\(\)"),
         (wrapped(lambda x, _: (x, x)), "a tensor with a row"),
         (wrapped(lambda x, model: x + model[0].bias), "through `self`"),
         (nn.Linear(4, 2).requires_grad_(False), "no parameter"),
