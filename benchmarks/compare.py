@@ -15,6 +15,7 @@ import python_suites
 import real_suites
 import scale_suites
 import sphere_suites
+import term_suites
 import training_suites
 
 AVX2_ONLY = {
@@ -65,6 +66,8 @@ SUITES: dict[str, Callable[[Path], None]] = {
     "torch-gram": model_suites.torch_gram,
     "jax-gram": model_suites.jax_gram,
     "fine-tuning": model_suites.fine_tuning,
+    "balancing": term_suites.balancing,
+    "term-rates": term_suites.term_rates,
     "calibration": calibration.calibration,
     "remedies": calibration.remedies,
 }

@@ -8,6 +8,7 @@
 #include "tangentia/bounds.hpp"
 #include "tangentia/spectrum.hpp"
 #include "tangentia/sweep.hpp"
+#include "tangentia/terms.hpp"
 #include "tangentia/tune.hpp"
 
 // Results as descriptions of charts, which each front end draws in its own way. All text is plain.
@@ -94,6 +95,8 @@ struct Corner {
 [[nodiscard]] Chart prediction_chart(MatrixView outputs, MatrixView y);
 /// `pixels` lists an image row by row, with a column for each channel.
 [[nodiscard]] Chart image_chart(const std::string& title, MatrixView pixels, Index rows);
+/// The terms' curves, and their eigenvalues.
+[[nodiscard]] std::vector<Chart> balance_charts(const Balance& balance);
 /// The guarantees beside the forecast.
 [[nodiscard]] Chart bounds_chart(const Bounds& bounds);
 /// Averaged down to at most 256 rows and columns.

@@ -31,7 +31,7 @@ class DifferentiableModel {
   [[nodiscard]] virtual Vector pull(const Vector& weights, std::span<const Index> rows,
                                     MatrixView slopes) const = 0;
 
-  /// The next four have defaults. This one is `outputs` and `pull` in one pass: `to_slopes` takes
+  /// The next six have defaults. This one is `outputs` and `pull` in one pass: `to_slopes` takes
   /// the outputs of the rows from a position on, and overwrites them with their slopes.
   virtual void gradient(const Vector& weights, std::span<const Index> rows,
                         const std::function<void(Index, View<double>)>& to_slopes,
@@ -45,6 +45,11 @@ class DifferentiableModel {
   [[nodiscard]] virtual double factor_bytes() const { return 0; }
   /// That of its own arithmetic.
   [[nodiscard]] virtual Precision precision() const { return Precision::float64; }
+  [[nodiscard]] virtual Precision factor_precision() const { return precision(); }
+  /// As in `TangentSystem`. It sets the default rate.
+  [[nodiscard]] virtual double fitted_top(MatrixView /*y*/, const Execution& /*execution*/) const {
+    return 0;
+  }
 
   /// Its tangent kernel at the initial weights, with so many training points. The model keeps the
   /// matrices that are computed, so later systems with as many have them at once. The system keeps
@@ -56,6 +61,11 @@ class DifferentiableModel {
   /// networks have faster ways.
   [[nodiscard]] virtual std::unique_ptr<Trainee> trainee(MatrixView y, const TrainOptions& options,
                                                          const Execution& execution) const;
+
+ protected:
+  /// `pull` for a model that has its own `gradient`.
+  [[nodiscard]] Vector pull_by_gradient(const Vector& weights, std::span<const Index> rows,
+                                        MatrixView slopes) const;
 
  private:
   mutable std::shared_ptr<ModelKernel> kernel_;

@@ -68,7 +68,9 @@ class TangentSystem {
     return {};
   }
   /// What the top eigenvalue of G / n must grow to if the real model is to fit y, if that is known.
-  [[nodiscard]] virtual double fitted_top(MatrixView /*y*/) const { return 0; }
+  [[nodiscard]] virtual double fitted_top(MatrixView /*y*/, const Execution& /*execution*/) const {
+    return 0;
+  }
   /// What products are computed in, if `wanted` is asked for, or else if this accuracy is.
   [[nodiscard]] virtual Precision precision_for(std::optional<Precision> /*wanted*/,
                                                 double /*accuracy*/) const {

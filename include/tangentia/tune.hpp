@@ -45,8 +45,8 @@ struct CancelledTuning : Cancelled {
                                           const ForecastOptions& options,
                                           const Execution& execution = {});
 
-/// The same for your own model, which is network 0 of each trial.
-[[nodiscard]] std::vector<Candidate> tune(const DifferentiableModel& model,
+/// The same for your own models, which take the place of the networks.
+[[nodiscard]] std::vector<Candidate> tune(std::span<const DifferentiableModel* const> models,
                                           std::span<const Trial> trials, MatrixView y,
                                           const ForecastOptions& options,
                                           const Execution& execution = {});

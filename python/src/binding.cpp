@@ -79,6 +79,7 @@ NB_MODULE(_core, module) {
   bind_answers(module);
   bind_networks(module);
   bind_workflows(module);
+  bind_balancer(module);
   bind_estimators(module);
 }
 

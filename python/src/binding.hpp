@@ -101,6 +101,7 @@ workflow::OptionTable with_execution(workflow::OptionTable table);
 void bind_answers(nb::module_& module);
 void bind_networks(nb::module_& module);
 void bind_workflows(nb::module_& module);
+void bind_balancer(nb::module_& module);
 void bind_estimators(nb::module_& module);
 
 }  // namespace tangentia::python

@@ -98,14 +98,7 @@ Matrix CalledModel::push(const Vector& weights, std::span<const Index> rows,
 
 Vector CalledModel::pull(const Vector& weights, std::span<const Index> rows,
                          MatrixView slopes) const {
-  Vector result;
-  gradient(
-      weights, rows,
-      [&](Index first, View<double> values) {
-        convert(slopes.slice(first, values.rows()), values);
-      },
-      result);
-  return result;
+  return pull_by_gradient(weights, rows, slopes);
 }
 
 void CalledModel::gradient(const Vector& weights, std::span<const Index> rows,

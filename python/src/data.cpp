@@ -4,6 +4,7 @@
 
 #include "called_model.hpp"
 #include "tangentia/columns.hpp"
+#include "terms.hpp"
 
 namespace tangentia::python {
 namespace {
@@ -62,6 +63,7 @@ Data::Data(nb::handle data) {
     problem_.own_model = nb::cast<const CalledModel*>(own);
     problem_.own_points = nb::cast<Index>(data.attr("points"));
   }
+  join(data.attr("losses"));
   const nb::object model = data.attr("operator");
   if (model.is_none()) return;
 
@@ -81,6 +83,20 @@ Data::Data(nb::handle data) {
       std::max<Index>(1, problem_.y.rows() > 0 ? size / problem_.y.rows() : 1);
   problem_.model.test_points = test_rows / rows_per_point;
   problem_.model.cross = [cross](MatrixView coefficients) { return call_on(cross, coefficients); };
+}
+
+void Data::join(nb::handle losses) {
+  for (const nb::handle loss : losses) {
+    const std::vector<Term> terms = terms_from(loss.attr("terms"));
+    losses_.push_back(join_terms(terms, terms_from(loss.attr("test_terms")), losses_.empty() ? nullptr : &losses_[0]));
+    problem_.terms = std::ssize(terms);
+    problem_.rivals.push_back(losses_.back().model.get());
+  }
+  if (losses_.empty()) return;
+  problem_.own_model = problem_.rivals[0];
+  problem_.y = losses_[0].y;
+  problem_.test_y = losses_[0].test_y;
+  problem_.own_points = problem_.y.rows();
 }
 
 void Data::prepare(const Execution& execution) {

@@ -14,7 +14,10 @@ class Data {
   void prepare(const Execution& execution);
 
  private:
+  void join(nb::handle losses);
+
   workflow::Problem problem_;
+  std::vector<JoinedTerms> losses_;
   MatrixView matrix_;
   std::unique_ptr<SymmetricOperator> gram_;
 };

@@ -3,6 +3,7 @@
 #include <map>
 
 #include "data.hpp"
+#include "terms.hpp"
 
 namespace tangentia::python {
 namespace {
@@ -22,6 +23,7 @@ const workflow::Interface& interface_of(std::string_view name) {
         {"spectrum", workflow::spectrum_interface()},
         {"sphere_spectrum", workflow::sphere_spectrum_interface()},
         {"bounds", workflow::bounds_interface()},
+        {"balance", workflow::balance_interface()},
         {"kernel", workflow::kernel_interface()},
         {"reproduce", workflow::reproduce_interface()}};
     for (workflow::Interface& one : std::views::values(all))
@@ -56,13 +58,22 @@ nb::dict tune_settings(const Net& net, nb::handle data, const nb::dict& listed,
                        const nb::dict& keywords) {
   workflow::Record candidates;
   for (const auto [name, given] : listed) {
-    const auto& option = option_named(workflow::tunable_table(), nb::cast<std::string_view>(name));
+    const auto key = nb::cast<std::string_view>(name);
+    const bool is_label = key == workflow::kRivals && nb::len(nb::object(data.attr("losses"))) > 0;
+    const auto* option = is_label ? nullptr : &option_named(workflow::tunable_table(), key);
     workflow::List values;
-    for (const nb::handle value : given) values.push_back(value_from(option, value));
-    candidates.set(option.name, std::move(values));
+    for (const nb::handle value : given)
+      values.push_back(is_label ? nb::cast<std::string>(value) : value_from(*option, value));
+    candidates.set(key, std::move(values));
   }
   return answer_about("tune", net, data, keywords,
                       [&](const Request& request) { return run_tune(request, candidates); });
+}
+
+nb::dict balance_terms(const Net& net, nb::handle list, const nb::dict& keywords) {
+  const std::vector<Term> terms = terms_from(list);
+  return answer_for("balance", net, {}, keywords,
+                    [&](const Request& request) { return run_balance(request, terms); });
 }
 
 nb::dict forecast_sphere(const Net& net, Index dimension, nb::handle target,
@@ -153,6 +164,7 @@ void bind_workflows(nb::module_& module) {
     return to_numpy(Call(interface_of("kernel").options, keywords)(net, Data(data).problem(),
                                                                    workflow::kernel_matrix));
   });
+  module.def("balance", balance_terms);
   module.def("tune", tune_settings);
   module.def("forecast_sphere", forecast_sphere);
   module.def("sphere_spectrum", spectrum_sphere, nb::arg(), nb::arg(), nb::arg().none(), nb::arg());

@@ -13,11 +13,13 @@ function's. The estimators are in `tangentia.sklearn`.
 from . import _core
 from ._analysis import bounds, kernel, spectrum, sphere_spectrum
 from ._arrays import circle_grid, harmonics, scale, sphere_points
+from ._balance import Balancer, balance
 from ._forecast import forecast, forecast_operator, forecast_sphere, predict, tune
 from ._jax import from_jax
 from ._network import Network
 from ._operator import Operator
 from ._results import (
+    Balance,
     Bounds,
     Candidate,
     Figure,
@@ -36,6 +38,8 @@ from ._training import experiments, reproduce, sweep, train
 __version__ = _core.version
 
 __all__ = [
+    "Balance",
+    "Balancer",
     "Bounds",
     "Candidate",
     "Figure",
@@ -49,6 +53,7 @@ __all__ = [
     "Sweep",
     "Training",
     "Tuning",
+    "balance",
     "bounds",
     "circle_grid",
     "experiments",

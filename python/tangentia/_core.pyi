@@ -15,6 +15,11 @@ class Net:
 class CalledModel:
     def __init__(self, adapter: object, /) -> None: ...
 
+class Balancer:
+    traces: list[float]
+    weights: list[float]
+    def renew(self, sizes: Sequence[int], probe: Callable[[int, _Array], float], /) -> None: ...
+
 def for_own_model(description: str, /) -> Net: ...
 def layout(net: Net, inputs: int, outputs: int, /) -> _Fields: ...
 def from_settings(settings: _Fields, purpose: str, /) -> Net: ...
@@ -47,4 +52,5 @@ sweep: Callable[..., _Fields]
 reproduce: Callable[..., _Fields]
 spectrum: Callable[..., _Fields]
 sphere_spectrum: Callable[..., _Fields]
+balance: Callable[..., _Fields]
 bounds: Callable[..., _Fields]

@@ -1,6 +1,6 @@
 """Training and test points together, so that both mean the same."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any, TypeVar
 
@@ -13,6 +13,7 @@ from ._model import Adapter, Inputs, Model, Points
 from ._network import GivenNetwork, Network, core_of
 from ._operator import Operator
 from ._progress import call
+from ._terms import Loss, are_terms, bind
 
 _Result = TypeVar("_Result")
 
@@ -29,6 +30,7 @@ class Data:
     model: _core.CalledModel | None = None
     points: int = 0  # The model's first so many train.
     adapter: Adapter | None = None
+    losses: Sequence[Loss] = ()  # In place of all the above. A tuning has one for each model.
 
     @property
     def size(self) -> int:
@@ -102,9 +104,11 @@ def unlabelled(
 
 
 def call_on(
-    function: Callable[..., _Result], net: Network | str | None, /, *arguments: Any, **options: Any
+    function: Callable[..., _Result], net: Any, /, *arguments: Any, **options: Any
 ) -> _Result:
     """For the workflows that take a model of the user's own, which serves one call at a time."""
+    if losses := arguments[0].losses:
+        return call(function, losses[0].net, *arguments, **options)
     if not isinstance(net, Model):
         return call(function, core_of(net), *arguments, **options)
     if arguments[0].operator is not None:
@@ -113,15 +117,29 @@ def call_on(
         return call(function, net._core, *arguments, **options)
 
 
+def of_terms(
+    models: Sequence[Any], terms: Any, test_terms: Any, weights: Any, *targets: object
+) -> Data:
+    if any(target is not None and target is not False for target in targets):
+        raise ValueError("terms have no targets or classes; their residuals are to be zero")
+    losses = [bind(model, terms, test_terms, weights) for model in models]
+    return Data(adapter=losses[0].adapter, losses=losses)
+
+
 def as_data(
-    net: Network | str | None,
-    x: Points | Operator,
-    y: ArrayLike,
-    test_x: Points | None,
+    net: Any,
+    x: Any,
+    y: ArrayLike | None,
+    test_x: Any,
     test_y: ArrayLike | None,
     classes: bool,
     loss: object = None,
+    loss_weights: Mapping[str, float] | None = None,
 ) -> Data:
+    if are_terms(x):
+        return of_terms([net], x, test_x, loss_weights, y, test_y, classes)
+    if y is None or loss_weights is not None:
+        raise TypeError("points need their targets y, and only terms take loss_weights")
     if isinstance(x, Operator) and (
         test_x is not None or (test_y is not None and x._cross is None)
     ):

@@ -111,7 +111,9 @@ def _bytes_of(tree: Any) -> float:
 
 
 class Factoring:
-    def __init__(self, rows_of: Callable[..., Any], params: Any, point: Sequence[Any]) -> None:
+    def __init__(
+        self, rows_of: Callable[..., Any], params: Any, point: Sequence[Any], by_layers: bool
+    ) -> None:
         self.leaves, tree = jax.tree.flatten(params)
 
         def outputs(leaves: Sequence[Any], parts: Sequence[Any]) -> Any:
@@ -121,7 +123,7 @@ class Factoring:
         with jax.disable_jit():
             traced = jax.make_jaxpr(outputs)(self.leaves, point)
         variables = traced.jaxpr.invars[: len(self.leaves)]
-        found = [_uses_of(traced.jaxpr, variable) for variable in variables]
+        found = [_uses_of(traced.jaxpr, variable) if by_layers else None for variable in variables]
         self.groups = [uses for uses in found if uses]
         self.others = [position for position, uses in enumerate(found) if uses is None]
         self.uses = [use for uses in self.groups for use in uses]

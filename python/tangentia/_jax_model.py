@@ -11,7 +11,7 @@ from jax.flatten_util import ravel_pytree
 
 from ._arrays import Array
 from ._jax_factors import Factoring
-from ._model import PASS_BYTES, Adapter, Factor, Inputs, Model, Pull, Rows
+from ._model import Adapter, Factor, Inputs, Model, Pull, Rows, chunk_for, is_within_rounding
 
 
 def _as_array(values: Any) -> Array:
@@ -43,7 +43,9 @@ class JaxModel(Model):
 class Compiled:
     """The jitted functions for points like the one in `inputs`."""
 
-    def __init__(self, apply: Callable[[Any, Any], Any], params: Any, inputs: Inputs) -> None:
+    def __init__(
+        self, apply: Callable[[Any, Any], Any], params: Any, inputs: Inputs, by_layers: bool = True
+    ) -> None:
         self.unravel = unravel = ravel_pytree(params)[1]
 
         def rows_of(tree: Any, parts: Sequence[Any]) -> Any:
@@ -60,7 +62,7 @@ class Compiled:
         self.vjp = jax.jit(lambda weights, parts: jax.vjp(on(parts), weights))
         self.pull = jax.jit(lambda pull_back, slopes: pull_back(slopes)[0])
         self.push = jax.jit(lambda w, parts, direction: jax.jvp(on(parts), (w,), (direction,))[1])
-        self.factoring = Factoring(rows_of, params, [part[0] for part in inputs.arrays])
+        self.factoring = Factoring(rows_of, params, [part[0] for part in inputs.arrays], by_layers)
 
 
 class JaxAdapter:
@@ -71,7 +73,7 @@ class JaxAdapter:
         self.points = len(arrays[0])
         self.is_float64 = bool(weights.dtype == np.float64)
         self.initial = _as_array(weights)
-        self.chunk = max(int(PASS_BYTES / compiled.factoring.pass_bytes), 1)
+        self.chunk = chunk_for(compiled.factoring.pass_bytes)
         self.factor_bytes = compiled.factoring.point_bytes
 
         probe: Rows = np.arange(3) % self.points
@@ -79,8 +81,7 @@ class JaxAdapter:
         if not np.isfinite(outputs).all():
             raise ValueError("the model's outputs are not finite")
         alone = np.array([self.outputs(probe[[i, i, i]])[i - 1] for i in range(3)])
-        size = 3 * np.linalg.norm(outputs - outputs.mean(0)) + 0.2 * np.linalg.norm(outputs)
-        if np.linalg.norm(outputs - alone) > jnp.finfo(weights.dtype).eps ** 0.5 * size:
+        if not is_within_rounding(outputs, alone, self.is_float64):
             raise ValueError(
                 "the model's output for a point depends on its batch, as with batch statistics or "
                 "dropout; use running statistics and turn dropout off"

@@ -20,7 +20,18 @@ Pull: TypeAlias = Callable[[Array, Array], None]
 Factor: TypeAlias = tuple[NDArray[Any], NDArray[Any] | None, int]
 
 # A pass takes so many points at once that their activations fill about this many bytes.
-PASS_BYTES = 250e6
+_PASS_BYTES = 250e6
+
+
+def chunk_for(point_bytes: float) -> int:
+    return max(int(_PASS_BYTES / point_bytes), 1)
+
+
+def is_within_rounding(first: Array, second: Array, is_float64: bool) -> bool:
+    """Passes differ by their rounding, which depends on the size of the batch."""
+    size = 3 * np.linalg.norm(first - first.mean(0)) + 0.2 * np.linalg.norm(first)
+    epsilon = np.finfo(np.float64 if is_float64 else np.float32).eps
+    return bool(np.linalg.norm(first - second) <= epsilon**0.5 * size)
 
 
 def _as_given(values: Any) -> NDArray[Any]:

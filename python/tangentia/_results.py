@@ -146,6 +146,11 @@ class Bounds(Result):
     """The theorems of Su and Yang, and equation 14 of Basri et al., as numbers."""
 
 
+@gives("balance")
+class Balance(Result):
+    """The terms of a loss, and the weights that make them pull alike."""
+
+
 @gives("reproduce")
 class Figure(Result):
     """An experiment of the papers, with their results beside ours."""

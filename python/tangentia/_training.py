@@ -1,6 +1,6 @@
 """Training the real network."""
 
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Mapping
 from typing import Any
 
 from numpy.typing import ArrayLike
@@ -13,24 +13,26 @@ from ._network import Network, core_of
 from ._progress import call
 from ._results import Figure, Sweep, Training
 from ._tables import takes
+from ._terms import Module, Terms
 
 
 @takes("train")
 def train(
-    x: Points,
-    y: ArrayLike,
+    x: Points | Terms,
+    y: ArrayLike | None = None,
     *,
-    net: Network | str | None = None,
-    test_x: Points | None = None,
+    net: Network | str | Module | None = None,
+    test_x: Points | Terms | None = None,
     test_y: ArrayLike | None = None,
     classes: bool = False,
+    loss_weights: Mapping[str, float] | None = None,
     **options: Any,
 ) -> Training:
     """Trains the real network, until the tolerance or the budget of steps.
 
     For a model of your own, `weights` is a dict for `load_state_dict`, or a tree like JAX's params.
     """
-    data = as_data(net, x, y, test_x, test_y, classes, options.get("loss"))
+    data = as_data(net, x, y, test_x, test_y, classes, options.get("loss"), loss_weights)
     result = Training(**call_on(_core.train, net, data, **options))
     if data.adapter and result.weights:
         vars(result)["weights"] = data.adapter.unflattened(result.weights[0][0].ravel())

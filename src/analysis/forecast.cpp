@@ -163,10 +163,16 @@ Matrix along_weights(const TangentSystem& system, Points which, Index outputs,
   return std::move(found).value_or({});
 }
 
+// It can take some training to find, and only the default rate needs it.
+double fitted_top(const TangentSystem& system, MatrixView y, const ForecastOptions& options,
+                  const Execution& execution) {
+  return options.learning_rate ? 0 : system.fitted_top(y, execution);
+}
+
 // Weight decay and the softmax move the outputs in ways that leave no floor.
 PathProblem path_problem(const TangentSystem& system, MatrixView y, Matrix residual,
                          const ForecastOptions& options, const Execution& execution) {
-  PathProblem problem{system, y, std::move(residual), {}, system.fitted_top(y)};
+  PathProblem problem{system, y, std::move(residual), {}, fitted_top(system, y, options, execution)};
   if (options.loss == Loss::cross_entropy) require_probabilities(y, options.test_y);
   if (options.weight_decay > 0) {
     problem.along_weights = along_weights(system, Points::training, y.cols(), execution);
@@ -188,7 +194,7 @@ Forecast forecast_for_one_goal(const TangentSystem& system, MatrixView y,
   std::optional<PathProblem> along_path;
   if (is_plain(options)) {
     start = split_off_floor(residual, unlearned_part(system, residual));
-    start.fitted_top = system.fitted_top(y);
+    start.fitted_top = fitted_top(system, y, options, execution);
   } else {
     along_path.emplace(path_problem(system, y, residual, options, execution));
   }

@@ -263,6 +263,27 @@ Chart spectrum_chart(const SphereSpectrum& spectrum) {
           {series}};
 }
 
+std::vector<Chart> balance_charts(const Balance& balance) {
+  Chart curves{"Each term, balanced; dashed for the present weights",
+               kStepAxis,
+               {"root mean square residual", true}};
+  Chart spectra{"Spectrum of each block", {"rank"}, {"eigenvalue", true}};
+  for (const auto [i, term] : std::views::enumerate(balance.terms)) {
+    const int colour = static_cast<int>(i);
+    const auto add = [&](Series series, const Weighting& weighting) {
+      for (const CurvePoint& point : weighting.curves[i])
+        series.add(static_cast<double>(point.step), point.residual);
+      curves.series.push_back(std::move(series));
+    };
+    add({term.name, Mark::line, colour}, balance.balanced);
+    add({"", Mark::dashes, colour}, balance.before);
+    Series& values = spectra.series.emplace_back(term.name, Mark::joined_points, colour);
+    for (const auto [rank, value] : std::views::enumerate(term.eigenvalues))
+      values.add(static_cast<double>(rank + 1), value);
+  }
+  return {curves, spectra};
+}
+
 Chart tuning_chart(std::span<const Candidate> ranked, std::span<const std::string> labels) {
   Chart chart{"Test residual; dashed for the kernel", kStepAxis, {"‖y − f‖ / ‖y‖", true}};
   for (std::size_t i = 0; i < std::min(ranked.size(), kPalette.size()); ++i) {

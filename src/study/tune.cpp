@@ -53,10 +53,15 @@ Forecast kernel_forecast(const Subject& subject, MatrixView y, ForecastOptions o
   return found;
 }
 
-// Runs job(index, execution) for each, side by side.
-void for_each_kernel(Index count, const Execution& execution,
+// Runs job(index, execution) for each, side by side unless they are on users' models, which serve
+// one thread at a time.
+void for_each_kernel(const Subject& kind, Index count, const Execution& execution,
                      const std::function<void(Index, const Execution&)>& job) {
-  if (!parallel_jobs("tuning", count, execution, job)) throw Cancelled();
+  if (kind.model != nullptr) {
+    for (Index i = 0; i < count; ++i) job(i, execution);
+  } else if (!parallel_jobs("tuning", count, execution, job)) {
+    throw Cancelled();
+  }
 }
 
 // The scores by which the kernel shortlists networks for Adam.
@@ -71,7 +76,7 @@ Vector stand_in_scores(std::span<const Subject> networks, MatrixView y,
       .test_y = options.test_y};
   Vector scores(networks.size());
   if (networks.size() <= 2) return scores;
-  for_each_kernel(std::ssize(networks), execution, [&](Index i, const Execution& own) {
+  for_each_kernel(networks[0], std::ssize(networks), execution, [&](Index i, const Execution& own) {
     scores[i] = score(kernel_forecast(networks[i], y, plain, own).best);
   });
   return scores;
@@ -130,18 +135,14 @@ std::vector<Candidate> rank_trials(std::span<const Subject> networks, std::span<
     require_within(trial.network, 0, std::ssize(networks) - 1, "a trial's network");
   std::vector<Candidate> candidates(trials.size());
   if (trials.empty()) return candidates;
-  const auto ask_kernel = [&](Index i, const Execution& own) {
+  for_each_kernel(networks[0], std::ssize(trials), execution, [&](Index i, const Execution& own) {
     const ForecastOptions settings = options_for(trials[i], options);
     candidates[i] = {trials[i].network,
                      options.optimizer == Optimizer::adam
                          ? forecast_without_kernel(y, settings)
                          : kernel_forecast(networks[trials[i].network], y, settings, own),
                      i};
-  };
-  // A model serves one thread at a time.
-  if (networks[0].model == nullptr) for_each_kernel(std::ssize(trials), execution, ask_kernel);
-  for (Index i = 0; networks[0].model != nullptr && i < std::ssize(trials); ++i)
-    ask_kernel(i, execution);
+  });
   const bool is_for_goal = options.target_loss > 0;
   const Index listed = is_for_goal ? 0 : shortlist(networks, y, options, candidates, execution);
   const std::string reason = reason_not_to_follow(y, options);
@@ -203,14 +204,17 @@ std::vector<Candidate> tune(std::span<const Network> networks, std::span<const T
   return rank_trials(subjects, trials, y, options, execution);
 }
 
-std::vector<Candidate> tune(const DifferentiableModel& model, std::span<const Trial> trials,
-                            MatrixView y, const ForecastOptions& options,
-                            const Execution& execution) {
-  check_model_target(model, y, options.test_y);
-  require(y.rows() + options.test_y.rows() == model.points(),
-          "tuning needs a target for its test points");
-  const Subject subject{.model = &model};
-  return rank_trials({&subject, 1}, trials, y, options, execution);
+std::vector<Candidate> tune(std::span<const DifferentiableModel* const> models,
+                            std::span<const Trial> trials, MatrixView y,
+                            const ForecastOptions& options, const Execution& execution) {
+  std::vector<Subject> subjects;
+  for (const DifferentiableModel* model : models) {
+    check_model_target(*model, y, options.test_y);
+    require(y.rows() + options.test_y.rows() == model->points(),
+            "tuning needs a target for its test points");
+    subjects.push_back({.model = model});
+  }
+  return rank_trials(subjects, trials, y, options, execution);
 }
 
 std::vector<Candidate> tune(std::span<const Network> networks, MatrixView x, MatrixView y,

@@ -9,6 +9,9 @@ namespace tangentia {
 
 std::vector<Index> rows_between(Index first, Index end);
 
+/// The top eigenvalue of G / n on the first so many points.
+double initial_top(const DifferentiableModel& model, Index points, const Execution& execution);
+
 /// The tangent kernel of any model at its initial weights, with what has been computed of it. It
 /// keeps a reference to the model. Without test points, the training points stand in for them.
 class ModelKernel {

@@ -2,6 +2,7 @@
 #include "backend/cpu/padded.hpp"
 #include "core/require.hpp"
 #include "kernel/tiled/tiled_system.hpp"
+#include "linalg/lanczos.hpp"
 #include "linalg/ridged.hpp"
 #include "train/model_kernel.hpp"
 
@@ -53,7 +54,7 @@ class ModelSystem final : public TangentSystem {
   }
   [[nodiscard]] Index rows_per_point() const override { return kernel_->outputs(); }
   [[nodiscard]] double ridge() const override { return ridge_; }
-  [[nodiscard]] double resolution(MatrixView /*entries*/) const override { return entry_error(); }
+  [[nodiscard]] double resolution(MatrixView /*entries*/) const override { return entry_error(true); }
 
   [[nodiscard]] PlannedGram gram(Precision /*precision*/, SolverMemory solver,
                                  const Execution& execution) const override {
@@ -62,11 +63,12 @@ class ModelSystem final : public TangentSystem {
     const double room = budget - std::max(solver.least, std::min(solver.wanted, budget / 2));
     const Matrix* stored = kernel_->stored(Points::training, room, execution);
     const double taken = stored != nullptr ? 8 * static_cast<double>(stored->size()) : 0;
+    const double error = entry_error(stored != nullptr);
     std::optional<Ridged::Rounding> rounding;
     if (stored != nullptr)
-      rounding = {rounding_of(diagonal(Points::training, execution.threads), entry_error()),
-                  entry_error() > kEpsilon32};
-    return {std::make_unique<Ridged>(std::make_shared<ModelGram>(kernel_, stored, entry_error()),
+      rounding = {rounding_of(diagonal(Points::training, execution.threads), error),
+                  error > kEpsilon32};
+    return {std::make_unique<Ridged>(std::make_shared<ModelGram>(kernel_, stored, error),
                                      ridge_, rounding),
             std::max(budget - taken, solver.least)};
   }
@@ -123,9 +125,15 @@ class ModelSystem final : public TangentSystem {
     return kernel_->along_weights(which);
   }
 
+  [[nodiscard]] double fitted_top(MatrixView y, const Execution& execution) const override {
+    return kernel_->model().fitted_top(y, execution);
+  }
+
  private:
-  [[nodiscard]] double entry_error() const {
-    return kernel_->model().precision() == Precision::float32 ? kFloat32Entry : kEntryRounding;
+  [[nodiscard]] double entry_error(bool is_stored) const {
+    const DifferentiableModel& model = kernel_->model();
+    const Precision precision = is_stored ? model.factor_precision() : model.precision();
+    return precision == Precision::float32 ? kFloat32Entry : kEntryRounding;
   }
 
   std::shared_ptr<ModelKernel> kernel_;
@@ -133,6 +141,15 @@ class ModelSystem final : public TangentSystem {
 };
 
 }  // namespace
+
+double initial_top(const DifferentiableModel& model, Index points, const Execution& execution) {
+  const auto own = model.system(points);
+  const double solver = Lanczos::least_bytes(own->size(), 0);
+  const PlannedGram gram = own->gram(Precision::float64, {solver, solver}, execution);
+  const double top = top_eigenvalue(*gram.matrix, execution);
+  require_learnable(top);
+  return top / static_cast<double>(points);
+}
 
 std::unique_ptr<TangentSystem> DifferentiableModel::system(Index training_points,
                                                            double ridge) const {

@@ -47,7 +47,8 @@ Curvature curvature_of(const Network& network, MatrixView x, MatrixView y, Kerne
   const double top = top_eigenvalue(*gram.matrix, execution) / static_cast<double>(sample.rows());
   // A point outside the sample can have an eigenvalue of its own, if it is long.
   const double longest = std::ranges::max(whole->diagonal(Points::training, execution.threads));
-  return {std::max(top, longest / static_cast<double>(x.rows())), longest, whole->fitted_top(y)};
+  return {std::max(top, longest / static_cast<double>(x.rows())), longest,
+          whole->fitted_top(y, execution)};
 }
 
 // The least residual that the run must resolve, or 0.

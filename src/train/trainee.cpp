@@ -1,7 +1,6 @@
 #include "train/trainee.hpp"
 
 #include "core/require.hpp"
-#include "linalg/lanczos.hpp"
 #include "tangentia/differentiable.hpp"
 #include "train/descent.hpp"
 #include "train/model_kernel.hpp"
@@ -101,20 +100,30 @@ void DifferentiableModel::gradient(const Vector& weights, std::span<const Index>
   result = pull(weights, rows, values);
 }
 
+Vector DifferentiableModel::pull_by_gradient(const Vector& weights, std::span<const Index> rows,
+                                             MatrixView slopes) const {
+  Vector result;
+  gradient(
+      weights, rows,
+      [&](Index first, View<double> values) {
+        convert(slopes.slice(first, values.rows()), values);
+      },
+      result);
+  return result;
+}
+
 std::unique_ptr<Trainee> DifferentiableModel::trainee(MatrixView y, const TrainOptions& options,
                                                       const Execution& execution) const {
   require(!options.monitors.any() && !options.engine &&
               options.precision.value_or(precision()) == precision(),
           "monitors, engines and a choice of precision are for the library's own networks");
   Plan plan = plan_steps(y, options, [&] {
-    const auto own = system(y.rows());
-    const double solver = Lanczos::least_bytes(own->size(), 0);
-    const double top = top_eigenvalue(
-        *own->gram(Precision::float64, {solver, solver}, execution).matrix, execution);
+    const double top = initial_top(*this, y.rows(), execution);
     // Without the diagonal, the top eigenvalue bounds it.
-    const Vector lengths = own->diagonal(Points::training, execution.threads);
-    return Curvature{top / static_cast<double>(y.rows()),
-                     lengths.empty() ? top : std::ranges::max(lengths)};
+    const Vector lengths = system(y.rows())->diagonal(Points::training, execution.threads);
+    return Curvature{
+        top, lengths.empty() ? top * static_cast<double>(y.rows()) : std::ranges::max(lengths),
+        fitted_top(y, execution)};
   });
   plan.precision = precision();
   return std::make_unique<ModelTrainee>(*this, y, plan, options, execution.threads);

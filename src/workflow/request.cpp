@@ -6,15 +6,6 @@
 namespace tangentia::workflow {
 namespace {
 
-std::string describe_sizes(const Problem& problem) {
-  std::vector sizes{counted(problem.points(), "point")};
-  if (problem.has_test()) sizes.push_back(counted(problem.test_points(), "test point"));
-  if (!problem.has_own_system()) sizes.push_back(counted(problem.x.cols(), "feature"));
-  if (problem.y.cols() > 0)
-    sizes.push_back(counted(problem.y.cols(), problem.classes.empty() ? "output" : "class"));
-  return joined(sizes, ", ");
-}
-
 const char* describe_scaling(const Problem& problem) {
   switch (problem.scaling) {
     case Scaling::none: return "not scaled";
@@ -23,6 +14,19 @@ const char* describe_scaling(const Problem& problem) {
     case Scaling::standard: break;
   }
   return problem.target_scaler ? "features and target standardised" : "features standardised";
+}
+
+std::string describe_data(const Problem& problem) {
+  if (problem.terms > 0) {
+    return std::format("{} in {}; the residual is the root of the loss, relative to that of u = 0",
+                       counted(problem.points(), "residual"), counted(problem.terms, "term"));
+  }
+  std::vector sizes{counted(problem.points(), "point")};
+  if (problem.has_test()) sizes.push_back(counted(problem.test_points(), "test point"));
+  if (!problem.has_own_system()) sizes.push_back(counted(problem.x.cols(), "feature"));
+  if (problem.y.cols() > 0)
+    sizes.push_back(counted(problem.y.cols(), problem.classes.empty() ? "output" : "class"));
+  return std::format("{}; {}", joined(sizes, ", "), describe_scaling(problem));
 }
 
 bool has_own_kernel(const Request& request) {
@@ -91,7 +95,7 @@ Answer begin_answer(const Request& request) {
   if (problem.own_model != nullptr && problem.y.cols() > 0)
     require_labels(problem.y, problem.own_points);
   Answer answer;
-  answer.notes = {std::format("Data: {}; {}.", describe_sizes(problem), describe_scaling(problem))};
+  answer.notes = {std::format("Data: {}.", describe_data(problem))};
   for (const std::string& detail : problem.details) answer.notes.push_back("  " + detail);
   answer.notes.push_back(
       has_own_kernel(request)

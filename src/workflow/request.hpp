@@ -48,6 +48,9 @@ struct Problem : Origin {
   /// Or the user's own model, whose first points train.
   const DifferentiableModel* own_model = nullptr;
   Index own_points = 0;
+  /// If it joins the terms of a loss: their number, and for a tuning all models, itself first.
+  Index terms = 0;
+  std::vector<const DifferentiableModel*> rivals;
 
   [[nodiscard]] bool has_own_system() const { return gram != nullptr || own_model != nullptr; }
   [[nodiscard]] Index points() const;

@@ -123,6 +123,8 @@ KernelOptions kernel_options(const Request& request) {
     if (options.kind != KernelKind::finite)
       refuse("a model of your own has only its own kernel, which is --kernel finite");
   }
+  if (request.problem.terms > 0)
+    given.refuse_any({"loss", "batch_size", "snapshots", "ridge"}, "is not for a loss with terms");
   if (options.kind == KernelKind::precomputed) request.net.refuse_beside("--kernel precomputed");
   if (const Weights& weights = request.net.network.weights; !weights.empty())
     options.outputs = weights.back().weights.rows();

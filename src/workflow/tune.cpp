@@ -39,22 +39,26 @@ std::vector<Setting> combinations(const Request& request, const Record& candidat
     if (values.empty() || values.size() * all.size() > kMostCandidates)
       refuse("{}: there must be 1 to {} candidates", flag_of(name), kMostCandidates);
     if (request.given.has(name)) refuse("{} is given twice", flag_of(name));
-    if (is_given(request) && !std::ranges::contains(kTunedTraining, name))
+    if (request.problem.terms > 0 && name == "batch_size")
+      refuse("--batch-size is not for a loss with terms");
+    if (is_given(request) && !std::ranges::contains(kTunedTraining, name) && name != kRivals)
       refuse("a model with given weights has no {} to tune", flag_of(name));
     if (name == "net") refuse("the candidates must be of one family");
     for (const Setting& setting : std::exchange(all, {})) {
-      for (const Value& value : values) {
+      for (const auto [position, value] : std::views::enumerate(values)) {
         Setting& next = all.emplace_back(setting);
         Given own;
         own.set(name, value);
         own.take("learning_rate", next.trial.learning_rate);
         own.take("batch_size", next.trial.batch_size);
         if (!std::ranges::contains(kTunedTraining, name)) next.network.set(name, value);
+        if (name == kRivals) next.trial.network = position;
         next.chosen.set(name, value);
         if (values.size() == 1) continue;
         next.words.push_back(value.text());
         if (!next.label.empty()) next.label += request.is_command ? " " : ", ";
-        next.label += (request.is_command ? flag_of(name) + " " : name + "=") + value.text();
+        if (name != kRivals) next.label += request.is_command ? flag_of(name) + " " : name + "=";
+        next.label += value.text();
       }
     }
   }
@@ -317,7 +321,7 @@ Answer run_tune(const Request& request, const Record& candidates) {
       "plays no part in the ranking, which is by the test residual or by --target-loss");
   const bool is_for_goal = request.given.get<double>("target_loss") > 0;
   std::vector<Setting> settings = combinations(request, candidates);
-  const DifferentiableModel* model = problem.own_model;
+  const DifferentiableModel* const model = problem.own_model;
   if (model != nullptr) require_labels(problem.y, problem.points());
   const std::vector<Net> nets =
       is_given(request) ? std::vector{request.net} : distinct_nets(settings);
@@ -342,7 +346,7 @@ Answer run_tune(const Request& request, const Record& candidates) {
   bool is_cancelled = false;
   try {
     ranked = model != nullptr
-                 ? tune(*model, trials, problem.y, learning, request.execution)
+                 ? tune(problem.rivals.empty() ? std::span(&model, 1) : problem.rivals, trials, problem.y, learning, request.execution)
                  : tune(networks, trials, problem.x, problem.y, learning, request.execution);
   } catch (CancelledTuning& partial) {
     ranked = std::move(partial.ranked);
@@ -350,12 +354,12 @@ Answer run_tune(const Request& request, const Record& candidates) {
   }
   TuningResult result{.seconds = stopwatch.seconds()};
   if (const auto& real = ranked[0].forecast.real;
-      real && real->predictions.size() > 0 && !real->diverged_at) {
+      real && real->predictions.size() > 0 && !real->diverged_at && problem.terms == 0) {
     result.predictions = real->predictions;
     if (problem.target_scaler) problem.target_scaler->restore(result.predictions->view());
   }
 
-  Answer answer = begin_answer(request.with(nets[ranked[0].network]));
+  Answer answer = begin_answer(request.with(nets[model != nullptr ? 0 : ranked[0].network]));
   if (nets.size() > 1) answer.notes.back() += " That is the best candidate.";
   answer.cancelled = is_cancelled;
   TextTable& table = answer.tables.emplace_back(1);

@@ -21,6 +21,8 @@ Interface tune_interface();
 /// The options that `tune` takes lists of.
 const OptionTable& tunable_table();
 Interface candidate_interface();
+/// Among the candidates, it has a label for each of the problem's `rivals`.
+inline constexpr std::string_view kRivals = "model";
 /// `candidates` has a `List` of values for each of some settings of the network. Of `request.net`,
 /// only the other settings are used.
 Answer run_tune(const Request& request, const Record& candidates);
@@ -47,6 +49,9 @@ Answer run_sphere_spectrum(const Request& request, const Sphere& sphere, const F
 Interface bounds_interface();
 /// `degree` is the default of that option.
 Answer run_bounds(const Request& request, Index degree = BoundsOptions().degree);
+
+Interface balance_interface();
+Answer run_balance(const Request& request, std::span<const Term> terms);
 
 Interface kernel_interface();
 /// K(test, x) if there are test points, and else the Gram matrix.

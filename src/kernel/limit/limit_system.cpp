@@ -69,7 +69,7 @@ std::optional<Matrix> LimitSystem::null_part(MatrixView values) const {
   return null_space_part(layers_, encoded(x(), storage), values, options().normalize);
 }
 
-double LimitSystem::fitted_top(MatrixView y) const {
+double LimitSystem::fitted_top(MatrixView y, const Execution& /*execution*/) const {
   return describes_training(options()) ? fitted_top_eigenvalue(network(), x(), y) : 0;
 }
 

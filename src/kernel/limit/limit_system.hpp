@@ -26,7 +26,7 @@ class LimitSystem : public BothPrecisions<LimitSystem, TiledSystem> {
   [[nodiscard]] std::optional<Matrix> null_part(MatrixView values) const override;
   [[nodiscard]] std::optional<Matrix> along_weights(Points which, Index outputs,
                                                     const Execution& execution) const override;
-  [[nodiscard]] double fitted_top(MatrixView y) const override;
+  [[nodiscard]] double fitted_top(MatrixView y, const Execution& execution) const override;
   [[nodiscard]] double bytes(Index points, Precision precision) const override;
   [[nodiscard]] double entry_cost() const override;
   [[nodiscard]] bool fits_float32(Points which) const override;

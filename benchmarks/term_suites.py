@@ -1,0 +1,41 @@
+"""Losses with several terms."""
+
+import itertools
+import os
+import statistics
+from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
+from typing import Any
+
+from model_suites import ours
+
+SECONDS = 120
+SEEDS = (1, 2, 3)
+
+
+def balancing(_folder: Path) -> None:
+    """three equations through DeepXDE, with equal weights and with ours side by side"""
+    os.environ["DDE_BACKEND"] = "pytorch"
+    for equation in ("poisson", "wave", "burgers"):
+        pairs = []
+        for seed in SEEDS:
+            job: dict[str, Any] = {"equation": equation, "seed": seed, "seconds": SECONDS}
+            with ThreadPoolExecutor(2) as pool:
+                runs = [pool.submit(ours, "deepxde_runs.py", balanced=b, **job) for b in (0, 1)]
+            pairs.append([run.result() for run in runs])
+            print(f"  {equation}, seed {seed}: {pairs[-1]}", flush=True)
+        equal, own = (statistics.median(pair[i]["error"] for pair in pairs) for i in (0, 1))
+        cost = max(pair[1]["renewing"] for pair in pairs)
+        print(f"{equation}: {equal:.2g} against {own:.2g}; renewing takes {cost:.1%}", flush=True)
+
+
+def term_rates(_folder: Path) -> None:
+    """the multiples of the default rate at which plain descent trains, in 20 runs"""
+    equations = ("poisson 1", "poisson 2", "poisson 4", "wave", "burgers")
+    shapes = ([50, 50, 50], [100], [32, 32, 32, 32])
+    cases = itertools.product(equations, (False, True), (False, True))
+    for i, (equation, glorot, balanced) in enumerate(cases):
+        job = {"equation": equation, "hidden": shapes[i % 3], "glorot": glorot}
+        found = ours("jax_terms.py", balanced=balanced, seed=1000 + i, **job)
+        multiples = " ".join(f"{one:.2g}" for one in found["multiples"])
+        print(f"{job}, {balanced=}: {found['rate']:.2g} times {multiples}", flush=True)
