@@ -30,12 +30,11 @@ def balancing(_folder: Path) -> None:
 
 
 def term_rates(_folder: Path) -> None:
-    """the multiples of the default rate at which plain descent trains, in 20 runs"""
+    """plain descent at the default rate, and at over four times that, in 20 runs"""
     equations = ("poisson 1", "poisson 2", "poisson 4", "wave", "burgers")
     shapes = ([50, 50, 50], [100], [32, 32, 32, 32])
     cases = itertools.product(equations, (False, True), (False, True))
     for i, (equation, glorot, balanced) in enumerate(cases):
         job = {"equation": equation, "hidden": shapes[i % 3], "glorot": glorot}
         found = ours("jax_terms.py", balanced=balanced, seed=1000 + i, **job)
-        multiples = " ".join(f"{one:.2g}" for one in found["multiples"])
-        print(f"{job}, {balanced=}: {found['rate']:.2g} times {multiples}", flush=True)
+        print(f"{job}, {balanced=}: {found}", flush=True)

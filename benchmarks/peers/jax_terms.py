@@ -11,8 +11,10 @@ import numpy as np
 
 import tangentia
 
-STEPS = 3000
-MULTIPLES = 2 ** np.arange(0, 5.5, 0.5)
+STEPS = 2000
+# A rate trains if it leaves at most this share of the loss.
+TRAINED = 0.9
+MULTIPLES = (4 * 2**0.5, 8, 16, 32, 64, 256)
 PI = np.pi
 
 
@@ -85,21 +87,23 @@ def run(equation: str, hidden: list[int], glorot: bool, balanced: bool, seed: in
         return sum(weights[name] * mean_square(*term) for name, term in terms.items())
 
     @jax.jit
-    def trains(rate: float) -> Any:
-        """Whether its last hundred losses are all below its first."""
+    def last_loss(rate: float) -> Any:
+        """The median of the last tenth, relative to the first."""
 
         def step(state: Any) -> Any:
-            count, own, worst = state
+            count, own, losses, _ = state
             value, gradient = jax.value_and_grad(loss)(own)
-            worst = jnp.where(count < STEPS - 100, value, jnp.maximum(worst, value))
-            return count + 1, jax.tree.map(lambda w, g: w - rate * g, own, gradient), worst
+            moved = jax.tree.map(lambda w, g: w - rate * g, own, gradient)
+            return count + 1, moved, losses.at[count].set(value), value
 
         def goes_on(state: Any) -> Any:
-            return (state[0] < STEPS) & jnp.isfinite(state[2])
+            return (state[0] < STEPS) & jnp.isfinite(state[3])
 
-        return jax.lax.while_loop(goes_on, step, (0, params, 0.0))[2] < loss(params)
+        losses = jax.lax.while_loop(goes_on, step, (0, params, jnp.full(STEPS, jnp.inf), 0.0))[2]
+        return jnp.median(losses[-STEPS // 10 :]) / losses[0]
 
-    return {"rate": rate, "multiples": [one for one in MULTIPLES if trains(one * rate)]}
+    bolder = [one for one in MULTIPLES if last_loss(one * rate) < TRAINED]
+    return {"rate": rate, "loss": float(last_loss(rate)), "bolder": bolder}
 
 
 print(json.dumps(run(**json.loads(sys.argv[1]))))

@@ -20,9 +20,10 @@ Answer run_workflow(const Options& options, const workflow::Net& net,
                     const workflow::Problem& problem,
                     const std::function<Answer(const workflow::Request&)>& work) {
   const Terminal terminal(options);
+  const std::optional<workflow::Net> shaped = shaped_net(net, problem);
   return work(
       {.given = options.values,
-       .net = net,
+       .net = shaped ? *shaped : net,
        .problem = problem,
        .execution = terminal.execution(),
        .say = [&](const std::string& line) { terminal.say(line); },

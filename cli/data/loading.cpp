@@ -3,6 +3,7 @@
 #include "data/samples.hpp"
 #include "io/schema.hpp"
 #include "tangentia/columns.hpp"
+#include "workflow/settings.hpp"
 
 namespace tangentia::cli {
 namespace {
@@ -55,6 +56,10 @@ void read_test_file(const DataFlags& flags, io::ReadOptions read, const io::Data
   read.classes = training.classes;
   read.limit = io::kNoLimit;
   io::Dataset test = io::read_dataset(read, &training.schema);
+  if (const std::vector<Index>& own = test.schema.style.shape;
+      own.size() == loaded.shape.size() && own != loaded.shape)
+    refuse("the test images are {}, but the others are {}", joined(own, " x "),
+           joined(loaded.shape, " x "));
   loaded.test_x = std::move(test.x);
   loaded.test_rows = std::move(test.origins);
   if (test.y.cols() > 0) loaded.test_y = std::move(test.y);
@@ -76,6 +81,7 @@ Scaling read_files(const DataFlags& flags, bool needs_target, Data& loaded) {
   }
   io::Dataset data = io::read_dataset(read);
   loaded.details = std::move(data.notes);
+  loaded.shape = data.schema.style.shape;
   if (!flags.test_file.empty()) read_test_file(flags, read, data, loaded);
   loaded.x = std::move(data.x);
   loaded.y = std::move(data.y);
@@ -179,7 +185,8 @@ Data load_data(const Options& options, bool needs_target) {
   }
   choose_test_points(options.data, options.seed(), data);
   take(data.scaling, options.data.scale);
-  if (data.scaling == Scaling::standard) drop_constant_features(data);
+  if (data.scaling == Scaling::standard && !is_convolutional(options.network))
+    drop_constant_features(data);
   scale_data(data);
   add_label_noise(options.data, options.seed(), data);
   if (const std::optional<double> noise = options.data.label_noise) {

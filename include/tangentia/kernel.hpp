@@ -22,6 +22,8 @@ struct KernelOptions {
   bool normalize = false;  ///< Divide by √(K(x,x) K(x',x')). Points with K(x,x) = 0 stay 0.
   double ridge = 0;        ///< Added to the diagonal of a Gram matrix, after normalising.
   Index outputs = 1;       ///< Of a finite kernel. Functions that take a target use its columns.
+  /// In which a convolutional kernel's whole matrices are computed. Others have only float64.
+  Precision precision = Precision::float64;
 };
 
 /// Whether a network's own training follows this kernel.
@@ -53,6 +55,10 @@ struct KernelOptions {
 [[nodiscard]] Matrix cross_kernel(const Network& network, MatrixView x, MatrixView other,
                                   const KernelOptions& options = {},
                                   const Execution& execution = {});
+
+/// About the time of one core that an entry takes.
+[[nodiscard]] double entry_seconds(const Network& network, MatrixView x,
+                                   const KernelOptions& options = {});
 
 /// The Gram matrix as an operator. It stores one triangle, or as much of it as `execution.memory`
 /// allows, and recomputes the rest in each product. On some circles and grids (docs/large-data.md)

@@ -22,7 +22,11 @@ inline Names<Preset> names(Preset /*tag*/) {
           {"two-layer", Preset::two_layer},
           {"standard", Preset::standard},
           {"pytorch", Preset::pytorch},
-          {"siren", Preset::siren}};
+          {"siren", Preset::siren},
+          {"conv", Preset::conv}};
+}
+inline Names<Pooling> names(Pooling /*tag*/) {
+  return {{"flatten", Pooling::flatten}, {"average", Pooling::average}};
 }
 inline Names<Activation> names(Activation /*tag*/) {
   using enum Activation;

@@ -61,6 +61,25 @@ enum class Start {
   random,  ///< Training starts from the output of the initial weights.
 };
 
+enum class Pooling {
+  flatten,  ///< The readout weighs each pixel of each channel.
+  average,  ///< It weighs each channel's mean over the pixels.
+};
+
+/// Makes each hidden layer a convolution, with zero padding that keeps the size. A layer's width is
+/// then its number of channels. A point lists its pixels row by row, with adjacent channels.
+struct Convolution {
+  Index filter = 3;  ///< Its side.
+  Pooling pooling = Pooling::flatten;
+  Index height = 1;  ///< 1 is a signal, whose filter has one row too.
+  Index width = 0;   ///< 0 takes it from the size of the points.
+  Index channels = 1;
+
+  [[nodiscard]] Index pixels() const { return height * width; }
+  [[nodiscard]] Index filter_height() const { return height == 1 ? 1 : filter; }
+  [[nodiscard]] Index taps() const { return filter * filter_height(); }
+};
+
 /// The one description from which both kernels and trainable models are made.
 /// The presets below return one; change any field afterwards.
 struct Network {
@@ -74,9 +93,15 @@ struct Network {
   Start start = Start::zero;
   std::uint64_t seed = 0;  ///< Of the initial weights, and of the order of mini-batches.
   Weights weights{};       ///< If present, the initial weights, in place of a draw.
+  /// Such a network has its infinite-width kernels and its initial weights, but is not trained here.
+  std::optional<Convolution> convolution{};
 
   [[nodiscard]] Index depth() const { return std::ssize(layers) - 1; }
 };
+
+[[nodiscard]] inline bool is_pooled(const Network& network) {
+  return network.convolution && network.convolution->pooling == Pooling::average;
+}
 
 inline constexpr Index kMaxDepth = 1000;
 

@@ -11,7 +11,7 @@
 
 namespace tangentia {
 
-enum class Preset { ntk, two_layer, standard, pytorch, siren };
+enum class Preset { ntk, two_layer, standard, pytorch, siren, conv };
 
 /// An absent value leaves the preset's default in force.
 struct NetworkSettings {
@@ -37,6 +37,10 @@ struct NetworkSettings {
   Vector weight_stds{};
   Vector bias_stds{};
   Vector omegas{};
+  // These are for `conv`.
+  std::optional<Index> filter{};
+  std::optional<Pooling> pooling{};
+  std::vector<Index> shape{};  ///< A length, or a height, a width and perhaps the channels.
 
   static constexpr Index kReadout = -1;
 

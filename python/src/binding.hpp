@@ -66,12 +66,12 @@ class Call {
   template <class Work, class Keep = decltype([](auto&& /*result*/, nb::handle /*exception*/) {})>
   auto operator()(const Net& net, const workflow::Problem& problem, const Work& work,
                   const Keep& keep = {}) {
-    const workflow::Request request{given_, net, problem, execution_,
-                                    [this](const std::string& line) { say(line); }};
-    std::optional<decltype(work(request))> result;
+    std::optional<std::invoke_result_t<Work, const workflow::Request&>> result;
     try {
       const nb::gil_scoped_release release;
-      result.emplace(work(request));
+      const std::optional<Net> shaped = shaped_net(net, problem);
+      result.emplace(work(workflow::Request{given_, shaped ? *shaped : net, problem, execution_,
+                                            [this](const std::string& line) { say(line); }}));
     } catch (const Cancelled&) {
       if (!error_) throw;
     } catch (const std::invalid_argument& error) {

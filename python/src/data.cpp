@@ -55,6 +55,7 @@ Data::Data(nb::handle data) {
   problem_.y = view_of(data, "y");
   problem_.test_x = view_of(data, "test_x");
   problem_.test_y = view_of(data, "test_y");
+  problem_.shape = nb::cast<std::vector<Index>>(data.attr("shape"));
   problem_.details = nb::cast<std::vector<std::string>>(data.attr("notes"));
   if (const nb::object classes = data.attr("classes"); !classes.is_none()) {
     for (const nb::handle name : classes) problem_.classes.emplace_back(nb::str(name).c_str());

@@ -66,7 +66,7 @@ nb::dict layout_of(const Net& net, Index inputs, Index outputs) {
     return nb::make_tuple(values, own.multiplier, own.trained);
   };
   for (auto&& [own, layer] :
-       std::views::zip(weights, size_layers(network, encoded_size(network, inputs), outputs))) {
+       std::views::zip(weights, size_any_layers(network, encoded_size(network, inputs), outputs))) {
     layers.append(nb::make_tuple(part(to_numpy(std::move(own.weights)), layer.weights),
                                  part(to_numpy(std::move(own.bias)), layer.bias), layer.residual));
   }
@@ -75,6 +75,12 @@ nb::dict layout_of(const Net& net, Index inputs, Index outputs) {
   layout["activation"] = name_of(network.activation);
   layout["leak"] = network.leak;
   layout["starts_at_zero"] = network.start == Start::zero;
+  if (network.convolution) {
+    const Convolution own = convolution_of(network, inputs);
+    layout["convolution"] = nb::make_tuple(nb::make_tuple(own.height, own.width, own.channels),
+                                           nb::make_tuple(own.filter_height(), own.filter),
+                                           is_pooled(network));
+  }
   layout["frequencies"] =
       has_encoding(network) ? to_numpy(frequencies_of(network, inputs)) : nb::none();
   return layout;

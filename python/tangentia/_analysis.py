@@ -6,7 +6,7 @@ from typing import Any
 from numpy.typing import ArrayLike
 
 from . import _core
-from ._arrays import Array
+from ._arrays import Array, point_shape
 from ._data import Data, as_points, as_test, call_on, unlabelled
 from ._model import Model, Points
 from ._network import Network, core_of
@@ -33,6 +33,7 @@ def kernel(
         if len(points) == 0:
             raise ValueError("x needs at least one row of values")
         data = Data(points) if columns is None else Data(columns, test_x=points)
+        data.shape = point_shape(*given)
     return call_on(_core.kernel, net, data, **options)
 
 

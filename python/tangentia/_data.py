@@ -8,7 +8,7 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from . import _core
-from ._arrays import Array, aligned, as_matrix, column_names, plain
+from ._arrays import Array, aligned, as_matrix, column_names, plain, point_shape
 from ._model import Adapter, Inputs, Model, Points
 from ._network import GivenNetwork, Network, core_of
 from ._operator import Operator
@@ -28,6 +28,7 @@ class Data:
     notes: tuple[str, ...] = ()
     operator: Operator | None = None
     model: _core.CalledModel | None = None
+    shape: tuple[int, ...] = ()  # Of an image.
     points: int = 0  # The model's first so many train.
     adapter: Adapter | None = None
     losses: Sequence[Loss] = ()  # In place of all the above. A tuning has one for each model.
@@ -97,7 +98,8 @@ def unlabelled(
         return Data(operator=x)
     if not isinstance(net, Model):
         points: Any = x, test_x
-        return Data(as_points(points[0]), test_x=as_test(points[1], points[0], "test_x"))
+        own, test = as_points(points[0]), as_test(points[1], points[0], "test_x")
+        return Data(own, test_x=test, shape=point_shape(*points))
     inputs = Inputs.of(x, "x")
     model, adapter = net._bind(inputs.then(None if test_x is None else Inputs.of(test_x, "test_x")))
     return Data(model=model, points=len(inputs), adapter=adapter)

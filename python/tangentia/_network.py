@@ -15,7 +15,7 @@ class Network:
 
     @takes("network")
     def __init__(self, net: str | None = None, **settings: Any) -> None:
-        """`net` is "ntk" (the default), "two-layer", "standard", "pytorch" or "siren".
+        """`net` is "ntk" (the default), "two-layer", "standard", "pytorch", "siren" or "conv".
 
         In `freeze`, -1 is the readout.
         """
@@ -31,11 +31,13 @@ class Network:
         """The nn.Module with the seed's weights.
 
         Under MSELoss, torch.optim.SGD trains it as `train` does with loss="mse".
-        `inputs` is their number, or the shape of one point, which the module then flattens.
+        `inputs` is their number, or the shape of one point, as the module then takes it.
         """
         from ._torch_layers import module_from
 
-        layout = _core.layout(self._core, int(np.prod(inputs)), outputs)
+        is_shapeless = self._settings.get("net") == "conv" and "shape" not in self._settings
+        own = self.replace(shape=np.ravel(inputs).tolist()) if is_shapeless else self
+        layout = _core.layout(own._core, int(np.prod(inputs)), outputs)
         return module_from(layout, np.ndim(inputs) > 0, dtype)
 
     def __repr__(self) -> str:

@@ -31,6 +31,32 @@ class ScaledLinear(nn.Linear):  # type: ignore[misc]
         return outputs if self.bias is None else outputs + self.multipliers[1] * self.bias
 
 
+class ScaledConvolution(nn.Module):  # type: ignore[misc]
+    def __init__(self, layer: Any, sides: tuple[int, int]) -> None:
+        super().__init__()
+        weights = layer.weight.reshape(len(layer.weight), -1, *sides)
+        self.weight = nn.Parameter(weights.detach(), layer.weight.requires_grad)
+        self.bias = layer.bias
+        self.multipliers = getattr(layer, "multipliers", ScaledLinear.multipliers)
+        self.padding = [pad for side in reversed(sides) for pad in ((side - 1) // 2, side // 2)]
+
+    def forward(self, x: Any) -> Any:
+        # The weights and the bias go to the layer unscaled, which keeps their Gram matrix fast.
+        scale, shift = self.multipliers
+        shift = shift or 1
+        padded = nn.functional.pad(x * (scale / shift), self.padding)
+        return shift * nn.functional.conv2d(padded, self.weight, self.bias)
+
+
+class ChannelsFirst(nn.Module):  # type: ignore[misc]
+    def __init__(self, shape: tuple[int, int, int]) -> None:
+        super().__init__()
+        self.shape = shape
+
+    def forward(self, x: Any) -> Any:
+        return x.reshape(len(x), *self.shape).movedim(-1, 1)
+
+
 class Skip(nn.Sequential):  # type: ignore[misc]
     def forward(self, x: Any) -> Any:
         return x + super().forward(x)
@@ -86,12 +112,19 @@ def _linear(weights: Part, bias: Part, dtype: Any) -> Any:
 
 def module_from(layout: dict[str, Any], flattens: bool, dtype: Any) -> Any:
     dtype = dtype or torch.get_default_dtype()
-    modules = [nn.Flatten()] if flattens else []
+    shape, sides, is_pooled = layout.get("convolution", (None, None, False))
+    modules = [ChannelsFirst(shape)] if shape else [nn.Flatten()] if flattens else []
     if layout["frequencies"] is not None:
         modules.append(Encoding(torch.tensor(layout["frequencies"], dtype=dtype)))
     *hidden, readout = layout["layers"]
     for weights, bias, skips in hidden:
-        pair = _linear(weights, bias, dtype), _activation(layout["activation"], layout["leak"])
+        layer = _linear(weights, bias, dtype)
+        pair = (
+            ScaledConvolution(layer, sides) if shape else layer,
+            _activation(layout["activation"], layout["leak"]),
+        )
         modules += [Skip(*pair)] if skips else pair
+    if shape:
+        modules += [*[nn.AdaptiveAvgPool2d(1)] * is_pooled, nn.Flatten()]
     network = nn.Sequential(*modules, _linear(readout[0], readout[1], dtype))
     return FromZero(network) if layout["starts_at_zero"] else network

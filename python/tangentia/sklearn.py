@@ -11,7 +11,7 @@ from sklearn.utils.validation import check_is_fitted, validate_data
 
 from . import _core
 from ._analysis import kernel
-from ._arrays import Array, as_matrix, plain
+from ._arrays import Array, as_matrix, plain, point_shape
 from ._data import as_targets
 from ._network import Network, core_of
 from ._progress import call
@@ -57,6 +57,10 @@ class _Estimator(BaseEstimator):  # type: ignore[misc]
         self.steps = steps
         self.threads = threads
 
+    def _validated(self, *data: Any, **options: Any) -> Any:
+        takes_images = getattr(self.net, "_settings", {"net": self.net}).get("net") == "conv"
+        return validate_data(self, *data, allow_nd=takes_images, **options)
+
     def _options(self) -> dict[str, Any]:
         return {
             "kernel": self.kernel,
@@ -75,6 +79,7 @@ class _Estimator(BaseEstimator):  # type: ignore[misc]
             as_matrix(x),
             y,
             None if counts is None else as_matrix(np.broadcast_to(counts, len(x)), "sample_weight"),
+            point_shape(x),
             ridge=self.ridge,
             steps=self.steps,
             early_stopping=self.early_stopping,
@@ -96,14 +101,15 @@ class _Estimator(BaseEstimator):  # type: ignore[misc]
 
     def _outputs(self, x: ArrayLike) -> Array:
         check_is_fitted(self)
-        points = as_matrix(validate_data(self, x, reset=False))
+        points = self._validated(x, reset=False)
         outputs: Array = (
             call(
                 _core.predict_fitted,
                 core_of(self.net),
                 as_matrix(self.x_fit_),
                 self.dual_coef_,
-                points,
+                as_matrix(points),
+                point_shape(self.x_fit_, points),
                 **self._options(),
             )
             + self.intercept_
@@ -121,7 +127,7 @@ class TangentRegressor(RegressorMixin, _Estimator):  # type: ignore[misc]
     def fit(
         self, X: ArrayLike, y: ArrayLike, sample_weight: ArrayLike | None = None
     ) -> "TangentRegressor":
-        points, target = validate_data(self, X, y, multi_output=True, y_numeric=True, copy=True)
+        points, target = self._validated(X, y, multi_output=True, y_numeric=True, copy=True)
         self.one_output_ = target.ndim == 1
         self._fit(points, as_matrix(target, "y"), sample_weight, intercept=True)
         return self
@@ -142,7 +148,7 @@ class TangentClassifier(ClassifierMixin, _Estimator):  # type: ignore[misc]
     def fit(
         self, X: ArrayLike, y: ArrayLike, sample_weight: ArrayLike | None = None
     ) -> "TangentClassifier":
-        points, labels = validate_data(self, X, y, copy=True)
+        points, labels = self._validated(X, y, copy=True)
         check_classification_targets(labels)
         target, _, _ = as_targets(labels, None, True)
         self.classes_ = np.unique(labels)

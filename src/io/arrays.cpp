@@ -114,7 +114,9 @@ Array read_values(InputFile& file, const Layout& layout, Index limit) {
                                       : Matrix::uninitialized(rows, cols);
   decoder(bytes.data(), layout.swap, stored.values());
   if (layout.column_major) stored = reverse_axes(stored, layout.shape, rows);
-  return {std::move(stored), layout.shape[0]};
+  Array array{std::move(stored), layout.shape[0]};
+  if (layout.shape.size() > 2) array.shape.assign(layout.shape.begin() + 1, layout.shape.end());
+  return array;
 }
 
 // The header is a Python dictionary. This returns the text from the value of `key` onwards.

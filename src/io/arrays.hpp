@@ -13,6 +13,7 @@ namespace tangentia::io {
 struct Array {
   Matrix values;  ///< One row for each entry of the first axis; the other axes are flattened.
   Index rows_in_file = 0;
+  std::vector<Index> shape{};  ///< Those other axes, if there are several.
 };
 
 /// Each takes the first four or more bytes of a file.

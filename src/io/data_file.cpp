@@ -53,6 +53,7 @@ DataFile::DataFile(const std::string& path, DataFileOptions options, Notes& note
 void DataFile::take_array(Array array, Format format) {
   style_.format = format;
   numbers_ = std::move(array.values);
+  style_.shape = std::move(array.shape);
   rows_in_file_ = array.rows_in_file;
   cut_ = rows() < array.rows_in_file;
 }

@@ -17,6 +17,7 @@ struct Style {
   Format format = Format::table;
   std::optional<TableStyle> table;
   std::optional<IndexRange> indices;  ///< Of a libsvm file.
+  std::vector<Index> shape;           ///< As in `Array`.
 };
 
 struct DataFileOptions {

@@ -112,7 +112,7 @@ Bundle read_npz(std::string_view bytes, const ArrayChoice& choice, Index limit) 
   convert(left.view(), both.view());
   convert(labels.values.view(),
           both.view().block(0, left.cols(), left.rows(), labels.values.cols()));
-  return {{std::move(both), array.rows_in_file},
+  return {{std::move(both), array.rows_in_file, array.shape},
           labels.values.cols(),
           std::format("{}, with the labels {}", quote(*first), quote(*y))};
 }

@@ -1,4 +1,6 @@
 #include "core/require.hpp"
+#include "kernel/conv/conv_system.hpp"
+#include "kernel/conv/pooled_system.hpp"
 #include "kernel/finite/finite_system.hpp"
 #include "kernel/precomputed/precomputed_system.hpp"
 #include "kernel/structured/circle.hpp"
@@ -61,12 +63,17 @@ std::unique_ptr<TiledSystem> tiled_system(const Network& network, MatrixView x,
   require_data(x, "the input");
   require_non_negative(options.ridge, "the ridge");
   check_test_set(test_x, {}, x.cols(), 0);
+  require(options.precision == Precision::float64 || network.convolution.has_value(),
+          "only a convolutional kernel's entries can be computed in float32");
   const Binding binding{network, x, test_x.rows() > 0 ? test_x : x, options};
   switch (options.kind) {
     case KernelKind::precomputed: return precomputed_system(binding);
     case KernelKind::finite: return std::make_unique<FiniteSystem>(binding);
-    default: return std::make_unique<StructuredSystem>(binding);
+    default: break;
   }
+  if (is_pooled(network)) return pooled_system(binding);
+  if (network.convolution) return std::make_unique<ConvSystem>(binding);
+  return std::make_unique<StructuredSystem>(binding);
 }
 
 }  // namespace
@@ -85,6 +92,13 @@ Matrix cross_kernel(const Network& network, MatrixView x, MatrixView other,
                     const KernelOptions& options, const Execution& execution) {
   require_data(x, "the test input");
   return tiled_system(network, other, options, x)->between(x, other, execution);
+}
+
+double entry_seconds(const Network& network, MatrixView x, const KernelOptions& options) {
+  // Measured on a core with AVX2, in float32. Float64 has half the lanes, and longer polynomials.
+  constexpr double kOperationSeconds = 6e-12;
+  return tiled_system(network, x, options)->entry_cost() * kOperationSeconds *
+         (options.precision == Precision::float32 ? 1 : 2.7);
 }
 
 std::unique_ptr<SymmetricOperator> gram_operator(const Network& network, MatrixView x,

@@ -14,7 +14,7 @@ namespace {
 
 class ConvolutionOperator final : public SymmetricOperator {
  public:
-  ConvolutionOperator(const Convolution& convolution, Convolution::Transform kernel, int threads)
+  ConvolutionOperator(const CyclicConvolution& convolution, CyclicConvolution::Transform kernel, int threads)
       : convolution_(convolution), kernel_(std::move(kernel)), threads_(threads) {}
 
   [[nodiscard]] Index size() const override { return convolution_.size(); }
@@ -33,26 +33,26 @@ class ConvolutionOperator final : public SymmetricOperator {
   }
 
  private:
-  Convolution convolution_;
-  Convolution::Transform kernel_;
+  CyclicConvolution convolution_;
+  CyclicConvolution::Transform kernel_;
   int threads_;
 };
 
 }  // namespace
 
-std::unique_ptr<SymmetricOperator> convolution_operator(const Convolution& convolution,
-                                                        Convolution::Transform kernel,
+std::unique_ptr<SymmetricOperator> convolution_operator(const CyclicConvolution& convolution,
+                                                        CyclicConvolution::Transform kernel,
                                                         int threads) {
   return std::make_unique<ConvolutionOperator>(convolution, std::move(kernel), threads);
 }
 
-Convolution::Convolution(Index rows, Index cols)
+CyclicConvolution::CyclicConvolution(Index rows, Index cols)
     : rows_(rows),
       cols_(cols),
       tall_(Fourier::fast_size(2 * rows - 1)),
       wide_(Fourier::fast_size(2 * cols - 1)) {}
 
-Convolution::Transform Convolution::transform(MatrixView values) const {
+CyclicConvolution::Transform CyclicConvolution::transform(MatrixView values) const {
   Transform result((wide_ / 2 + 1) * tall_);
   Fourier across(wide_);
   std::vector<Complex> line(wide_);
@@ -74,11 +74,11 @@ Convolution::Transform Convolution::transform(MatrixView values) const {
   return result;
 }
 
-Convolution::Transform Convolution::transform(std::span<const double> values) const {
+CyclicConvolution::Transform CyclicConvolution::transform(std::span<const double> values) const {
   return transform(MatrixView(values.data(), rows_, cols_));
 }
 
-Convolution::Transform Convolution::transform_kernel(
+CyclicConvolution::Transform CyclicConvolution::transform_kernel(
     const std::function<double(Index, Index)>& kernel) const {
   Matrix wrapped(tall_, wide_);
   for (Index i = 1 - rows_; i < rows_; ++i) {
@@ -91,7 +91,7 @@ Convolution::Transform Convolution::transform_kernel(
 }
 
 // The inverse transform is the forward one between two conjugations.
-void Convolution::convolve(const Transform& kernel, const Transform& values,
+void CyclicConvolution::convolve(const Transform& kernel, const Transform& values,
                            std::span<double> out) const {
   const Index half = wide_ / 2 + 1;
   Transform rows(rows_ * half);

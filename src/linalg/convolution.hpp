@@ -8,11 +8,11 @@
 namespace tangentia {
 
 /// Convolves real arrays of one shape, stored row by row, with zeros beyond their edges.
-class Convolution {
+class CyclicConvolution {
  public:
   using Transform = std::vector<Complex>;
 
-  Convolution(Index rows, Index cols);
+  CyclicConvolution(Index rows, Index cols);
 
   [[nodiscard]] Index size() const { return rows_ * cols_; }
 
@@ -32,7 +32,7 @@ class Convolution {
 };
 
 /// The convolution with a symmetric kernel, as a matrix.
-std::unique_ptr<SymmetricOperator> convolution_operator(const Convolution& convolution,
-                                                        Convolution::Transform kernel, int threads);
+std::unique_ptr<SymmetricOperator> convolution_operator(const CyclicConvolution& convolution,
+                                                        CyclicConvolution::Transform kernel, int threads);
 
 }  // namespace tangentia

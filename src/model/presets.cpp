@@ -7,6 +7,8 @@
 namespace tangentia {
 namespace {
 
+constexpr Index kConvChannels = 64;
+
 std::string shown(std::optional<double> std) {
   return std ? text(std::setprecision(4), *std) : "1/sqrt(3 fan-in)";
 }
@@ -57,7 +59,10 @@ DescribedNetwork make_preset(const NetworkSettings& settings) {
   if (settings.preset == standard) return make_deep(settings, standard, standard_network);
   if (settings.preset == pytorch) return make_deep(settings, pytorch, pytorch_network);
   if (settings.preset == siren) return make_deep(settings, siren, siren_network);
-  return make_deep(settings, ntk, ntk_network);
+  if (settings.preset != conv) return make_deep(settings, ntk, ntk_network);
+  NetworkSettings own = settings;
+  own.width = own.width.value_or(kConvChannels);
+  return make_deep(own, conv, ntk_network);
 }
 
 template <class T>
@@ -103,7 +108,28 @@ DescribedNetwork make_layered(const NetworkSettings& settings) {
                settings.widths.empty() ? text(", width ", network.layers[0].width) : "", words)};
 }
 
-// These three return the words for what they did.
+// These four return the words for what they did.
+std::string set_convolution(const NetworkSettings& settings, Network& network) {
+  const std::vector<Index>& shape = settings.shape;
+  if (settings.preset != Preset::conv) {
+    require(!settings.filter && !settings.pooling && shape.empty(),
+            "a filter, a pooling and a shape are for the conv network");
+    return "";
+  }
+  require(shape.size() <= 3 && std::ranges::all_of(shape, [](Index size) { return size > 0; }),
+          "a shape is a length, or a height, a width and perhaps the channels, all positive");
+  Convolution& own = network.convolution.emplace();
+  take(own.filter, settings.filter);
+  take(own.pooling, settings.pooling);
+  if (!shape.empty()) own.width = shape[shape.size() > 1 ? 1 : 0];
+  if (shape.size() > 1) own.height = shape[0];
+  if (shape.size() > 2) own.channels = shape[2];
+  const std::string words = text(", filter ", own.filter, ", ", name_of(own.pooling));
+  if (shape.empty()) return words;
+  return text(words, own.height == 1 ? ", on signals of " : text(", on images of ", own.height, " x "),
+              own.width, own.channels > 1 ? text(" with ", own.channels, " channels") : "");
+}
+
 std::string set_activation(const NetworkSettings& settings, Network& network) {
   take(network.activation, settings.activation);
   take(network.leak, settings.leak);
@@ -145,6 +171,7 @@ std::string set_frozen(const NetworkSettings& settings, Network& network) {
 DescribedNetwork make_network(const NetworkSettings& settings) {
   auto [network, words] =
       settings.has_layer_lists() ? make_layered(settings) : make_preset(settings);
+  words += set_convolution(settings, network);
   words += set_activation(settings, network);
   words += set_encoding(settings, network.encoding);
   words += set_frozen(settings, network);

@@ -8,6 +8,8 @@ namespace tangentia {
 namespace {
 
 constexpr Index kMaxWidth = 1'000'000'000;
+constexpr Index kMaxFilter = 1000;
+constexpr Index kMaxSide = 1'000'000;
 
 SizedParameters size_parameters(const Parameters& parameters, Index fan_in) {
   const double multiplier = parameters.multiplier.at(fan_in);
@@ -19,7 +21,37 @@ SizedParameters size_parameters(const Parameters& parameters, Index fan_in) {
 
 }  // namespace
 
+Convolution convolution_of(const Network& network, Index inputs) {
+  Convolution shape = network.convolution.value_or({});
+  require(network.encoding.kind == Encoding::Kind::none, "a convolution takes no encoding");
+  require_within(shape.filter, 1, kMaxFilter, "the filter's size");
+  require_within(shape.height, 1, kMaxSide, "the images' height");
+  require_within(shape.channels, 1, kMaxSide, "the images' number of channels");
+  if (shape.width == 0) shape.width = inputs / (shape.height * shape.channels);
+  require_within(shape.width, 1, kMaxSide, "the images' width");
+  require(shape.pixels() * shape.channels == inputs, "the shape ", shape.height, " x ", shape.width,
+          " x ", shape.channels, " does not fit points of ", inputs, " values");
+  return shape;
+}
+
+void reject_convolution(std::string_view wanted) {
+  reject(wanted,
+         " needs the real network, but a convolutional one has only its infinite-width kernels "
+         "here; in Python, from_torch(net.to_torch(shape, outputs)) is the real one");
+}
+
 std::vector<SizedLayer> size_layers(const Network& network, Index inputs, Index outputs) {
+  if (network.convolution) reject_convolution("this");
+  return size_any_layers(network, inputs, outputs);
+}
+
+std::vector<SizedLayer> size_any_layers(const Network& network, Index inputs, Index outputs) {
+  // A dense layer is a filter of one tap on one pixel.
+  const Convolution shape = network.convolution
+                                ? convolution_of(network, inputs)
+                                : Convolution{.filter = 1, .width = 1, .channels = inputs};
+  const Index read_pixels = shape.pooling == Pooling::average ? 1 : shape.pixels();
+  inputs = shape.channels;
   require_within(network.depth(), 1, kMaxDepth, "the number of hidden layers");
   const double leak = network.activation == Activation::leaky_relu ? network.leak : 0;
   require(leak >= 0 && leak < 1, "the leak is ", leak, "; it must be at least 0 and below 1");
@@ -30,8 +62,9 @@ std::vector<SizedLayer> size_layers(const Network& network, Index inputs, Index 
     require_within(width, 1, kMaxWidth, "the width");
     require(!layer.residual || (!sized.empty() && !readout && width == inputs),
             "a residual layer must lie between a hidden layer of its own width and the readout");
-    sized.push_back({inputs, width, size_parameters(layer.weights, inputs),
-                     size_parameters(layer.bias, inputs), layer.residual, network.activation,
+    const Index fan_in = inputs * (readout ? read_pixels : shape.taps());
+    sized.push_back({fan_in, width, size_parameters(layer.weights, fan_in),
+                     size_parameters(layer.bias, fan_in), layer.residual, network.activation,
                      leak});
     inputs = width;
   }

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <string_view>
 #include <vector>
 
 #include "tangentia/network.hpp"
@@ -34,6 +35,13 @@ struct SizedLayer {
 /// Checks the network and fixes its sizes, for `inputs` that are already encoded.
 /// Kernels and models both start here.
 std::vector<SizedLayer> size_layers(const Network& network, Index inputs, Index outputs);
+
+/// The same for a convolutional network too, whose layers' inputs are those under the filter.
+std::vector<SizedLayer> size_any_layers(const Network& network, Index inputs, Index outputs);
+
+/// Checks it against the size of the points, and fixes its width.
+Convolution convolution_of(const Network& network, Index inputs);
+[[noreturn]] void reject_convolution(std::string_view wanted);
 
 void require_trained_layer(std::span<const SizedLayer> layers);
 

@@ -41,7 +41,7 @@ Weights initial_weights(const Network& network, Index inputs, Index outputs) {
             layers.back().outputs, " outputs, but the data has ", inputs, " and ", outputs);
     return network.weights;
   }
-  const std::vector<SizedLayer> layers = size_layers(network, inputs, outputs);
+  const std::vector<SizedLayer> layers = size_any_layers(network, inputs, outputs);
   // Training holds up to this many copies of each parameter.
   constexpr double kCopies = 8;
   require_memory(8 * kCopies * parameter_count(layers), "a network of this width and depth");

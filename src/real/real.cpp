@@ -186,18 +186,20 @@ void check_model_target(const DifferentiableModel& model, MatrixView y, MatrixVi
   check_test_target(test_y, model.points() - y.rows(), y.cols());
 }
 
-std::string reason_not_to_follow(MatrixView y, const ForecastOptions& options) {
+std::string reason_not_to_follow(const Subject& subject, MatrixView y, const ForecastOptions& options) {
   if (!options.trust) return "it was not asked for";
   if (!describes_training(options.kernel)) return "no network trains with this kernel";
+  if (subject.network != nullptr && subject.network->convolution)
+    return "a convolutional one is followed in Python, as from_torch(net.to_torch(shape, outputs))";
   if (options.initial_outputs.data() != nullptr) return "the initial outputs are not its own";
   return is_trainable_size(y) ? "" : "the target is too large or too small to train on";
 }
 
-Forecast forecast_without_kernel(MatrixView y, const ForecastOptions& options) {
+Forecast forecast_without_kernel(const Subject& subject, MatrixView y, const ForecastOptions& options) {
   require_target(y, y.rows());
   require(options.snapshots.empty(),
           "snapshots are of the kernel's answer, which Adam does not have; train takes them");
-  const std::string reason = reason_not_to_follow(y, options);
+  const std::string reason = reason_not_to_follow(subject, y, options);
   require(reason.empty(), "no kernel describes Adam, so only the real network can answer, but ",
           reason);
   return {.status = ForecastStatus::none,
@@ -214,7 +216,7 @@ RealForecast follow(const DifferentiableModel& model, MatrixView y, const Foreca
 
 void add_real(const Subject& subject, MatrixView y, const ForecastOptions& options,
               Forecast& forecast, const Execution& execution) {
-  forecast.why_no_real = reason_not_to_follow(y, options);
+  forecast.why_no_real = reason_not_to_follow(subject, y, options);
   if (!forecast.why_no_real.empty()) return;
   unless_cancelled(forecast, [&] {
     if (options.on_kernel_answer && forecast.status != ForecastStatus::none)

@@ -10,7 +10,7 @@
 namespace tangentia {
 
 Profile::Profile(const Network& network, const Sphere& sphere, const KernelOptions& options)
-    : layers_(kernel_layers(network, std::max(sphere.inputs, sphere.dimension), options.kind)),
+    : layers_(kernel_layers(size_layers(network, std::max(sphere.inputs, sphere.dimension), 1), options.kind)),
       root_mean_square_(sphere.radius / std::sqrt(std::max(sphere.inputs, sphere.dimension))),
       normalize_(options.normalize),
       fields_(layers_.size() * simd::kFields) {
@@ -20,7 +20,7 @@ Profile::Profile(const Network& network, const Sphere& sphere, const KernelOptio
 }
 
 bool has_sphere_spectrum(const Network& network, const KernelOptions& options) {
-  return !has_encoding(network) &&
+  return !has_encoding(network) && !network.convolution &&
          (options.kind == KernelKind::ntk || options.kind == KernelKind::nngp);
 }
 

@@ -73,8 +73,8 @@ class Diagnosis {
     const double top = top_eigenvalue(gram, execution_) / static_cast<double>(gram.size());
     require_learnable(top);
     const JoinedTerms loss = joined(weights);
-    Weighting result{weights, steady_rate(*loss.model, loss.y, 1 / top, execution_)};
-    result.learning_rate = result.max_learning_rate / 2;
+    const SteadyRates rates = steady_rates(*loss.model, loss.y, 1 / top, execution_);
+    Weighting result{weights, rates.largest, rates.safe};
 
     Matrix target = Matrix::column(residuals_);
     weigh_columns({target.data(), 1, gram.size()}, scales);

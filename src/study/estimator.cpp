@@ -42,6 +42,14 @@ Estimate estimate(const Network& network, MatrixView x, MatrixView y,
                   const EstimatorOptions& options, const Execution& execution) {
   require_labels(y, x.rows());
   check_weights(options.weights, x.rows());
+  // The choice and the fit would each compute this costly matrix.
+  if (is_pooled(network) && options.kernel.kind != KernelKind::precomputed) {
+    EstimatorOptions given = options;
+    given.kernel.ridge = 0;
+    const Matrix gram = gram_matrix(network, x, given.kernel, execution);
+    given.kernel = {KernelKind::precomputed};
+    return estimate({}, gram, y, given, execution);
+  }
   Matrix target(y);
   Estimate result{
       .intercept = options.intercept ? remove_mean(target, options.weights) : Vector(y.cols()),

@@ -27,7 +27,7 @@ Forecast forecast(const Network& network, MatrixView x, MatrixView y,
   require(options.repeats == 1 || network.weights.empty(),
           "repeats draw new weights, but this network's are given");
   Forecast result = options.optimizer == Optimizer::adam
-                        ? forecast_without_kernel(y, options)
+                        ? forecast_without_kernel({&network, x}, y, options)
                         : forecast(*system_for(network, x, y, options.kernel, options.test_x), y,
                                    options, execution);
   add_real({&network, x}, y, options, result, execution);
@@ -41,7 +41,7 @@ Forecast forecast(const DifferentiableModel& model, MatrixView y, const Forecast
   check_model_target(model, y, options.test_y);
   Forecast result =
       options.optimizer == Optimizer::adam
-          ? forecast_without_kernel(y, options)
+          ? forecast_without_kernel({.model = &model}, y, options)
           : forecast(*model.system(y.rows(), options.kernel.ridge), y, options, execution);
   add_real({.model = &model}, y, options, result, execution);
   return result;

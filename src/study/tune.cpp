@@ -139,13 +139,13 @@ std::vector<Candidate> rank_trials(std::span<const Subject> networks, std::span<
     const ForecastOptions settings = options_for(trials[i], options);
     candidates[i] = {trials[i].network,
                      options.optimizer == Optimizer::adam
-                         ? forecast_without_kernel(y, settings)
+                         ? forecast_without_kernel(networks[trials[i].network], y, settings)
                          : kernel_forecast(networks[trials[i].network], y, settings, own),
                      i};
   });
   const bool is_for_goal = options.target_loss > 0;
   const Index listed = is_for_goal ? 0 : shortlist(networks, y, options, candidates, execution);
-  const std::string reason = reason_not_to_follow(y, options);
+  const std::string reason = reason_not_to_follow(networks[0], y, options);
   bool is_cancelled = false;
   try {
     if (reason.empty() && is_for_goal) {

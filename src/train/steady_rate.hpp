@@ -4,10 +4,14 @@
 
 namespace tangentia {
 
-/// The largest rate up to the kernel's `limit`, to a factor of √2, at which short runs of plain
-/// descent on the mean squared error go well. A residual with derivatives can curve far more than
-/// its kernel shows.
-double steady_rate(const DifferentiableModel& model, MatrixView y, double limit,
-                   const Execution& execution);
+struct SteadyRates {
+  double largest;  ///< That was seen to train.
+  double safe;     ///< At most half the kernel's limit.
+};
+
+/// Of plain descent on the mean squared error, from short runs below the kernel's stable `limit`.
+/// The kernel of a residual with derivatives can grow a million times before that is fitted.
+SteadyRates steady_rates(const DifferentiableModel& model, MatrixView y, double limit,
+                         const Execution& execution);
 
 }  // namespace tangentia

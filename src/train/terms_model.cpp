@@ -102,11 +102,11 @@ class TermsModel final : public DifferentiableModel {
     return most + 8 * static_cast<double>(weights_.size());
   }
 
-  // The default rate is then half the steady one.
+  // The default rate is then the safe one.
   [[nodiscard]] double fitted_top(MatrixView y, const Execution& execution) const override {
     if (fitted_top_ == 0) {
       const double top = initial_top(*this, y.rows(), execution);
-      fitted_top_ = 2 / steady_rate(*this, y, 1 / top, execution);
+      fitted_top_ = 1 / steady_rates(*this, y, 1 / top, execution).safe;
     }
     return fitted_top_;
   }

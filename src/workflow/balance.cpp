@@ -56,7 +56,7 @@ const FieldTable<Balance>& balance_fields() {
       {"max_learning_rate", [](R& r) { return r.balanced.max_learning_rate; },
        "The largest at which gradient descent was seen to train, with the new weights"},
       {"learning_rate", [](R& r) { return r.balanced.learning_rate; },
-       "Half of that, which the curves are for"},
+       "A safe one, which the curves are for"},
       {"curves", [](R& r) { return curves_of(r.balanced); },
        "Each term's root mean square residual in the linearised model", always, "dict[str, Table]"},
       {"learning_rate_before", [](R& r) { return r.before.learning_rate; },
@@ -80,7 +80,7 @@ std::vector<std::string> describe_balance(const Balance& result) {
                         with_commas(std::llround(std::min(gap.factor, 1e18))),
                         result.terms[gap.fast].name),
       std::format("The weights that balance them are {}.", joined(weights, ", ")),
-      std::format("With those, gradient descent trains at rates up to about {:.2g}; take {:.2g}.",
+      std::format("With those, gradient descent was seen to train at a rate of {:.2g}; {:.2g} is safe.",
                   result.balanced.max_learning_rate, result.balanced.learning_rate),
       std::string("The traces change as the model trains, so renew the weights with a Balancer.")};
   for (const TermBalance& term : result.terms) {

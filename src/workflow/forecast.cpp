@@ -160,7 +160,8 @@ Answer run_forecast(const Request& request) {
   const Network& network = request.net.network;
   ForecastOptions settings = forecast_options(request);
   request.given.take("repeats", settings.repeats);
-  if (!settings.trust || !describes_training(settings.kernel) || GoalWords(settings).value == 0)
+  if (!settings.trust || !describes_training(settings.kernel) || network.convolution ||
+      GoalWords(settings).value == 0)
     request.given.refuse_any({"repeats"}, "needs the real network's steps to a tolerance");
   const bool verifies = request.given.get<bool>("verify").value_or(false);
   const TrainOptions training = verifies ? train_options(request) : TrainOptions{};
@@ -182,6 +183,7 @@ Answer run_forecast(const Request& request) {
   }
   if (settings.optimizer == Optimizer::adam && !request.is_first_rank()) return answer;
   settings.trust &= request.is_first_rank();
+  announce_kernel(request, {&network, 1});
   const Stopwatch stopwatch;
   ForecastResult result{problem.gram != nullptr
                             ? forecast(*own_system(problem, settings.kernel.ridge), problem.y,

@@ -21,6 +21,7 @@ TextTable corner_of(const Matrix& kernel) {
 struct KernelResult {
   Matrix matrix;
   double seconds = 0;
+  Precision precision = Precision::float64;
 };
 
 const FieldTable<KernelResult>& kernel_fields() {
@@ -28,7 +29,7 @@ const FieldTable<KernelResult>& kernel_fields() {
   static const FieldTable<R> fields{
       {"rows", [](R& r) { return r.matrix.rows(); }, "One for each test point, or else each point"},
       {"columns", [](R& r) { return r.matrix.cols(); }, "One for each point"},
-      {"precision", [](R& /*r*/) { return Precision::float64; }, "Of the entries"},
+      {"precision", &R::precision, "Of the entries"},
       {"seconds", &R::seconds, "The time taken"},
       {"matrix", [](R& r) { return std::move(r.matrix); }, "The entries", Shown::as_array}};
   return fields;
@@ -39,7 +40,8 @@ const FieldTable<KernelResult>& kernel_fields() {
 Interface kernel_interface() {
   return Interface(
       kernel_table() + under("Kernel", {{"outputs", Type::count,
-                                         "Of a finite kernel, each with its own row [1]"}}),
+                                         "Of a finite kernel, each with its own row [1]"},
+                     choice<Precision>("precision", "Of a convolutional kernel [float64]")}),
       kernel_fields(), data_fields());
 }
 
@@ -50,6 +52,7 @@ Matrix kernel_matrix(const Request& request) {
     request.given.refuse_any({"outputs"},
                              "is for --kernel finite; the others serve every output alike");
   }
+  if (!request.net.network.convolution) request.given.refuse_any({"precision"}, "is for --net conv");
   request.given.take("outputs", options.outputs);
   if (problem.has_test() && options.ridge > 0)
     refuse("a cross kernel, against other points, has no --ridge");
@@ -61,6 +64,7 @@ Matrix kernel_matrix(const Request& request) {
         std::ranges::to<std::vector>(std::views::iota(Index{0}, problem.test_points())),
         request.execution);
   }
+  announce_kernel(request, {&request.net.network, 1}, !problem.has_test());
   if (!problem.has_test())
     return gram_matrix(request.net.network, problem.x, options, request.execution);
   return cross_kernel(request.net.network, problem.test_x, problem.x, options, request.execution);
@@ -69,7 +73,7 @@ Matrix kernel_matrix(const Request& request) {
 Answer run_kernel(const Request& request, const std::string& file) {
   Answer answer = begin_answer(request);
   const Stopwatch stopwatch;
-  KernelResult result{kernel_matrix(request), stopwatch.seconds()};
+  KernelResult result{kernel_matrix(request), stopwatch.seconds(), kernel_options(request).precision};
   answer.lines.push_back(
       std::format("The {} x {} {} matrix took {:.2g} s and {}.", result.matrix.rows(),
                   result.matrix.cols(), name_of(kernel_options(request).kind), result.seconds,

@@ -111,8 +111,9 @@ const FieldTable<const Predicted>& prediction_fields() {
 
 PredictOptions predict_options(const Request& request, Answer& answer) {
   const Given& given = request.given;
-  given.refuse_any({"tolerance", "precision", "max_products"},
-                   "is for forecast; predict takes --steps and --accuracy");
+  const char* reason = "is for forecast; predict takes --steps and --accuracy";
+  given.refuse_any({"tolerance", "max_products"}, reason);
+  if (!request.net.network.convolution) given.refuse_any({"precision"}, reason);
   const ForecastOptions learning = forecast_options(request);
   if (!is_plain(learning)) {
     refuse(
@@ -151,7 +152,7 @@ void restore_units(const Scaler& scaler, Predicted& predicted) {
 }
 
 void describe_prediction(const Problem& problem, const Predicted& result,
-                         const PredictOptions& settings, Answer& answer) {
+                         const PredictOptions& settings, bool is_wide_alone, Answer& answer) {
   const std::string points =
       counted(result.outputs.rows(), problem.has_test() ? "test point" : "training point");
   if (const std::optional<double> share = share_right(result)) {
@@ -163,7 +164,8 @@ void describe_prediction(const Problem& problem, const Predicted& result,
     answer.lines.push_back(std::format("Predicted {}.", points));
   }
   answer.lines.push_back(
-      std::format("That is the linearised network's fit {}.",
+      std::format("That is the {} network's fit {}.",
+                  is_wide_alone ? "infinitely wide" : "linearised",
                   settings.steps ? "after " + counted(*settings.steps, "step") : "at convergence"));
   if (result.rank && result.rank < problem.points()) {
     answer.lines.push_back(
@@ -182,7 +184,7 @@ void describe_prediction(const Problem& problem, const Predicted& result,
 Interface predict_interface() {
   return Interface(
       hiding(forecast_table("until convergence"),
-             {"tolerance", "precision", "max_products", "optimizer", "batch_size", "weight_decay",
+             {"tolerance", "max_products", "optimizer", "batch_size", "weight_decay",
               "schedule", "warmup", "target_loss"}) +
           under("Prediction",
                 {{"dense_limit", Type::count,
@@ -203,6 +205,7 @@ Answer run_predict(const Request& request) {
     require(truth.rows() == problem.test_points() && truth.cols() == problem.y.cols(),
             "the test target needs a row for each test point, and the target's columns");
   }
+  announce_kernel(request, {&request.net.network, 1});
   const Stopwatch stopwatch;
   const auto kept = std::make_shared<Predicted>(
       problem.has_own_system()
@@ -231,7 +234,7 @@ Answer run_predict(const Request& request) {
     restore_units(*problem.target_scaler, result);
     answer.notes.emplace_back("Predictions are in the target's own units.");
   }
-  describe_prediction(problem, result, settings, answer);
+  describe_prediction(problem, result, settings, request.net.network.convolution.has_value(), answer);
   if (request.is_command && result.outputs.rows() > kShownRows)
     answer.notes.emplace_back("--csv, --out or --json gives every row.");
   if (request.wants_charts && result.truth.cols() == 1)

@@ -27,6 +27,7 @@ struct Origin {
   std::optional<Scaler> target_scaler;
   Index grid_rows = 0;  ///< Of an image, or 1 for a signal.
   Index grid_cols = 0;
+  std::vector<Index> shape;  ///< Of one point, if it came with several axes.
   /// Where the points were among their file's rows of data or pixels. Default: in order.
   std::vector<Index> rows;
   std::vector<Index> test_rows;

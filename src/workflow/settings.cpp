@@ -1,5 +1,8 @@
 #include "workflow/settings.hpp"
 
+#include "core/ranks.hpp"
+#include "model/sized_layers.hpp"
+
 namespace tangentia::workflow {
 namespace {
 
@@ -46,7 +49,7 @@ const OptionTable& network_table() {
       "Network",
       {choice<Preset>("net", "The family [ntk]"),
        {"depth", Type::count, "Hidden layers [2; standard: 5, siren: 3]"},
-       {"width", Type::count, "[ntk: 1024, two-layer: 4000, others: 256]"},
+       {"width", Type::count, "[ntk: 1024, two-layer: 4000, conv: 64 channels, others: 256]"},
        choice<Activation>("activation", "[relu]"),
        {"leak", Type::real, "The negative slope of leaky-relu [0.01]"},
        {"omega", Type::real, "Of siren [30]"},
@@ -60,6 +63,10 @@ const OptionTable& network_table() {
        {"bias_stds", Type::reals, "One for each hidden layer, and one for the readout"},
        {"omegas", Type::reals, "One for each hidden layer"},
        choice<TwoLayerBias>("bias", "The bias of a two-layer network [zero]"),
+       {"filter", Type::count, "Of conv: the side of its filters [3]"},
+       choice<Pooling>("pooling", "Of conv: what its readout takes [flatten]"),
+       {"shape", Type::counts,
+        "Of conv: height, width and any channels, or a length [the data's own]"},
        {"residual", Type::toggle, "Skip connections from the second hidden layer on"},
        {"freeze", Type::layers, "Untrained layers, counted from 1"},
        {"output_scale", Type::real, "Multiplies the output [1]"},
@@ -85,6 +92,9 @@ Net make_net(const Given& given, NetworkSettings (*adapt)(NetworkSettings)) {
   given.take("weight_stds", settings.weight_stds);
   given.take("bias_stds", settings.bias_stds);
   given.take("omegas", settings.omegas);
+  given.take("filter", settings.filter);
+  given.take("pooling", settings.pooling);
+  given.take("shape", settings.shape);
   given.take("bias", settings.bias);
   given.take("residual", settings.residual);
   given.take("freeze", settings.freeze);
@@ -95,6 +105,40 @@ Net make_net(const Given& given, NetworkSettings (*adapt)(NetworkSettings)) {
   auto [network, description] = make_network(settings);
   return {given, std::move(network), std::move(description), settings.default_loss(),
           settings.default_kernel()};
+}
+
+std::optional<Net> shaped_net(const Net& net, const Problem& problem) {
+  if (!is_convolutional(net.settings) || net.settings.has("shape") || problem.x.rows() == 0)
+    return std::nullopt;
+  const std::vector shape = problem.shape.empty() ? std::vector{problem.x.cols()} : problem.shape;
+  // No colour space has more channels.
+  constexpr Index kMostColours = 4;
+  if (shape.size() == 3 && (shape[0] == 1 || shape[0] == 3) && shape[2] > kMostColours) {
+    refuse(
+        "images of {} seem to have their channels first; move that axis to the end, or if it is "
+        "the height, give the network this --shape",
+        joined(shape, " x "));
+  }
+  Given settings = net.settings;
+  settings.set("shape", shape);
+  return make_net(settings);
+}
+
+void announce_kernel(const Request& request, std::span<const Network> networks, bool with_gram) {
+  constexpr double kLongSeconds = 3;
+  const Problem& problem = request.problem;
+  if (!is_convolutional(request.net.settings)) return;
+  const auto points = static_cast<double>(problem.points());
+  const double entries =
+      points * (static_cast<double>(problem.test_points()) + (with_gram ? points / 2 : 0));
+  const int cores = worker_count(request.execution.threads);
+  double seconds = 0;
+  for (const Network& network : networks) {
+    seconds += entries * entry_seconds(network, problem.x, kernel_options(request)) /
+               static_cast<double>(cores * rank_count(request.execution.ranks));
+  }
+  if (seconds > kLongSeconds)
+    request.say(std::format("The convolutional kernel should take about {}.", duration(seconds)));
 }
 
 OptionTable kernel_table() {
@@ -113,6 +157,7 @@ KernelOptions kernel_options(const Request& request) {
   given.take("kernel", options.kind);
   given.take("normalize", options.normalize);
   given.take("ridge", options.ridge);
+  if (is_convolutional(request.net.settings)) given.take("precision", options.precision);
   if (request.problem.gram != nullptr) {
     given.refuse_any({"kernel", "normalize", "trust", "verify"}, "is not for an operator");
     request.net.refuse_beside("an operator");
@@ -150,7 +195,8 @@ ForecastOptions forecast_options(const Request& request) {
   given.take("max_products", options.max_products);
   given.take("trust", options.trust);
   given.take("effort", options.effort);
-  if (!options.trust || !describes_training(options.kernel))
+  if (!options.trust || !describes_training(options.kernel) ||
+      is_convolutional(request.net.settings))
     given.refuse_any({"effort"}, "is for the real network, which is not followed here");
   given.take("snapshots", options.snapshots);
   if (options.target_loss > 0 && options.tolerance > 0)
@@ -171,6 +217,7 @@ OptionTable training_table() {
 TrainOptions train_options(const Request& request, std::vector<Index> snapshots) {
   const Given& given = request.given;
   if (request.problem.gram != nullptr) refuse("an operator is no network, and only that trains");
+  if (is_convolutional(request.net.settings)) reject_convolution("training");
   const KernelOptions kernel = kernel_options(request);
   if (!describes_training(kernel)) {
     refuse(

@@ -10,6 +10,15 @@ const OptionTable& network_table();
 /// `adapt` is `for_sweeps` or `for_bounds`, for the workflows with a default network of their own.
 Net make_net(const Given& given, NetworkSettings (*adapt)(NetworkSettings) = nullptr);
 
+inline bool is_convolutional(const Given& settings) {
+  return settings.get<Preset>("net") == Preset::conv;
+}
+/// A convolutional network that has no shape of its own, with that of the data.
+std::optional<Net> shaped_net(const Net& net, const Problem& problem);
+/// Says how long the kernels of convolutional networks will take, if that is long.
+void announce_kernel(const Request& request, std::span<const Network> networks,
+                     bool with_gram = true);
+
 OptionTable kernel_table();
 KernelOptions kernel_options(const Request& request);
 

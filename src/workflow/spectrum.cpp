@@ -74,6 +74,7 @@ Answer run_spectrum(const Request& request) {
   request.given.take("top", settings.top);
   request.given.take("dense_limit", settings.dense_limit);
   Answer answer = begin_answer(request);
+  announce_kernel(request, {&request.net.network, 1});
   Spectrum result =
       problem.has_own_system()
           ? spectrum(*own_system(problem, settings.kernel.ridge), settings, request.execution)

@@ -330,9 +330,10 @@ Answer run_tune(const Request& request, const Record& candidates) {
   const auto trials =
       settings | std::views::transform(&Setting::trial) | std::ranges::to<std::vector>();
   ForecastOptions learning = forecast_options(request.with(nets[0]));
+  announce_kernel(request, networks);
   // Under Adam nothing but training tells the candidates apart, so a budget of steps sets the
   // effort.
-  if (model == nullptr && !is_for_goal && learning.optimizer == Optimizer::adam &&
+  if (model == nullptr && !networks[0].convolution && !is_for_goal && learning.optimizer == Optimizer::adam &&
       request.given.has("steps") && !request.given.has("effort")) {
     const double needed =
         std::ceil(racing_effort(networks, trials, problem.x, problem.y, learning));

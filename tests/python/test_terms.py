@@ -171,7 +171,7 @@ def test_the_default_rate_trains_where_the_kernels_own_diverges():
         (found.learning_rate, "out_of_steps"),
     ):
         trained = tangentia.train(terms, net=network(1), learning_rate=rate, steps=300, tolerance=0)
-        assert trained.stop.replace("-", "_") == stop
+        assert trained.stop_reason == stop
 
 
 def test_tuning_ranks_models_by_their_trained_test_loss():

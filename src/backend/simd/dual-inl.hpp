@@ -1,4 +1,4 @@
-// The Gaussian means of the smooth activations. It is included once for each instruction set.
+// The Gaussian means of the activations. It is included once for each instruction set.
 
 #if defined(TANGENTIA_DUAL_INL) == defined(HWY_TARGET_TOGGLE)
 #ifdef TANGENTIA_DUAL_INL
@@ -10,14 +10,101 @@
 #include <hwy/contrib/math/math-inl.h>
 #include <hwy/highway.h>
 
+#include <array>
 #include <cmath>
 #include <numbers>
 
+#include "backend/simd/dispatch.hpp"
 #include "backend/simd/dual.hpp"
 
 HWY_BEFORE_NAMESPACE();
 namespace tangentia::simd::HWY_NAMESPACE {
 namespace hn = hwy::HWY_NAMESPACE;
+
+enum class Shape { relu, leaky, smooth };
+
+// θ / sin θ as a polynomial in 1 - cos θ on [0, 1]: 1, then a Chebyshev fit of the rest that is
+// good to 6e-8 and 2e-16. Unlike acos it keeps the digits of small angles, and it shares its one
+// square root with sin θ.
+template <class T>
+constexpr auto angle_coefficients() {
+  if constexpr (std::is_same_v<T, float>) {
+    return std::array{1.0F,          0.333333364F,   0.133328436F,  0.0572714832F,  0.0241140989F,
+                      0.0178409227F, -0.0116120732F, 0.0282145883F, -0.0199459573F, 0.00825140588F};
+  } else {
+    return std::array{1.0,
+                      0.33333333333333326,
+                      0.13333333333339686,
+                      0.0571428571344336,
+                      0.02539682583909579,
+                      0.011543999293819312,
+                      0.005328212085949257,
+                      0.002484086178516047,
+                      0.0011882766077472987,
+                      0.0004500346151530436,
+                      0.0007097087219176231,
+                      -0.0013235381522544642,
+                      0.0036827067747519627,
+                      -0.006954063617292926,
+                      0.010387597214364988,
+                      -0.01176820386280016,
+                      0.010042083210580845,
+                      -0.0062320234185202494,
+                      0.002670154557265232,
+                      -0.0007079495375970412,
+                      8.889648303618414e-05};
+  }
+}
+
+// Horner's rule in four independent chains, since one would be bound by latency.
+template <class D, class V = hn::Vec<D>>
+HWY_INLINE V angle_over_sine(D d, V gap) {
+  constexpr auto kCoefficients = angle_coefficients<hn::TFromD<D>>();
+  constexpr int kLast = kCoefficients.size() - 1;
+  const V second = Mul(gap, gap);
+  const V fourth = Mul(second, second);
+  V chains[4];
+  TANGENTIA_UNROLL
+  for (int i = kLast; i >= 0; --i) {
+    const V coefficient = Set(d, kCoefficients[i]);
+    chains[i % 4] = i > kLast - 4 ? coefficient : MulAdd(chains[i % 4], fourth, coefficient);
+  }
+  return MulAdd(MulAdd(chains[3], gap, chains[2]), second, MulAdd(chains[1], gap, chains[0]));
+}
+
+// What an activation makes of a pair: the correlation of its outputs, and the mean product of its
+// slopes.
+template <class V>
+struct Passed {
+  V cosine;
+  V gap;
+  V slopes;
+};
+
+// Only the first layer and a leak can meet obtuse angles.
+template <Shape Kind, bool First, class D, class T, class V>
+HWY_INLINE Passed<V> rectify(D d, T leak, V gap, V complement) {
+  constexpr bool kObtuse = First || Kind == Shape::leaky;
+  const auto one = Set(d, T{1});
+  // The sine and the angle, both over π.
+  const auto sine = Mul(Sqrt(Mul(gap, complement)), Set(d, std::numbers::inv_pi_v<T>));
+  auto angle = Mul(sine, angle_over_sine(d, kObtuse ? Min(gap, complement) : gap));
+  auto kappa0 = Sub(one, angle);
+  if constexpr (kObtuse) {
+    const auto obtuse = Gt(gap, complement);
+    const auto acute_angle = angle;
+    angle = IfThenElse(obtuse, kappa0, acute_angle);
+    kappa0 = IfThenElse(obtuse, acute_angle, kappa0);
+  }
+  const auto cosine = Sub(one, gap);
+  const auto excess = NegMulAdd(angle, cosine, sine);
+  const auto both_on = Mul(Set(d, T{0.5}), kappa0);
+  if constexpr (Kind == Shape::relu) return {MulAdd(kappa0, cosine, sine), Sub(gap, excess), both_on};
+
+  const auto kinked = Mul(Set(d, kinked_share(leak)), excess);
+  return {Add(cosine, kinked), Sub(gap, kinked),
+          MulAdd(Set(d, (1 - leak) * (1 - leak)), both_on, Set(d, leak))};
+}
 
 /// E[φ(u) φ(v)] and E[φ'(u) φ'(v)].
 template <class V>

@@ -1,8 +1,5 @@
 #include "backend/simd/kernel_map.hpp"
 
-#include <array>
-#include <numbers>
-
 #include "backend/simd/dispatch.hpp"
 
 #undef HWY_TARGET_INCLUDE
@@ -15,55 +12,6 @@
 HWY_BEFORE_NAMESPACE();
 namespace tangentia::simd::HWY_NAMESPACE {
 namespace hn = hwy::HWY_NAMESPACE;
-
-// θ / sin θ as a polynomial in 1 - cos θ on [0, 1]: 1, then a Chebyshev fit of the rest that is
-// good to 6e-8 and 2e-16. Unlike acos it keeps the digits of small angles, and it shares its one
-// square root with sin θ.
-template <class T>
-constexpr auto angle_coefficients() {
-  if constexpr (std::is_same_v<T, float>) {
-    return std::array{1.0F,          0.333333364F,   0.133328436F,  0.0572714832F,  0.0241140989F,
-                      0.0178409227F, -0.0116120732F, 0.0282145883F, -0.0199459573F, 0.00825140588F};
-  } else {
-    return std::array{1.0,
-                      0.33333333333333326,
-                      0.13333333333339686,
-                      0.0571428571344336,
-                      0.02539682583909579,
-                      0.011543999293819312,
-                      0.005328212085949257,
-                      0.002484086178516047,
-                      0.0011882766077472987,
-                      0.0004500346151530436,
-                      0.0007097087219176231,
-                      -0.0013235381522544642,
-                      0.0036827067747519627,
-                      -0.006954063617292926,
-                      0.010387597214364988,
-                      -0.01176820386280016,
-                      0.010042083210580845,
-                      -0.0062320234185202494,
-                      0.002670154557265232,
-                      -0.0007079495375970412,
-                      8.889648303618414e-05};
-  }
-}
-
-// Horner's rule in four independent chains, since one would be bound by latency.
-template <class D, class V = hn::Vec<D>>
-HWY_INLINE V angle_over_sine(D d, V gap) {
-  constexpr auto kCoefficients = angle_coefficients<hn::TFromD<D>>();
-  constexpr int kLast = kCoefficients.size() - 1;
-  const V second = Mul(gap, gap);
-  const V fourth = Mul(second, second);
-  V chains[4];
-  TANGENTIA_UNROLL
-  for (int i = kLast; i >= 0; --i) {
-    const V coefficient = Set(d, kCoefficients[i]);
-    chains[i % 4] = i > kLast - 4 ? coefficient : MulAdd(chains[i % 4], fourth, coefficient);
-  }
-  return MulAdd(MulAdd(chains[3], gap, chains[2]), second, MulAdd(chains[1], gap, chains[0]));
-}
 
 // What one row of a tile carries from layer to layer.
 template <class T>
@@ -151,44 +99,6 @@ HWY_INLINE V half_squares(D d, V a, V b) {
   return Mul(Set(d, hn::TFromD<D>{0.5}), MulAdd(a, a, Mul(b, b)));
 }
 
-// What an activation makes of a pair: the correlation of its outputs, and the mean product of its
-// slopes.
-template <class V>
-struct Passed {
-  V cosine;
-  V gap;
-  V slopes;
-};
-
-// Only the first layer and a leak can meet obtuse angles.
-template <bool Obtuse, bool Leaky, class T, class V>
-HWY_INLINE Passed<V> rectify(const PairFields<T>& fields, Index col, T leak, V gap, V complement) {
-  const hn::ScalableTag<T> d;
-  const auto one = Set(d, T{1});
-  // The sine and the angle, both over π.
-  const auto sine = Mul(Sqrt(Mul(gap, complement)), Set(d, std::numbers::inv_pi_v<T>));
-  auto angle = Mul(sine, angle_over_sine(d, Obtuse ? Min(gap, complement) : gap));
-  auto kappa0 = Sub(one, angle);
-  if constexpr (Obtuse) {
-    const auto obtuse = Gt(gap, complement);
-    const auto acute_angle = angle;
-    angle = IfThenElse(obtuse, kappa0, acute_angle);
-    kappa0 = IfThenElse(obtuse, acute_angle, kappa0);
-  }
-  const auto cosine = Sub(one, gap);
-  const auto excess = NegMulAdd(angle, cosine, sine);
-  const auto both_on = Mul(fields.product(kSlope, col), kappa0);
-  if constexpr (!Leaky) return {MulAdd(kappa0, cosine, sine), Sub(gap, excess), both_on};
-
-  const auto kinked = Mul(Set(d, kinked_share(leak)), excess);
-  const auto each_on = half_squares(d, fields.own(kSlope), fields.other(kSlope, col));
-  return {Add(cosine, kinked), Sub(gap, kinked),
-          MulAdd(Set(d, (1 - leak) * (1 - leak)), both_on,
-                 MulAdd(Set(d, 2 * leak * (1 - leak)), each_on, Set(d, leak * leak)))};
-}
-
-enum class Shape { relu, leaky, smooth };
-
 template <Shape Kind, bool First, bool Residual, class T>
 HWY_NOINLINE void hidden_layer(const KernelMap<T>& job, Index layer, Index row,
                                RowState<T>& state) {
@@ -218,9 +128,7 @@ HWY_NOINLINE void hidden_layer(const KernelMap<T>& job, Index layer, Index row,
       const auto cosine = Min(one, Mul(moments.values, fields.product(kInverse, col)));
       passed = {cosine, Sub(one, cosine), moments.slopes};
     } else {
-      constexpr bool kLeaky = Kind == Shape::leaky;
-      passed = rectify < First || kLeaky,
-      kLeaky > (fields, col, static_cast<T>(job.dual.leak), gap, complement);
+      passed = rectify<Kind, First>(d, static_cast<T>(job.dual.leak), gap, complement);
     }
     auto [output_cosine, output_gap, output_tangent] = passed;
     output_tangent = Mul(output_tangent, kernel);

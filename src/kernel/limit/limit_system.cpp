@@ -15,7 +15,7 @@ namespace tangentia {
 LimitSystem::LimitSystem(const Binding& binding)
     : BothPrecisions(binding),
       layers_(
-          kernel_layers(network(), encoded_size(network(), x().cols()),
+          kernel_layers(size_layers(network(), encoded_size(network(), x().cols()), 1),
                         options().kind == KernelKind::nngp ? KernelKind::nngp : KernelKind::ntk)) {}
 
 MatrixView LimitSystem::encoded(MatrixView x, Matrix& storage) const {
@@ -85,11 +85,7 @@ double LimitSystem::bytes(Index points, Precision precision) const {
 }
 
 double LimitSystem::entry_cost() const {
-  const simd::Dual& dual = layers_[0].dual;
-  const double layer = dual.form == simd::Dual::Form::relu
-                           ? 80
-                           : 200 * square(std::max<double>(dual.erfs.size(), 1));
-  return 2 * features() + layer * static_cast<double>(layers_.size() - 1);
+  return 2 * features() + layers_cost(layers_);
 }
 
 bool LimitSystem::fits_float32(Points which) const {

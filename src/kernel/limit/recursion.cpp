@@ -8,21 +8,13 @@
 #include "backend/simd/kernel_map.hpp"
 #include "core/require.hpp"
 #include "kernel/limit/duals.hpp"
-#include "model/sized_layers.hpp"
 
 namespace tangentia {
 namespace {
 
 double share(double part, double whole) { return whole > 0 ? part / whole : 0; }
 
-bool fits_float32(double value) { return value == 0 || (value > 1e-15 && value < 1e15); }
-
-// Of φ(z), for z normal with the standard deviation `spread`.
-struct Branch {
-  double size;  // The root mean square.
-  double mean;
-  double slopes;  // The mean square of φ'(z).
-};
+}  // namespace
 
 Branch branch_of(const simd::Dual& dual, double spread) {
   constexpr double kPeak = std::numbers::inv_sqrtpi / std::numbers::sqrt2;
@@ -40,11 +32,8 @@ Branch branch_of(const simd::Dual& dual, double spread) {
   return {std::sqrt(values), mean, slopes};
 }
 
-}  // namespace
-
-std::vector<KernelLayer> kernel_layers(const Network& network, Index dimension, KernelKind kind) {
+std::vector<KernelLayer> kernel_layers(std::span<const SizedLayer> sized, KernelKind kind) {
   std::vector<KernelLayer> layers;
-  const std::vector<SizedLayer> sized = size_layers(network, dimension, 1);
   if (kind == KernelKind::ntk) require_trained_layer(sized);
   for (const SizedLayer& layer : sized) {
     const auto fan_in = static_cast<double>(layer.inputs);
@@ -59,6 +48,14 @@ std::vector<KernelLayer> kernel_layers(const Network& network, Index dimension, 
                       .dual = dual_of(layer.activation, layer.leak, Precision::float64)});
   }
   return layers;
+}
+
+double layers_cost(std::span<const KernelLayer> layers) {
+  const simd::Dual& dual = layers[0].dual;
+  const double layer = dual.form == simd::Dual::Form::relu
+                           ? 80
+                           : 200 * square(std::max<double>(dual.erfs.size(), 1));
+  return layer * static_cast<double>(layers.size() - 1);
 }
 
 PointTrace trace_point(std::span<const KernelLayer> layers, double root_mean_square, bool normalize,

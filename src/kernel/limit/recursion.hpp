@@ -4,6 +4,7 @@
 #include <vector>
 
 #include "backend/simd/dual.hpp"
+#include "model/sized_layers.hpp"
 #include "tangentia/kernel.hpp"
 
 namespace tangentia {
@@ -25,7 +26,20 @@ struct KernelLayer {
 
 /// The hidden layers, then the readout. The first layer's C is x·x' / dimension, after any
 /// encoding.
-std::vector<KernelLayer> kernel_layers(const Network& network, Index dimension, KernelKind kind);
+std::vector<KernelLayer> kernel_layers(std::span<const SizedLayer> sized, KernelKind kind);
+
+/// Of φ(z), for z normal with the standard deviation `spread`.
+struct Branch {
+  double size;  ///< The root mean square.
+  double mean;
+  double slopes;  ///< The mean square of φ'(z).
+};
+Branch branch_of(const simd::Dual& dual, double spread);
+
+inline bool fits_float32(double value) { return value == 0 || (value > 1e-15 && value < 1e15); }
+
+/// About the operations that the hidden layers take for one pair.
+double layers_cost(std::span<const KernelLayer> layers);
 
 struct PointTrace {
   double diagonal = 0;       ///< K(x, x), after any normalising and before the ridge.

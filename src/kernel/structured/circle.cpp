@@ -206,7 +206,7 @@ std::unique_ptr<SymmetricOperator> circle_gram(const LimitSystem& system,
   if (has_running_sums(system))
     return std::make_unique<RunningSums>(profile_of(system), x, execution.threads);
   const Matrix row = system.between(x.slice(0, 1), x, {execution.threads});
-  const Convolution convolution(1, x.rows());
+  const CyclicConvolution convolution(1, x.rows());
   return convolution_operator(convolution, convolution.transform_kernel([&](Index /*i*/, Index j) {
     return row(0, std::abs(j));
   }),

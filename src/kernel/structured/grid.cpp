@@ -64,7 +64,7 @@ std::optional<Grid> grid_of(const LimitSystem& system) {
 
 // Every offset is a point of one short list minus a point of another, so their cross kernel holds
 // all the values. A single row of offsets is folded into such a table.
-Convolution::Transform transformed_kernel(const LimitSystem& system, const Grid& grid, int shift,
+CyclicConvolution::Transform transformed_kernel(const LimitSystem& system, const Grid& grid, int shift,
                                           const Execution& execution) {
   const Index length = 2 * grid.cols - 1;
   const Index fold = grid.rows == 1 ? std::lround(std::sqrt(length)) : length;
@@ -85,7 +85,7 @@ Convolution::Transform transformed_kernel(const LimitSystem& system, const Grid&
         grid.spacing[0];
   }
   const Matrix table = system.between(first, second, {execution.threads});
-  return Convolution(grid.rows, grid.cols).transform_kernel([&](Index i, Index j) {
+  return CyclicConvolution(grid.rows, grid.cols).transform_kernel([&](Index i, Index j) {
     return table.data()[(i + grid.rows - 1) * length + j + lead];
   });
 }
@@ -105,7 +105,7 @@ CrossProducts grid_cross(const LimitSystem& system, MatrixView test_x, const Exe
   const std::optional<Grid> grid = grid_of(system);
   if (!grid) return {};
   // For each shift, its kernel, and each of its test points with its cell.
-  std::array<Convolution::Transform, 4> kernels;
+  std::array<CyclicConvolution::Transform, 4> kernels;
   std::array<std::vector<std::pair<Index, Index>>, 4> members;
   for (Index i = 0; i < test_x.rows(); ++i) {
     const auto place = grid->place_of(test_x.row(i));
@@ -116,12 +116,12 @@ CrossProducts grid_cross(const LimitSystem& system, MatrixView test_x, const Exe
     if (!members[shift].empty())
       kernels[shift] = transformed_kernel(system, *grid, shift, execution);
   }
-  return [convolution = Convolution(grid->rows, grid->cols), kernels = std::move(kernels),
+  return [convolution = CyclicConvolution(grid->rows, grid->cols), kernels = std::move(kernels),
           members = std::move(members), count = test_x.rows(),
           &execution](MatrixView coefficients) {
     Matrix outputs = Matrix::uninitialized(coefficients.rows(), count);
     parallel_stage("test points", coefficients.rows(), execution, [&](Index row, int /*worker*/) {
-      const Convolution::Transform values = convolution.transform(coefficients.row(row));
+      const CyclicConvolution::Transform values = convolution.transform(coefficients.row(row));
       Vector shifted(coefficients.cols());
       for (int shift = 0; shift < 4; ++shift) {
         if (!members[shift].empty()) convolution.convolve(kernels[shift], values, shifted);
