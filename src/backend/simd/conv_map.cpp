@@ -36,10 +36,11 @@ class Displacements {
         pixels_(job.height * job.width),
         line_size_(job.width + job.filter_width),
         columns_(job.columns.cols() * kLanes),
-        storage_((4 * pixels_ + 2 * line_size_) * kLanes, T{0}),
+        storage_((4 * pixels_ + 3 * line_size_) * kLanes, T{0}),
         in_{&storage_[0], &storage_[pixels_ * kLanes]},
         out_{&storage_[2 * pixels_ * kLanes], &storage_[3 * pixels_ * kLanes]},
-        line_{&storage_[4 * pixels_ * kLanes], &storage_[(4 * pixels_ + line_size_) * kLanes]} {}
+        line_{&storage_[4 * pixels_ * kLanes], &storage_[(4 * pixels_ + line_size_) * kLanes]},
+        sines_(&storage_[(4 * pixels_ + 2 * line_size_) * kLanes]) {}
 
   void run() {
     for (Index first = 0; first < job_.tile.cols(); first += kLanes) {
@@ -165,10 +166,12 @@ class Displacements {
   HWY_NOINLINE void activate_as(const ConvLayer<T> layer, Index plane) const {
     const D d;
     const V one = Set(d, T{1});
+    const V two = Set(d, T{2});
     const Index width = width_;
     const Index filter = job_.filter_width;
     const auto leak = static_cast<T>(job_.dual.leak);
     const Pairs line = line_;
+    T* const sines = sines_;
     const auto snapped = [&](V gap) { return IfThenZeroElse(Lt(gap, Set(d, kParallel<T>)), gap); };
     for (Index y = 0; y < height_; ++y) {
       sum_lines(in_.values, y, line.values);
@@ -176,6 +179,7 @@ class Displacements {
       const Line size = line_of(plane + kSize, y);
       const Line inverse = line_of(plane + kInverseSpread, y);
       const Pairs out{out_.values + y * width * kLanes, out_.tangents + y * width * kLanes};
+      // As one loop, these two are a third slower: the processor cannot overlap such long chains.
       for (Index x = 0; x < width; ++x) {
         const V sum = sum_of<Filter>(line.values + x * kLanes, filter, kLanes);
         V kernel = MulAdd(Set(d, layer.reach), sum, Set(d, layer.bias));
@@ -184,19 +188,30 @@ class Displacements {
                           sum_of<Filter>(line.tangents + x * kLanes, filter, kLanes), kernel);
         }
         const V covariance = MulAdd(Set(d, layer.signal), sum, Set(d, layer.offset));
-        const V gap = NegMulAdd(covariance, inverse.product(x), one);
-        const V complement = Sub(Set(d, T{2}), gap);
+        V gap = NegMulAdd(covariance, inverse.product(x), one);
+        if constexpr (Kind != Shape::smooth) {
+          const V complement = Sub(two, gap);
+          gap = snapped(gap);
+          Store(scaled_sine(d, gap, First || Kind == Shape::leaky ? snapped(complement) : complement),
+                d, sines + x * kLanes);
+        }
+        Store(gap, d, out.values + x * kLanes);
+        Store(kernel, d, out.tangents + x * kLanes);
+      }
+      for (Index x = 0; x < width; ++x) {
+        const V gap = Load(d, out.values + x * kLanes);
+        const V complement = Sub(two, gap);
         Moments<V> found;
         if constexpr (Kind == Shape::smooth) {
           found = pair_moments(d, job_.dual, size.first(x), size.second(x), Max(gap, Zero(d)),
                                Max(complement, Zero(d)));
         } else {
-          const Passed<V> passed = rectify<Kind, First>(
-              d, leak, snapped(gap), First || Kind == Shape::leaky ? snapped(complement) : complement);
+          const Passed<V> passed =
+              rectify<Kind, First>(d, leak, gap, complement, Load(d, sines + x * kLanes));
           found = {Mul(passed.cosine, size.product(x)), passed.slopes};
         }
         Store(found.values, d, out.values + x * kLanes);
-        Store(Mul(found.slopes, kernel), d, out.tangents + x * kLanes);
+        Store(Mul(found.slopes, Load(d, out.tangents + x * kLanes)), d, out.tangents + x * kLanes);
       }
     }
   }
@@ -235,6 +250,7 @@ class Displacements {
   Pairs in_;
   Pairs out_;
   Pairs line_;
+  T* sines_;
   // Of the present displacement.
   Index height_ = 0;
   Index width_ = 0;

@@ -81,13 +81,18 @@ struct Passed {
   V slopes;
 };
 
+// sin θ / π.
+template <class D, class V = hn::Vec<D>>
+HWY_INLINE V scaled_sine(D d, V gap, V complement) {
+  return Mul(Sqrt(Mul(gap, complement)), Set(d, std::numbers::inv_pi_v<hn::TFromD<D>>));
+}
+
 // Only the first layer and a leak can meet obtuse angles.
 template <Shape Kind, bool First, class D, class T, class V>
-HWY_INLINE Passed<V> rectify(D d, T leak, V gap, V complement) {
+HWY_INLINE Passed<V> rectify(D d, T leak, V gap, V complement, V sine) {
   constexpr bool kObtuse = First || Kind == Shape::leaky;
   const auto one = Set(d, T{1});
-  // The sine and the angle, both over π.
-  const auto sine = Mul(Sqrt(Mul(gap, complement)), Set(d, std::numbers::inv_pi_v<T>));
+  // Over π, as the sine is.
   auto angle = Mul(sine, angle_over_sine(d, kObtuse ? Min(gap, complement) : gap));
   auto kappa0 = Sub(one, angle);
   if constexpr (kObtuse) {

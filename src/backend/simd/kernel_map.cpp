@@ -128,7 +128,8 @@ HWY_NOINLINE void hidden_layer(const KernelMap<T>& job, Index layer, Index row,
       const auto cosine = Min(one, Mul(moments.values, fields.product(kInverse, col)));
       passed = {cosine, Sub(one, cosine), moments.slopes};
     } else {
-      passed = rectify<Kind, First>(d, static_cast<T>(job.dual.leak), gap, complement);
+      passed = rectify<Kind, First>(d, static_cast<T>(job.dual.leak), gap, complement,
+ scaled_sine(d, gap, complement));
     }
     auto [output_cosine, output_gap, output_tangent] = passed;
     output_tangent = Mul(output_tangent, kernel);
