@@ -6,6 +6,7 @@ from pathlib import Path
 from unittest import mock
 
 import calibration
+import conv_suites
 import harness
 import kernel_suites
 import model_suites
@@ -66,6 +67,9 @@ SUITES: dict[str, Callable[[Path], None]] = {
     "torch-gram": model_suites.torch_gram,
     "jax-gram": model_suites.jax_gram,
     "fine-tuning": model_suites.fine_tuning,
+    "conv-agreement": conv_suites.conv_agreement,
+    "conv": conv_suites.conv,
+    "conv-predict": conv_suites.conv_predict,
     "balancing": term_suites.balancing,
     "term-rates": term_suites.term_rates,
     "calibration": calibration.calibration,

@@ -96,9 +96,9 @@ Matrix cross_kernel(const Network& network, MatrixView x, MatrixView other,
 
 double entry_seconds(const Network& network, MatrixView x, const KernelOptions& options) {
   // Measured on a core with AVX2, in float32. Float64 has half the lanes, and longer polynomials.
-  constexpr double kOperationSeconds = 6e-12;
+  constexpr double kOperationSeconds = 1e-11;
   return tiled_system(network, x, options)->entry_cost() * kOperationSeconds *
-         (options.precision == Precision::float32 ? 1 : 2.7);
+         (options.precision == Precision::float32 ? 1 : 2.6);
 }
 
 std::unique_ptr<SymmetricOperator> gram_operator(const Network& network, MatrixView x,

@@ -120,3 +120,11 @@ def test_a_version_1_estimator_opens():
     )
     np.testing.assert_allclose(model.predict(x), expected)
     np.testing.assert_allclose(pickle.loads(pickle.dumps(model)).predict(x), expected)
+
+
+def test_the_tutorial_on_terms_runs(capsys, monkeypatch):
+    monkeypatch.setattr("sys.argv", ["pinn.py", "40"])
+    runpy.run_path(str(EXAMPLES / "pinn.py"))
+    printed = capsys.readouterr().out
+    assert "The weights that balance them" in printed
+    assert "The best is scale=" in printed

@@ -179,7 +179,7 @@ class Displacements {
       const Line size = line_of(plane + kSize, y);
       const Line inverse = line_of(plane + kInverseSpread, y);
       const Pairs out{out_.values + y * width * kLanes, out_.tangents + y * width * kLanes};
-      // As one loop, these two are a third slower: the processor cannot overlap such long chains.
+      // The processor overlaps the short chains of two loops better than the long one of a single loop.
       for (Index x = 0; x < width; ++x) {
         const V sum = sum_of<Filter>(line.values + x * kLanes, filter, kLanes);
         V kernel = MulAdd(Set(d, layer.reach), sum, Set(d, layer.bias));
