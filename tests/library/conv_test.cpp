@@ -3,7 +3,7 @@
 #include "support.hpp"
 #include "tangentia/kernel.hpp"
 
-namespace tangentia {
+namespace tangentia::test {
 namespace {
 
 // Taps outside the image are zero.
@@ -72,4 +72,4 @@ TEST(Kernel, AConvolutionsOperatorIsItsMatrix) {
 }
 
 }  // namespace
-}  // namespace tangentia
+}  // namespace tangentia::test

@@ -4,7 +4,7 @@
 
 #include "support.hpp"
 
-namespace tangentia {
+namespace tangentia::test {
 namespace {
 
 // These models have no factors, so their Jacobians come from single pulls.
@@ -26,4 +26,4 @@ TEST(Terms, BlocksAreTheFiniteKernelsOfTheirPoints) {
 }
 
 }  // namespace
-}  // namespace tangentia
+}  // namespace tangentia::test
