@@ -58,8 +58,9 @@ Net for_own_model(const std::string& description) {
 }
 
 // All that another library needs to compute the same function from the same weights.
-nb::dict layout_of(const Net& net, Index inputs, Index outputs) {
-  const Network& network = net.network;
+nb::dict layout_of(const Net& net, const std::vector<Index>& shape, Index outputs) {
+  const Index inputs = std::ranges::fold_left(shape, Index{1}, std::multiplies());
+  const Network network = shaped_net(net, shape, inputs).value_or(net).network;
   Weights weights = initial_weights(network, inputs, outputs);
   nb::list layers;
   const auto part = [](nb::object values, const SizedParameters& own) {

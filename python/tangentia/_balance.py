@@ -62,7 +62,7 @@ class Balancer:
         return (self._steps - 1) % self.every == 0
 
     def renew(self, residuals: Any, parameters: Any, *arguments: Any) -> None:
-        if isinstance(residuals, Mapping):
+        if not callable(residuals):
             sizes, probe = _torch_probes(residuals, parameters)
         else:
             from ._jax_probes import Probes
@@ -79,8 +79,15 @@ class Balancer:
 
 
 def _torch_probes(
-    residuals: Mapping[str, Any], parameters: Any
+    residuals: Any, parameters: Any
 ) -> tuple[dict[str, int], Callable[[str, Array], float]]:
+    if not isinstance(residuals, Mapping) or not all(
+        hasattr(values, "requires_grad") for values in residuals.values()
+    ):
+        raise TypeError(
+            "the residuals must be a dict with one PyTorch tensor for each term, or for JAX a "
+            "function of the parameters that returns such a dict of arrays"
+        )
     import torch
 
     given = parameters.parameters() if is_module(parameters) else parameters

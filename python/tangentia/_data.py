@@ -125,6 +125,8 @@ def of_terms(
     if any(target is not None and target is not False for target in targets):
         raise ValueError("terms have no targets or classes; their residuals are to be zero")
     losses = [bind(model, terms, test_terms, weights) for model in models]
+    if len(losses) > 1:
+        losses[0].net = _core.for_own_model(f"{len(losses)} models of your own")
     return Data(adapter=losses[0].adapter, losses=losses)
 
 

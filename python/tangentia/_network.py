@@ -35,9 +35,7 @@ class Network:
         """
         from ._torch_layers import module_from
 
-        is_shapeless = self._settings.get("net") == "conv" and "shape" not in self._settings
-        own = self.replace(shape=np.ravel(inputs).tolist()) if is_shapeless else self
-        layout = _core.layout(own._core, int(np.prod(inputs)), outputs)
+        layout = _core.layout(self._core, np.ravel(inputs).tolist(), outputs)
         return module_from(layout, np.ndim(inputs) > 0, dtype)
 
     def __repr__(self) -> str:

@@ -1,7 +1,8 @@
 """The terms of a loss, each of which is a model of its own for the library."""
 
+import contextlib
 import sys
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any, Protocol, TypeAlias
 
@@ -57,11 +58,23 @@ def _checked(terms: Any) -> dict[str, Term]:
     return found
 
 
+@contextlib.contextmanager
+def about_term(name: str, term: Term) -> Iterator[None]:
+    """For the first calls of a user's function, whose own errors name neither it nor the cause."""
+    try:
+        yield
+    except Exception as error:
+        raise ValueError(
+            f'the term "{name}" fails at one point x of the shape {term[1].shape[1:]}, where u takes '
+            f"one point and gives a vector: {error}"
+        ) from error
+
+
 def is_module(model: object) -> bool:
     return "torch" in sys.modules and isinstance(model, sys.modules["torch"].nn.Module)
 
 
-def _residuals_of(model: Any, terms: Sequence[Term]) -> Residuals:
+def _residuals_of(model: Any, terms: Sequence[tuple[str, Term]]) -> Residuals:
     if is_module(model):
         from ._torch_terms import TorchResiduals
 
@@ -78,12 +91,14 @@ def bind(model: Any, terms: Any, test_terms: Any, weights: Mapping[str, float] |
     weights = weights or {}
     if unknown := set(weights) - {*sets[0], *sets[1]}:
         raise ValueError(f"there is a weight for {unknown.pop()!r}, but no such term")
-    residuals = _residuals_of(model, [*sets[0].values(), *sets[1].values()])
+    residuals = _residuals_of(model, [*sets[0].items(), *sets[1].items()])
     adapters = []
 
     def bound(name: str, term: Term) -> tuple[str, _core.CalledModel, float, Array]:
-        adapters.append(adapter := residuals.adapter(term))
-        return name, _core.CalledModel(adapter), float(weights.get(name, 1)), residuals.blank(term)
+        with about_term(name, term):
+            adapters.append(residuals.adapter(term))
+            blank = residuals.blank(term)
+        return name, _core.CalledModel(adapters[-1]), float(weights.get(name, 1)), blank
 
     training, test = ([bound(*item) for item in one.items()] for one in sets)
     return Loss(_core.for_own_model(residuals.description), adapters[0], training, test)

@@ -54,6 +54,9 @@ class ChannelsFirst(nn.Module):  # type: ignore[misc]
         self.shape = shape
 
     def forward(self, x: Any) -> Any:
+        sides, own = ([size for size in shape if size != 1] for shape in (x.shape[1:], self.shape))
+        if len(sides) > 1 and sides != own:
+            raise ValueError(f"the images must have the shape {self.shape}, with the channels last")
         return x.reshape(len(x), *self.shape).movedim(-1, 1)
 
 

@@ -10,7 +10,7 @@ from torch.overrides import TorchFunctionMode
 
 from ._arrays import Array
 from ._model import Factor, Rows, chunk_for
-from ._terms import Term
+from ._terms import Term, about_term
 from ._torch_module import check_supported, description_of, private_copy, trained_of
 from ._torch_passes import Passes, as_array, as_in_training, parts_of
 
@@ -46,7 +46,7 @@ def _leaves(outputs: Any) -> Iterator[Any]:
 
 class TorchResiduals:
     @as_in_training()
-    def __init__(self, module: Any, terms: Sequence[Term]) -> None:
+    def __init__(self, module: Any, terms: Sequence[tuple[str, Term]]) -> None:
         check_supported(module)
         self.module = private_copy(module)
         self.named = trained_of(self.module)
@@ -55,19 +55,39 @@ class TorchResiduals:
         self.reached: dict[str, Any] = {}
         names = {id(values): name for name, values in trained_of(module).items()}
         copies = set(map(id, self.named.values()))
-        found = (_leaves(self.values(term[0], self.points(term)[:2])) for term in terms)
-        for leaf in [leaf for leaves in found for leaf in leaves if id(leaf) not in copies]:
+        leaves = [leaf for name, term in terms for leaf in self._leaves_of(name, term)]
+        if not any(id(leaf) in copies or id(leaf) in names for leaf in leaves):
+            raise ValueError("no term depends on the model; call it as u, the first argument")
+        for leaf in (leaf for leaf in leaves if id(leaf) not in copies):
             name = names.setdefault(id(leaf), f"constant {len(names) - len(copies) + 1}")
             self.reached[name] = leaf
             self.named.setdefault(name, leaf.detach().clone().requires_grad_())
         self.description = description_of(module, self.named.values())
 
+    def _leaves_of(self, name: str, term: Term) -> Iterator[Any]:
+        few = term[0], term[1][:3]
+        with about_term(name, term):
+            values, blank = self.values(few[0], self.points(few)), self.blank(few)
+        if not values.requires_grad and not np.array_equal(as_array(values), blank):
+            raise ValueError(
+                f'the term "{name}" depends on the model but has no gradient; pass '
+                "create_graph=True to torch.autograd.grad, and detach nothing"
+            )
+        return _leaves(values)
+
+    def _tensor(self, values: Any) -> Any:
+        return (values if torch.is_tensor(values) else torch.tensor(np.array(values))).to(self.first)
+
+    def u(self, *parts: Any) -> Any:
+        rows = (self._tensor(part).reshape(1, -1) for part in parts)
+        return self.module(*rows).reshape(-1)
+
     def points(self, term: Term) -> Any:
-        return torch.tensor(term[1]).to(self.first)
+        return self._tensor(term[1])
 
     def at_point(self, function: Any, x: Any, weights: Mapping[str, Any] | None = None) -> Any:
         def components(x: Any) -> Any:
-            found = function(lambda point: self.module(point.reshape(1, -1)).reshape(-1), x)
+            found = function(self.u, x)
             parts = found if isinstance(found, tuple | list) else [found]
             return torch.cat([part.reshape(-1) for part in parts])
 
@@ -88,7 +108,7 @@ class TorchResiduals:
     @as_in_training()
     def blank(self, term: Term) -> Array:
         def without(u: Any, x: Any) -> Any:
-            return term[0](lambda point: 0 * u(point), x)
+            return term[0](lambda *parts: 0 * u(*parts), x)
 
         return as_array(self.values(without, self.points(term)))
 

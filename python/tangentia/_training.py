@@ -31,6 +31,7 @@ def train(
     """Trains the real network, until the tolerance or the budget of steps.
 
     For a model of your own, `weights` is a dict for `load_state_dict`, or a tree like JAX's params.
+    Constants of an equation that are no part of the module are in it as "constant 1" and so on.
     """
     data = as_data(net, x, y, test_x, test_y, classes, options.get("loss"), loss_weights)
     result = Training(**call_on(_core.train, net, data, **options))

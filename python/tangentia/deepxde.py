@@ -11,9 +11,10 @@ __all__ = ["Balancing"]
 
 
 class Balancing(deepxde.callbacks.Callback):  # type: ignore[misc]
-    """A callback for `model.train`, which renews `model.loss_weights` at one step in `every`.
+    """A callback for `model.train`, which renews the terms' `weights` at one step in `every`.
 
-    They take the place of those that the model was compiled with, except that a 0 stays.
+    In each step they take the place of the model's `loss_weights`, except that a 0 stays. The losses
+    that DeepXDE reports keep the model's own, so early stopping and checkpoints can compare them.
     """
 
     def __init__(self, every: int = 25) -> None:
@@ -21,16 +22,31 @@ class Balancing(deepxde.callbacks.Callback):  # type: ignore[misc]
         if deepxde.backend.backend_name != "pytorch":
             raise ValueError("this needs DeepXDE's PyTorch back end; set DDE_BACKEND=pytorch")
         self.balancer = Balancer(every)
+        self.weights: list[float] = []
 
     def on_epoch_begin(self) -> None:
         model = self.model
-        if not self.balancer.is_due():
-            return
+        if self.balancer.is_due():
+            self._renew()
+        own = model.train_step, model.loss_weights
+
+        # DeepXDE calls no callback between a step and its record of the losses.
+        def weighted_step(*batch: Any) -> None:
+            model.loss_weights = self.weights
+            try:
+                own[0](*batch)
+            finally:
+                model.train_step, model.loss_weights = own
+
+        model.train_step = weighted_step
+
+    def _renew(self) -> None:
+        model = self.model
         residuals = self._residuals()
         given = [1] * len(residuals) if model.loss_weights is None else model.loss_weights
         used = {str(i): values for i, values in enumerate(residuals) if given[i] != 0}
         self.balancer.renew(used, [*model.net.parameters(), *model.external_trainable_variables])
-        model.loss_weights = [self.balancer.weights.get(str(i), 0) for i in range(len(residuals))]
+        self.weights = [self.balancer.weights.get(str(i), 0) for i in range(len(residuals))]
 
     def _residuals(self) -> list[Any]:
         """DeepXDE's own losses, with a loss function that keeps each residual."""

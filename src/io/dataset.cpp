@@ -310,7 +310,7 @@ Dataset read_dataset(const ReadOptions& options, const Schema* training) {
     about(options.file, [&] { fill_grid(source, options, data); });
     return data;
   }
-  if (options.resize) refuse("--resize is for an image or a signal");
+  if (options.resize) refuse("--resize is for one image or signal, not for a set of points");
   std::vector<Column> labels;
   if (!options.labels_file.empty()) {
     labels = about(options.labels_file, [&] {

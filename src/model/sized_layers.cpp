@@ -36,8 +36,8 @@ Convolution convolution_of(const Network& network, Index inputs) {
 
 void reject_convolution(std::string_view wanted) {
   reject(wanted,
-         " needs the real network, but a convolutional one has only its infinite-width kernels "
-         "here; in Python, from_torch(net.to_torch(shape, outputs)) is the real one");
+         " is not for a convolutional network, which has only its infinite-width kernels on given "
+         "points; in Python, from_torch(net.to_torch(shape, outputs)) is the real network");
 }
 
 std::vector<SizedLayer> size_layers(const Network& network, Index inputs, Index outputs) {

@@ -108,15 +108,27 @@ Net make_net(const Given& given, NetworkSettings (*adapt)(NetworkSettings)) {
 }
 
 std::optional<Net> shaped_net(const Net& net, const Problem& problem) {
-  if (!is_convolutional(net.settings) || net.settings.has("shape") || problem.x.rows() == 0)
+  return problem.x.rows() > 0 ? shaped_net(net, problem.shape, problem.x.cols()) : std::nullopt;
+}
+
+std::optional<Net> shaped_net(const Net& net, std::vector<Index> shape, Index values) {
+  if (!is_convolutional(net.settings)) return std::nullopt;
+  if (const std::vector<Index> own = net.settings.counts("shape"); !own.empty()) {
+    // An axis of one value leaves the others in their order.
+    const auto sides = std::views::filter([](Index size) { return size != 1; });
+    if (shape.size() > 1 && !std::ranges::equal(own | sides, shape | sides)) {
+      refuse("the network is for the shape {}, but the images are {}; any channels go last",
+             joined(own, " x "), joined(shape, " x "));
+    }
     return std::nullopt;
-  const std::vector shape = problem.shape.empty() ? std::vector{problem.x.cols()} : problem.shape;
+  }
+  if (shape.empty()) shape = {values};
   // No colour space has more channels.
   constexpr Index kMostColours = 4;
   if (shape.size() == 3 && (shape[0] == 1 || shape[0] == 3) && shape[2] > kMostColours) {
     refuse(
         "images of {} seem to have their channels first; move that axis to the end, or if it is "
-        "the height, give the network this --shape",
+        "really their height, give the network that same --shape",
         joined(shape, " x "));
   }
   Given settings = net.settings;

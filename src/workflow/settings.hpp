@@ -15,6 +15,8 @@ inline bool is_convolutional(const Given& settings) {
 }
 /// A convolutional network that has no shape of its own, with that of the data.
 std::optional<Net> shaped_net(const Net& net, const Problem& problem);
+/// The same for points of so many values, whose `shape` may be unknown.
+std::optional<Net> shaped_net(const Net& net, std::vector<Index> shape, Index values);
 /// Says how long the kernels of convolutional networks will take, if that is long.
 void announce_kernel(const Request& request, std::span<const Network> networks,
                      bool with_gram = true);

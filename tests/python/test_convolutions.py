@@ -175,7 +175,8 @@ def test_the_command_keeps_the_shape_of_a_file(command):
         (tangentia.forecast, IMAGES, {}, {"kernel": "finite"}, "to_torch"),
         (tangentia.forecast, IMAGES, {}, {"optimizer": "adam"}, "to_torch"),
         (tangentia.forecast, IMAGES, {"start": "random"}, {}, "to_torch"),
-        (tangentia.forecast, IMAGES, {"shape": [3, 7]}, {}, "does not fit"),
+        (tangentia.forecast, IMAGES.reshape(37, -1), {"shape": [3, 7]}, {}, "does not fit"),
+        (tangentia.forecast, IMAGES, {"shape": [5, 4]}, {}, "the images are 4 x 5"),
         (tangentia.forecast, IMAGES, {"fourier_scale": 1}, {}, "no encoding"),
         (tangentia.forecast, np.ones((37, 3, 8, 8)), {}, {}, "channels first"),
         (tangentia.predict, IMAGES, {}, {"test_x": IMAGES.swapaxes(1, 2)}, "shape"),
@@ -185,3 +186,12 @@ def test_the_command_keeps_the_shape_of_a_file(command):
 def test_what_a_convolution_cannot_do_is_refused(function, x, settings, options, words):
     with pytest.raises(ValueError, match=words):
         function(x, Y, net=tangentia.Network("conv", **settings), **options)
+
+
+def test_a_module_refuses_images_with_their_channels_first():
+    import torch
+
+    with pytest.raises(ValueError, match="channels first"):
+        tangentia.Network("conv").to_torch((3, 8, 8))
+    with pytest.raises(ValueError, match="channels last"):
+        tangentia.Network("conv").to_torch((8, 8, 3))(torch.ones(2, 3, 8, 8))

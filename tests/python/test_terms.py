@@ -43,6 +43,7 @@ def value(u, x):
     return u(x)
 
 
+OTHER = network(1, seed=1)
 POISSON = {"equation": (poisson, LINE), "boundary": (value, ENDS)}
 START = (lambda u, x: u(x) - torch.sin(PI * x[0]), PLANE[:4] * [1, 0])
 PROBLEMS = {
@@ -211,6 +212,9 @@ def test_a_term_that_no_weight_moves_keeps_the_weight_one():
         (POISSON, {"y": np.zeros(14)}, "no targets"),
         (POISSON | {"edge": (value, ENDS[:0])}, {}, "edge"),
         (POISSON | {"edge": (lambda u, x: u(x) / x, ENDS)}, {}, "edge.*inf"),
+        (POISSON | {"edge": (lambda u, x: u(x)[:, 0], ENDS)}, {}, "edge.*one point"),
+        ({"edge": (lambda u, x: torch.autograd.grad(u(x), x)[0], ENDS)}, {}, "create_graph"),
+        ({"edge": (lambda u, x: OTHER(x), ENDS)}, {}, "no term depends"),
         (POISSON | {"edge": ENDS}, {}, "pair of a function"),
     ],
 )
@@ -263,7 +267,7 @@ def test_jax_has_pytorchs_blocks_and_its_own_constants():
     assert balancer.traces == pytest.approx(exact, 1e-5)
 
 
-def test_the_callback_sets_deepxdes_weights(monkeypatch, tmp_path):
+def test_the_callback_weighs_deepxdes_steps(monkeypatch):
     monkeypatch.setenv("DDE_BACKEND", "pytorch")
     import deepxde as dde
 
@@ -279,6 +283,12 @@ def test_the_callback_sets_deepxdes_weights(monkeypatch, tmp_path):
     # With one point to a term, the probes are exact.
     terms = (lambda u, x: slope(slope(u(x), x), x) - constant, LINE[:1]), (value, ENDS[1:])
     traces = [np.square(jacobian(model.net, term, [constant])).sum() for term in terms]
-    model.train(iterations=3, callbacks=[Balancing()], verbose=0)
+    balancing, used, step = Balancing(), [], model.train_step
+    model.train_step = lambda *batch: (used.append(model.loss_weights), step(*batch))
+    history, _ = model.train(iterations=3, callbacks=[balancing], verbose=0)
     expected = [sum(traces) / traces[0], 0, sum(traces) / traces[1]]
-    assert model.loss_weights == pytest.approx(expected, 1e-5)
+    assert used == [balancing.weights] * 3
+    assert balancing.weights == pytest.approx(expected, 1e-5)
+    # Early stopping compares these, so they keep the model's own weights.
+    last = 7 * residuals(model.net, terms[1]).item() ** 2
+    assert history.loss_train[-1][2] == pytest.approx(last, 1e-4)
