@@ -7,6 +7,7 @@ from unittest import mock
 
 import calibration
 import conv_suites
+import curve_suites
 import harness
 import kernel_suites
 import model_suites
@@ -70,7 +71,10 @@ SUITES: dict[str, Callable[[Path], None]] = {
     "conv-agreement": conv_suites.conv_agreement,
     "conv": conv_suites.conv,
     "conv-predict": conv_suites.conv_predict,
+    "learning-curves": curve_suites.learning_curves,
+    "sphere-curves": curve_suites.sphere_curves,
     "balancing": term_suites.balancing,
+    "harder-balancing": term_suites.harder_balancing,
     "term-rates": term_suites.term_rates,
     "calibration": calibration.calibration,
     "remedies": calibration.remedies,

@@ -44,7 +44,7 @@ def conv_agreement(folder: Path) -> None:
 
 def conv(folder: Path) -> None:
     """one float32 entry of three 3 x 3 ReLU layers on 28 x 28, against the peer's best batch"""
-    for pooling, count, batches in (("average", 48, (1, 2, 4, 8)), ("flatten", 1000, (8, 32, 128))):
+    for pooling, count, batches in (("average", 48, (4, 8, 16)), ("flatten", 1000, (8, 32, 128))):
         paths = saved_pair(folder, fashion(2 * count)[0].reshape(-1, 28, 28, 1))
         flags = (*NET, "--pooling", pooling, "--precision", "float32")
         runs = tangentia("kernel", paths["other"], "--test", paths["x"], *flags, repeats=3)

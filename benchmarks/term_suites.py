@@ -3,6 +3,7 @@
 import itertools
 import os
 import statistics
+from collections.abc import Sequence
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 from typing import Any
@@ -10,15 +11,23 @@ from typing import Any
 from model_suites import ours
 
 SECONDS = 120
-SEEDS = (1, 2, 3)
 
 
 def balancing(_folder: Path) -> None:
     """three equations through DeepXDE, with equal weights and with ours side by side"""
+    compare_weights(("poisson 4", "wave", "burgers"), (1, 2, 3))
+
+
+def harder_balancing(_folder: Path) -> None:
+    """the same for twice the frequency, and for points that are drawn anew every 20 steps"""
+    compare_weights(("poisson 8", "wave resampled"), (4, 5, 6))
+
+
+def compare_weights(equations: Sequence[str], seeds: Sequence[int]) -> None:
     os.environ["DDE_BACKEND"] = "pytorch"
-    for equation in ("poisson", "wave", "burgers"):
+    for equation in equations:
         pairs = []
-        for seed in SEEDS:
+        for seed in seeds:
             job: dict[str, Any] = {"equation": equation, "seed": seed, "seconds": SECONDS}
             with ThreadPoolExecutor(2) as pool:
                 runs = [pool.submit(ours, "deepxde_runs.py", balanced=b, **job) for b in (0, 1)]

@@ -13,7 +13,6 @@ import torch
 from tangentia.deepxde import Balancing
 
 PI = math.pi
-WAVES = 4
 VISCOSITY = 0.01 / PI
 FOURIER_SCALE = 0.6
 RATE = 3e-3
@@ -28,13 +27,13 @@ def grid(left: float) -> Any:
     return np.stack(np.meshgrid(*axes), axis=-1).reshape(-1, 2)
 
 
-def poisson() -> tuple[Any, Any, Any]:
+def poisson(waves: int) -> tuple[Any, Any, Any]:
     def equation(x: Any, u: Any) -> Any:
-        return dde.grad.hessian(u, x) + (WAVES * PI) ** 2 * torch.sin(WAVES * PI * x)
+        return dde.grad.hessian(u, x) + (waves * PI) ** 2 * torch.sin(waves * PI * x)
 
     line = dde.geometry.Interval(0, 1)
     points = np.linspace(0, 1, 1000)[:, None]
-    return dde.data.PDE(line, equation, [zero_on(line)], 100, 2), points, np.sin(WAVES * PI * points)
+    return dde.data.PDE(line, equation, [zero_on(line)], 100, 2), points, np.sin(waves * PI * points)
 
 
 def wave() -> tuple[Any, Any, Any]:
@@ -97,7 +96,9 @@ class TimedBalancing(Balancing):
 def run(equation: str, balanced: bool, seed: int, seconds: float) -> dict[str, float]:
     torch.set_num_threads(1)
     dde.config.set_random_seed(seed)
-    data, points, truth = {"poisson": poisson, "wave": wave, "burgers": burgers}[equation]()
+    name, _, variant = equation.partition(" ")
+    makers = {"poisson": lambda: poisson(int(variant)), "wave": wave, "burgers": burgers}
+    data, points, truth = makers[name]()
     net = dde.nn.FNN([64, 64, 64, 1], "tanh", "Glorot normal")
     frequencies = 2 * PI * FOURIER_SCALE * torch.randn(points.shape[1], 32)
     net.apply_feature_transform(
@@ -107,6 +108,8 @@ def run(equation: str, balanced: bool, seed: int, seconds: float) -> dict[str, f
     model.compile("adam", lr=RATE, verbose=0)
     balancing = TimedBalancing()
     callbacks = [Clock(seconds), *[balancing] * balanced]
+    if variant == "resampled":
+        callbacks.append(dde.callbacks.PDEPointResampler(period=20))
     model.train(iterations=10**9, display_every=10**9, callbacks=callbacks, verbose=0)
     return {
         "error": float(np.linalg.norm(model.predict(points) - truth) / np.linalg.norm(truth)),

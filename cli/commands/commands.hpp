@@ -12,6 +12,7 @@ Command train_command();
 Command sweep_command();
 Command predict_command();
 Command tune_command();
+Command learning_curve_command();
 Command spectrum_command();
 Command bounds_command();
 Command kernel_command();

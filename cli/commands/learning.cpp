@@ -124,7 +124,47 @@ Answer answer_tune(const Options& given) {
   return answer;
 }
 
+void declare_learning_curve(FlagList& list, Options& options) {
+  add_data_flags(list, options, true);
+  add_test_flags(list, options.data);
+  add_workflow_flags(list, options, workflow::learning_curve_interface());
+}
+
+Answer answer_learning_curve(const Options& given) {
+  Options options = given;
+  const workflow::Net net = workflow::make_net(options.network);
+  SphereFlags& flags = options.data.sphere;
+  const bool is_uniform = flags.dimension && !flags.samples && !flags.grid && flags.arcs.empty() &&
+                          flags.density.empty();
+  if (!is_uniform && flags.samples != kInfinitelyMany) {
+    options.data.default_holdout = kDefaultHoldout;
+    return run_workflow(options, net, load_data(options, true).problem(),
+                        workflow::run_learning_curve);
+  }
+  options.given.erase("--label-noise");
+  refuse_point_flags(options, "needs a number of --samples");
+  const double noise = options.data.label_noise.value_or(0);
+  if (flags.polynomial && noise > 0)
+    refuse("--label-noise on a --polynomial needs a number of --samples, which set its scale");
+  flags.samples = kInfinitelyMany;
+  workflow::Problem problem;
+  problem.target = target_function(flags, options.seed());
+  return run_workflow(options, net, problem, [&](const workflow::Request& request) {
+    return run_sphere_learning_curve(request, flags.sphere(), noise, describe_samples(flags));
+  });
+}
+
 }  // namespace
+
+Command learning_curve_command() {
+  return {"learning-curve",
+          "How many points do I need?",
+          {"wine.csv --label quality --ridge 0.5 --goal 0.7",
+           "images.gz --labels labels.gz --limit 2500 --sizes 10000,60000",
+           "--sphere 10 --target 'x1 + x2*x3' --goal 0.1"},
+          declare_learning_curve,
+          answer_learning_curve};
+}
 
 Command forecast_command() {
   return {"forecast",

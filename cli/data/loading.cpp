@@ -137,7 +137,7 @@ Scaling load_points(const Options& options, bool needs_target, Data& loaded) {
   const DataFlags& data = options.data;
   if (!data.sphere.dimension) {
     options.refuse_any(
-        {"--samples", "--grid", "--arcs", "--rotate", "--target", "--polynomial", "--test-samples"},
+        {"--samples", "--grid", "--arcs", "--density", "--rotate", "--target", "--polynomial", "--test-samples"},
         "describes synthetic data, and needs --sphere");
     DataFlags flags = data;
     if (options.values.get<KernelKind>("kernel") == KernelKind::precomputed && !needs_target)
@@ -146,7 +146,7 @@ Scaling load_points(const Options& options, bool needs_target, Data& loaded) {
   }
   refuse_file_flags(options);
   draw_samples(data, needs_target, std::nullopt, options.seed(), loaded);
-  const bool as_drawn = data.sphere.arcs.empty() && !data.read.classes && !data.label_noise &&
+  const bool as_drawn = data.sphere.arcs.empty() && data.sphere.density.empty() && !data.read.classes && !data.label_noise &&
                         data.scale != Scaling::standard;
   if (!data.sphere.target.empty() && as_drawn)
     loaded.target = target_function(data.sphere, options.seed());
@@ -163,7 +163,7 @@ void refuse_point_flags(const Options& options, std::string_view reason) {
     refuse("infinitely many points, or their frequencies, need --sphere");
   refuse_file_flags(options);
   options.refuse_any(
-      {"--grid", "--arcs", "--scale", "--classes", "--label-noise", "--holdout", "--test-samples"},
+      {"--grid", "--arcs", "--density", "--scale", "--classes", "--label-noise", "--holdout", "--test-samples"},
       reason);
 }
 

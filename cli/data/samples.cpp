@@ -19,6 +19,14 @@ constexpr double kVanishing = 1e-11;
 // The training points, then the test points.
 Matrix draw_points(const SphereFlags& flags, Index count, std::uint64_t seed) {
   const Index dimension = flags.dimension.value_or(2);
+  if (!flags.density.empty()) {
+    if (flags.grid || !flags.arcs.empty()) refuse("--density cannot go with --grid or --arcs");
+    const auto density = [&](MatrixView x) { return io::evaluate_on_sphere(flags.density, x); };
+    const Matrix x = about("--density", [&] { return sphere_points(dimension, count, seed, density); });
+    if (flags.test_samples == 0) return x;
+    return stacked(x, dimension == 2 ? circle_grid(flags.test_samples)
+                                     : sphere_points(dimension, flags.test_samples, seed));
+  }
   if (dimension != 2) {
     if (flags.grid || !flags.arcs.empty()) refuse("--grid and --arcs need --sphere 2");
     return sphere_points(dimension, count + flags.test_samples, seed);
@@ -90,6 +98,7 @@ std::string describe_samples(const SphereFlags& flags) {
                                        : with_commas(flags.samples.value_or(kDefaultSamples)),
       flags.grid ? "even" : "random", flags.arcs.empty() ? "" : "arcs of ",
       dimension == 2 ? "the circle" : std::format("the sphere in R^{}", dimension));
+  if (!flags.density.empty()) text += ", with the density " + flags.density;
   if (flags.rotate) text += std::format(", turned into R^{}", *flags.rotate);
   if (flags.polynomial) {
     text += std::format("; the target is a random polynomial of degree {}", *flags.polynomial);

@@ -80,6 +80,7 @@ void add_sphere_flags(FlagList& list, SphereFlags& sphere) {
   flags.toggle("--grid", sphere.grid, "Space them evenly on the circle, not at random");
   flags.parsed("--arcs", "ARCS", sphere.arcs, "Only these angles, such as -pi..-1,1..pi",
                parse_arcs);
+  flags.text("--density", "FORMULA", sphere.density, "Draw the points in proportion to this");
   flags.count("--rotate", sphere.rotate, "Turn the points into R^N at random");
 }
 

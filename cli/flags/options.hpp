@@ -21,6 +21,7 @@ struct SphereFlags {
   bool grid = false;
   std::vector<Arc> arcs;
   std::optional<Index> rotate;
+  std::string density;
   std::string target;
   std::optional<Index> polynomial;
   Index test_samples = 0;

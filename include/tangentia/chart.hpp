@@ -6,6 +6,7 @@
 #include <vector>
 
 #include "tangentia/bounds.hpp"
+#include "tangentia/learning_curve.hpp"
 #include "tangentia/spectrum.hpp"
 #include "tangentia/sweep.hpp"
 #include "tangentia/terms.hpp"
@@ -95,6 +96,7 @@ struct Corner {
 [[nodiscard]] Chart prediction_chart(MatrixView outputs, MatrixView y);
 /// `pixels` lists an image row by row, with a column for each channel.
 [[nodiscard]] Chart image_chart(const std::string& title, MatrixView pixels, Index rows);
+[[nodiscard]] Chart learning_curve_chart(const LearningCurve& curve);
 /// The terms' curves, and their eigenvalues.
 [[nodiscard]] std::vector<Chart> balance_charts(const Balance& balance);
 /// The guarantees beside the forecast.

@@ -15,6 +15,10 @@ namespace tangentia {
 /// begins with a shorter one.
 [[nodiscard]] Matrix sphere_points(Index dimension, Index count, std::uint64_t seed);
 
+/// The same, drawn in proportion to a density, which takes points as rows and gives one column.
+[[nodiscard]] Matrix sphere_points(Index dimension, Index count, std::uint64_t seed,
+                                   const std::function<Matrix(MatrixView)>& density);
+
 /// The points of the unit circle at the angles 2πi / count.
 [[nodiscard]] Matrix circle_grid(Index count);
 

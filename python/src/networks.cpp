@@ -1,6 +1,7 @@
 #include <nanobind/stl/tuple.h>
 
 #include "called_model.hpp"
+#include "data.hpp"
 #include "model/encoding.hpp"
 #include "model/sized_layers.hpp"
 #include "tangentia/columns.hpp"
@@ -98,6 +99,13 @@ void bind_networks(nb::module_& module) {
   nb::class_<CalledModel>(module, "CalledModel").def(nb::init<nb::object>());
   module.def("sphere_points", [](Index dimension, Index count, std::uint64_t seed) {
     return to_numpy(sphere_points(dimension, count, seed));
+  });
+  module.def("density_points", [](Index dimension, Index count, std::uint64_t seed, nb::handle density) {
+    return to_numpy(sphere_points(dimension, count, seed, [density](MatrixView x) { return call_on(density, x); }));
+  });
+  module.def("hold_out", [](Index count, double share) {
+    const Split split = hold_out(count, share, 0);
+    return nb::make_tuple(split.training, split.test);
   });
   module.def("circle_grid", [](Index count) { return to_numpy(circle_grid(count)); });
   module.def("harmonics", [](const Array& x, Index max_frequency) {

@@ -18,6 +18,7 @@ const workflow::Interface& interface_of(std::string_view name) {
         {"predict", workflow::predict_interface()},
         {"tune", workflow::tune_interface()},
         {"candidate", workflow::candidate_interface()},
+        {"learning_curve", workflow::learning_curve_interface()},
         {"train", workflow::train_interface()},
         {"sweep", workflow::sweep_interface()},
         {"spectrum", workflow::spectrum_interface()},
@@ -76,14 +77,27 @@ nb::dict balance_terms(const Net& net, nb::handle list, const nb::dict& keywords
                     [&](const Request& request) { return run_balance(request, terms); });
 }
 
-nb::dict forecast_sphere(const Net& net, Index dimension, nb::handle target,
-                         const nb::dict& keywords) {
+workflow::Problem with_target(nb::handle target) {
   workflow::Problem problem;
   problem.target = [target](MatrixView x) { return call_on(target, x); };
-  return answer_for("forecast", net, problem, keywords, [&](const Request& request) {
-    return run_sphere_forecast(
-        request, {dimension},
-        std::format("infinitely many random points on the sphere in R^{}.", dimension));
+  return problem;
+}
+
+std::string describe_sphere(Index dimension) {
+  return std::format("infinitely many random points on the sphere in R^{}.", dimension);
+}
+
+nb::dict forecast_sphere(const Net& net, Index dimension, nb::handle target,
+                         const nb::dict& keywords) {
+  return answer_for("forecast", net, with_target(target), keywords, [&](const Request& request) {
+    return run_sphere_forecast(request, {dimension}, describe_sphere(dimension));
+  });
+}
+
+nb::dict learning_curve_sphere(const Net& net, Index dimension, nb::handle target, double noise,
+                               const nb::dict& keywords) {
+  return answer_for("learning_curve", net, with_target(target), keywords, [&](const Request& request) {
+    return run_sphere_learning_curve(request, {dimension}, noise, describe_sphere(dimension));
   });
 }
 
@@ -152,6 +166,7 @@ void bind_workflows(nb::module_& module) {
   const std::pair<const char*, Work> on_data[] = {
       {"forecast", workflow::run_forecast},
       {"predict", workflow::run_predict},
+      {"learning_curve", workflow::run_learning_curve},
       {"train", workflow::run_train},
       {"spectrum", workflow::run_spectrum},
       {"bounds", [](const Request& request) { return run_bounds(request); }}};
@@ -167,6 +182,7 @@ void bind_workflows(nb::module_& module) {
   module.def("balance", balance_terms);
   module.def("tune", tune_settings);
   module.def("forecast_sphere", forecast_sphere);
+  module.def("learning_curve_sphere", learning_curve_sphere);
   module.def("sphere_spectrum", spectrum_sphere, nb::arg(), nb::arg(), nb::arg().none(), nb::arg());
   module.def("sweep", sweep_frequencies);
   module.def("reproduce", reproduce_figure);

@@ -16,6 +16,7 @@ from ._arrays import circle_grid, harmonics, scale, sphere_points
 from ._balance import Balancer, balance
 from ._forecast import forecast, forecast_operator, forecast_sphere, predict, tune
 from ._jax import from_jax
+from ._learning_curve import learning_curve, learning_curve_sphere
 from ._network import Network
 from ._operator import Operator
 from ._results import (
@@ -24,6 +25,7 @@ from ._results import (
     Candidate,
     Figure,
     Forecast,
+    LearningCurve,
     Prediction,
     RealForecast,
     Spectrum,
@@ -44,6 +46,7 @@ __all__ = [
     "Candidate",
     "Figure",
     "Forecast",
+    "LearningCurve",
     "Network",
     "Operator",
     "Prediction",
@@ -64,6 +67,8 @@ __all__ = [
     "from_torch",
     "harmonics",
     "kernel",
+    "learning_curve",
+    "learning_curve_sphere",
     "predict",
     "reproduce",
     "scale",

@@ -1,5 +1,6 @@
 """From users' arrays to the library's, and points to experiment with."""
 
+from collections.abc import Callable
 from typing import Any, TypeAlias
 
 import numpy as np
@@ -75,9 +76,22 @@ def aligned(values: Any, like: Any, name: str) -> Any:
     return values.select(wanted) if hasattr(values, "column_names") else values[wanted]
 
 
-def sphere_points(dimension: int, count: int, seed: int = 0) -> Array:
-    """Uniform random points on the unit sphere in R^dimension."""
-    return _core.sphere_points(dimension, count, seed)
+def sphere_points(
+    dimension: int,
+    count: int,
+    seed: int = 0,
+    *,
+    density: Callable[[Array], ArrayLike] | None = None,
+) -> Array:
+    """Random points on the unit sphere in R^dimension.
+
+    They are uniform, or drawn in proportion to `density`, which takes points as rows.
+    """
+    if density is None:
+        return _core.sphere_points(dimension, count, seed)
+    return _core.density_points(
+        dimension, count, seed, lambda x: as_matrix(density(x), "the density")
+    )
 
 
 def circle_grid(count: int) -> Array:

@@ -112,6 +112,11 @@ class Prediction(Result):
     """The outputs at the test points."""
 
 
+@gives("learning_curve")
+class LearningCurve(Result):
+    """The test residual against the number of training points."""
+
+
 @gives("candidate")
 class Candidate(Forecast):
     """The forecast for one combination of settings."""

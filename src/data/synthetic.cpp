@@ -16,6 +16,10 @@ constexpr double kTurn = 2 * std::numbers::pi;
 constexpr Index kMaxCount = 1'000'000'000;
 constexpr double kMaxMonomials = 1e6;
 constexpr Index kMaxDegree = 1000;
+// A density is tried on so many points at once, and on this many for each that it keeps at most.
+constexpr Index kDrawnPoints = 8192;
+constexpr Index kDrawnValues = 4'000'000;
+constexpr Index kMostTries = 1000;
 
 Matrix blank_points(Index dimension, Index count) {
   require_within(dimension, 2, kMaxCount, "the sphere's ambient dimension");
@@ -57,6 +61,34 @@ Matrix sphere_points(Index dimension, Index count, std::uint64_t seed) {
   Matrix x = blank_points(dimension, count);
   Random(seed, Stream::points).fill_normal(x.values());
   for (Index i = 0; i < count; ++i) normalize(x.row(i));
+  return x;
+}
+
+// By rejection: a uniform point is kept if its density over a uniform number exceeds the largest
+// density. That rises as more points are seen, so those that were kept are judged again.
+Matrix sphere_points(Index dimension, Index count, std::uint64_t seed,
+                     const std::function<Matrix(MatrixView)>& density) {
+  Matrix x = blank_points(dimension, count);
+  const Index batch = std::clamp<Index>(kDrawnValues / dimension, 1, kDrawnPoints);
+  std::vector<std::pair<double, Vector>> kept;
+  double largest = 0;
+  Random random(seed, Stream::points, 1);
+  for (Index drawn = 0; std::ssize(kept) < count; drawn += batch) {
+    require(drawn < kMostTries * (std::ssize(kept) + kMostTries),
+            "the density is zero, or is large on under a thousandth of the sphere");
+    const Matrix tried = sphere_points(dimension, batch, random.bits());
+    const Matrix values = density(tried);
+    require_labels(values, batch);
+    require(values.cols() == 1 && std::ranges::min(values.values()) >= 0,
+            "the density must be one number for each point, and never negative");
+    const double before = std::exchange(largest, std::max(largest, largest_size(values.values())));
+    if (largest > before) std::erase_if(kept, [&](const auto& one) { return one.first <= largest; });
+    for (Index i = 0; i < batch; ++i) {
+      const double key = values(i, 0) / (1 - random.uniform());
+      if (key > largest) kept.emplace_back(key, Vector(std::from_range, tried.row(i)));
+    }
+  }
+  for (Index i = 0; i < count; ++i) std::ranges::copy(kept[i].second, x.row(i).begin());
   return x;
 }
 

@@ -65,6 +65,7 @@ void globe_with_bias(Lab& lab);
 void globe_residual(Lab& lab);
 void decay_by_dimension(Lab& lab);
 void circle_classes(Lab& lab);
+void uneven_density(Lab& lab);
 void smallest_eigenvalues(Lab& lab);
 void plateaus(Lab& lab);
 void gaussian_bias_spectra(Lab& lab);

@@ -26,6 +26,7 @@ constexpr Entry kEntries[] = {
     {"basri-7c", "Sphere, 10 residual layers", globe_residual},
     {"basri-7d", "Decay of the eigenvalues against the dimension", decay_by_dimension},
     {"basri-8", "Classification on the circle", circle_classes},
+    {"basri-density", "Dense regions are learned first", uneven_density},
     {"su-yang-1a", "The smallest eigenvalue against n", smallest_eigenvalues},
     {"su-yang-1b", "The spectrum of G/n and of the operator", plateaus},
     {"su-yang-2a", "Eigenvalues with a Gaussian bias", gaussian_bias_spectra},
@@ -53,7 +54,7 @@ Figure reproduce(const std::string& id, const ReproduceOptions& options,
     return std::move(lab.figure);
   }
   reject("there is no experiment '", id,
-         "'; they are named basri-1a to basri-8 and su-yang-1a to su-yang-3");
+         "'; they are named basri-1a to basri-8, basri-density, and su-yang-1a to su-yang-3");
 }
 
 }  // namespace tangentia

@@ -263,6 +263,19 @@ Chart spectrum_chart(const SphereSpectrum& spectrum) {
           {series}};
 }
 
+Chart learning_curve_chart(const LearningCurve& curve) {
+  Series series{"", Mark::line, kForecastColour};
+  for (const SizePoint& point : curve.path) {
+    series.add(static_cast<double>(point.points), point.residual);
+    series.low.push_back(point.lower);
+    series.high.push_back(point.upper);
+  }
+  Chart chart{"Test residual", {"training points", true}, {"‖y − f‖ / ‖y‖", true}, {series}};
+  if (curve.measured > 0) chart.markers.push_back({"at hand", static_cast<double>(curve.measured)});
+  if (curve.needed.points) chart.markers.push_back({"goal", static_cast<double>(*curve.needed.points)});
+  return chart;
+}
+
 std::vector<Chart> balance_charts(const Balance& balance) {
   Chart curves{"Each term, balanced; dashed for the present weights",
                kStepAxis,

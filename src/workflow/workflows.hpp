@@ -27,6 +27,12 @@ inline constexpr std::string_view kRivals = "model";
 /// only the other settings are used.
 Answer run_tune(const Request& request, const Record& candidates);
 
+Interface learning_curve_interface();
+Answer run_learning_curve(const Request& request);
+/// For uniform points, with the problem's `target` and noise of that std. `data` describes them.
+Answer run_sphere_learning_curve(const Request& request, const Sphere& sphere, double noise,
+                                 const std::string& data);
+
 Interface train_interface();
 Answer run_train(const Request& request);
 
