@@ -28,7 +28,9 @@ def conv_agreement(folder: Path) -> None:
         *(((6, 7, 2), 3, name, "ntk") for name in ("erf", "gelu", "sine")),
     )
     worst = 0.0
-    for (shape, side, activation, kind), pooling in itertools.product(cases, ("flatten", "average")):
+    for (shape, side, activation, kind), pooling in itertools.product(
+        cases, ("flatten", "average")
+    ):
         paths = saved_pair(folder, np.random.default_rng(0).normal(size=(6, *shape)))
         ours, theirs = folder / "ours.npy", folder / "theirs.npy"
         job = {"filter": side, "pooling": pooling, "activation": activation}

@@ -31,8 +31,9 @@ void share_machine(const World& world, const Command& command, Options& options)
 std::optional<Answer> answer_for(int count, char** arguments, const World* world,
                                  Options& options) {
   const Command commands[] = {forecast_command(), train_command(),  sweep_command(),
-                              predict_command(),  tune_command(), learning_curve_command(), spectrum_command(),
-                              bounds_command(),   kernel_command(), reproduce_command()};
+                              predict_command(),  tune_command(),   learning_curve_command(),
+                              spectrum_command(), bounds_command(), kernel_command(),
+                              reproduce_command()};
   const Command* command = parse_arguments(count, arguments, commands, options);
   if (command == nullptr) return std::nullopt;
   if (!options.instruction_set.empty()) use_instruction_set(options.instruction_set);

@@ -88,4 +88,8 @@ def table(found: Iterator[list[Any]]) -> str:
 
 if __name__ == "__main__":
     job = json.loads(sys.argv[1])
-    print(json.dumps({"table": table(on_data(job["further"]) if job["task"] == "data" else on_spheres())}))
+    print(
+        json.dumps(
+            {"table": table(on_data(job["further"]) if job["task"] == "data" else on_spheres())}
+        )
+    )

@@ -33,7 +33,11 @@ def poisson(waves: int) -> tuple[Any, Any, Any]:
 
     line = dde.geometry.Interval(0, 1)
     points = np.linspace(0, 1, 1000)[:, None]
-    return dde.data.PDE(line, equation, [zero_on(line)], 100, 2), points, np.sin(waves * PI * points)
+    return (
+        dde.data.PDE(line, equation, [zero_on(line)], 100, 2),
+        points,
+        np.sin(waves * PI * points),
+    )
 
 
 def wave() -> tuple[Any, Any, Any]:

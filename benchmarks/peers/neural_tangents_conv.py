@@ -26,7 +26,13 @@ def main(job: dict[str, Any]) -> dict[str, Any]:
         np.save(job["out"], kernel(x, other))
         return {}
     return {
-        str(size): best_time(kernel, x[:size], other[:size], repeats=1 if size > 8 and job["pooling"] == "average" else 2)[0] / size**2
+        str(size): best_time(
+            kernel,
+            x[:size],
+            other[:size],
+            repeats=1 if size > 8 and job["pooling"] == "average" else 2,
+        )[0]
+        / size**2
         for size in job["batches"]
     }
 

@@ -13,7 +13,7 @@ namespace {
 constexpr std::array kTunable{
     "--fourier-scale", "--fourier-features", "--positional", "--omega",      "--depth",
     "--width",         "--bias-std",         "--weight-std", "--activation", "--bias",
-    "--learning-rate", "--batch-size", "--filter", "--pooling"};
+    "--learning-rate", "--batch-size",       "--filter",     "--pooling"};
 constexpr double kDefaultHoldout = 0.2;
 
 void declare_forecast(FlagList& list, Options& options) {

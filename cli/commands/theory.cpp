@@ -25,8 +25,9 @@ void declare_spectrum(FlagList& list, Options& options) {
 Answer answer_spectrum(const Options& options) {
   const SphereFlags& sphere = options.data.sphere;
   const workflow::Net net = workflow::make_net(options.network);
-  const bool has_points = sphere.samples || sphere.grid || !sphere.arcs.empty() || !sphere.density.empty() ||
-                          options.values.has("top") || !options.out.empty();
+  const bool has_points = sphere.samples || sphere.grid || !sphere.arcs.empty() ||
+                          !sphere.density.empty() || options.values.has("top") ||
+                          !options.out.empty();
   if (sphere.samples == kInfinitelyMany || (sphere.dimension && !has_points)) {
     refuse_point_flags(options, "needs a number of --samples");
     options.refuse_any({"--top", "--out", "--dense-limit"}, "needs a number of --samples");

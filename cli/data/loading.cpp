@@ -136,9 +136,9 @@ void refuse_file_flags(const Options& options) {
 Scaling load_points(const Options& options, bool needs_target, Data& loaded) {
   const DataFlags& data = options.data;
   if (!data.sphere.dimension) {
-    options.refuse_any(
-        {"--samples", "--grid", "--arcs", "--density", "--rotate", "--target", "--polynomial", "--test-samples"},
-        "describes synthetic data, and needs --sphere");
+    options.refuse_any({"--samples", "--grid", "--arcs", "--density", "--rotate", "--target",
+                        "--polynomial", "--test-samples"},
+                       "describes synthetic data, and needs --sphere");
     DataFlags flags = data;
     if (options.values.get<KernelKind>("kernel") == KernelKind::precomputed && !needs_target)
       flags.read.label = {"none"};
@@ -146,8 +146,8 @@ Scaling load_points(const Options& options, bool needs_target, Data& loaded) {
   }
   refuse_file_flags(options);
   draw_samples(data, needs_target, std::nullopt, options.seed(), loaded);
-  const bool as_drawn = data.sphere.arcs.empty() && data.sphere.density.empty() && !data.read.classes && !data.label_noise &&
-                        data.scale != Scaling::standard;
+  const bool as_drawn = data.sphere.arcs.empty() && data.sphere.density.empty() &&
+                        !data.read.classes && !data.label_noise && data.scale != Scaling::standard;
   if (!data.sphere.target.empty() && as_drawn)
     loaded.target = target_function(data.sphere, options.seed());
   loaded.rows = io::first_indices(loaded.x.rows());
@@ -162,9 +162,9 @@ void refuse_point_flags(const Options& options, std::string_view reason) {
   if (!options.data.sphere.dimension)
     refuse("infinitely many points, or their frequencies, need --sphere");
   refuse_file_flags(options);
-  options.refuse_any(
-      {"--grid", "--arcs", "--density", "--scale", "--classes", "--label-noise", "--holdout", "--test-samples"},
-      reason);
+  options.refuse_any({"--grid", "--arcs", "--density", "--scale", "--classes", "--label-noise",
+                      "--holdout", "--test-samples"},
+                     reason);
 }
 
 void add_label_noise(const DataFlags& flags, std::uint64_t seed, Data& data) {

@@ -56,11 +56,12 @@ struct LearningCurve {
                                            const Execution& execution = {});
 
 /// The mean over uniform samples of a sphere, from its exact spectrum. Below ten dimensions,
-/// direct fits of up to 1,024 points correct that. `noise` is the standard deviation of noise on the training target.
+/// direct fits of up to 1,024 points correct that. `noise` is the standard deviation of noise on
+/// the training target.
 [[nodiscard]] LearningCurve learning_curve(const Network& network, const KernelOptions& kernel,
                                            const Sphere& sphere, const SphereFunction& target,
                                            double noise = 0,
                                            const LearningCurveOptions& options = {},
- const Execution& execution = {});
+                                           const Execution& execution = {});
 
 }  // namespace tangentia

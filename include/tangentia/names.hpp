@@ -18,12 +18,9 @@ template <class T>
 using Names = std::vector<std::pair<std::string_view, T>>;
 
 inline Names<Preset> names(Preset /*tag*/) {
-  return {{"ntk", Preset::ntk},
-          {"two-layer", Preset::two_layer},
-          {"standard", Preset::standard},
-          {"pytorch", Preset::pytorch},
-          {"siren", Preset::siren},
-          {"conv", Preset::conv}};
+  return {{"ntk", Preset::ntk},           {"two-layer", Preset::two_layer},
+          {"standard", Preset::standard}, {"pytorch", Preset::pytorch},
+          {"siren", Preset::siren},       {"conv", Preset::conv}};
 }
 inline Names<Pooling> names(Pooling /*tag*/) {
   return {{"flatten", Pooling::flatten}, {"average", Pooling::average}};

@@ -93,7 +93,8 @@ struct Network {
   Start start = Start::zero;
   std::uint64_t seed = 0;  ///< Of the initial weights, and of the order of mini-batches.
   Weights weights{};       ///< If present, the initial weights, in place of a draw.
-  /// Such a network has its infinite-width kernels and its initial weights, but is not trained here.
+  /// Such a network has its infinite-width kernels and its initial weights, but is not trained
+  /// here.
   std::optional<Convolution> convolution{};
 
   [[nodiscard]] Index depth() const { return std::ssize(layers) - 1; }

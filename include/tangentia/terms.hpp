@@ -45,9 +45,9 @@ struct BalanceOptions {
 
 struct TermBalance {
   std::string name;
-  Matrix block;        ///< Of the Gram matrix without weights, with a row for each residual.
-  double trace = 0;    ///< The mean of its diagonal.
-  Vector eigenvalues;  ///< Of the block over its size, descending.
+  Matrix block;          ///< Of the Gram matrix without weights, with a row for each residual.
+  double trace = 0;      ///< The mean of its diagonal.
+  Vector eigenvalues;    ///< Of the block over its size, descending.
   bool is_idle = false;  ///< No weight moves it.
 };
 

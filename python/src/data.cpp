@@ -89,7 +89,8 @@ Data::Data(nb::handle data) {
 void Data::join(nb::handle losses) {
   for (const nb::handle loss : losses) {
     const std::vector<Term> terms = terms_from(loss.attr("terms"));
-    losses_.push_back(join_terms(terms, terms_from(loss.attr("test_terms")), losses_.empty() ? nullptr : &losses_[0]));
+    losses_.push_back(join_terms(terms, terms_from(loss.attr("test_terms")),
+                                 losses_.empty() ? nullptr : &losses_[0]));
     problem_.terms = std::ssize(terms);
     problem_.rivals.push_back(losses_.back().model.get());
   }

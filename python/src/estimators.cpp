@@ -22,10 +22,11 @@ workflow::Problem problem_of(const Array& x, const std::vector<Index>& shape) {
 }
 
 nb::dict fit_points(const Net& net, const Array& x, const Array& y,
-                    const std::optional<Array>& weights, const std::vector<Index>& shape, const nb::dict& keywords) {
+                    const std::optional<Array>& weights, const std::vector<Index>& shape,
+                    const nb::dict& keywords) {
   const Matrix counts(view(weights));
-  Estimate result =
-      Call(estimator_table(), keywords)(net, problem_of(x, shape), [&](const workflow::Request& request) {
+  Estimate result = Call(estimator_table(), keywords)(
+      net, problem_of(x, shape), [&](const workflow::Request& request) {
         EstimatorOptions options{.kernel = kernel_options(request)};
         request.given.take("ridge", options.ridge);
         request.given.take("steps", options.steps);
@@ -43,11 +44,13 @@ nb::dict fit_points(const Net& net, const Array& x, const Array& y,
 }
 
 nb::object predict_fitted(const Net& net, const Array& x, const Array& coefficients,
-                          const Array& test_x, const std::vector<Index>& shape, const nb::dict& keywords) {
-  return to_numpy(Call(estimator_table(), keywords)(net, problem_of(x, shape), [&](const workflow::Request& request) {
-    return outputs_from(request.net.network, view(x), view(coefficients), view(test_x),
-                        kernel_options(request), request.execution);
-  }));
+                          const Array& test_x, const std::vector<Index>& shape,
+                          const nb::dict& keywords) {
+  return to_numpy(Call(estimator_table(), keywords)(
+      net, problem_of(x, shape), [&](const workflow::Request& request) {
+        return outputs_from(request.net.network, view(x), view(coefficients), view(test_x),
+                            kernel_options(request), request.execution);
+      }));
 }
 
 }  // namespace

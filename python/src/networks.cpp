@@ -79,9 +79,9 @@ nb::dict layout_of(const Net& net, const std::vector<Index>& shape, Index output
   layout["starts_at_zero"] = network.start == Start::zero;
   if (network.convolution) {
     const Convolution own = convolution_of(network, inputs);
-    layout["convolution"] = nb::make_tuple(nb::make_tuple(own.height, own.width, own.channels),
-                                           nb::make_tuple(own.filter_height(), own.filter),
-                                           is_pooled(network));
+    layout["convolution"] =
+        nb::make_tuple(nb::make_tuple(own.height, own.width, own.channels),
+                       nb::make_tuple(own.filter_height(), own.filter), is_pooled(network));
   }
   layout["frequencies"] =
       has_encoding(network) ? to_numpy(frequencies_of(network, inputs)) : nb::none();
@@ -100,9 +100,11 @@ void bind_networks(nb::module_& module) {
   module.def("sphere_points", [](Index dimension, Index count, std::uint64_t seed) {
     return to_numpy(sphere_points(dimension, count, seed));
   });
-  module.def("density_points", [](Index dimension, Index count, std::uint64_t seed, nb::handle density) {
-    return to_numpy(sphere_points(dimension, count, seed, [density](MatrixView x) { return call_on(density, x); }));
-  });
+  module.def(
+      "density_points", [](Index dimension, Index count, std::uint64_t seed, nb::handle density) {
+        return to_numpy(sphere_points(dimension, count, seed,
+                                      [density](MatrixView x) { return call_on(density, x); }));
+      });
   module.def("hold_out", [](Index count, double share) {
     const Split split = hold_out(count, share, 0);
     return nb::make_tuple(split.training, split.test);

@@ -96,9 +96,10 @@ nb::dict forecast_sphere(const Net& net, Index dimension, nb::handle target,
 
 nb::dict learning_curve_sphere(const Net& net, Index dimension, nb::handle target, double noise,
                                const nb::dict& keywords) {
-  return answer_for("learning_curve", net, with_target(target), keywords, [&](const Request& request) {
-    return run_sphere_learning_curve(request, {dimension}, noise, describe_sphere(dimension));
-  });
+  return answer_for(
+      "learning_curve", net, with_target(target), keywords, [&](const Request& request) {
+        return run_sphere_learning_curve(request, {dimension}, noise, describe_sphere(dimension));
+      });
 }
 
 nb::dict spectrum_sphere(const Net& net, Index dimension, nb::handle function,

@@ -42,7 +42,9 @@ def as_matrix(values: ArrayLike, name: str = "x") -> Array:
 
 def point_shape(values: Any, *others: Any) -> tuple[int, ...]:
     """That of one point, if it has several axes. The `others` must not be other images."""
-    shape, *rest = (tuple(np.shape(one))[1:] if one is not None else () for one in (values, *others))
+    shape, *rest = (
+        tuple(np.shape(one))[1:] if one is not None else () for one in (values, *others)
+    )
     for other in rest:
         if len(other) == len(shape) > 1 and other != shape:
             raise ValueError(f"some images have the shape {shape}, and others {other}")

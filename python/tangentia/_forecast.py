@@ -181,7 +181,9 @@ def tune(
         settings = _combinations(own)
         if not settings:
             raise ValueError("each setting needs at least one candidate")
-        data = of_terms([net(**one) for one in settings], x, test_x, loss_weights, y, test_y, classes)
+        data = of_terms(
+            [net(**one) for one in settings], x, test_x, loss_weights, y, test_y, classes
+        )
         labels = [", ".join(f"{name}={value}" for name, value in one.items()) for one in settings]
         listed, passed = own | training, {"model": labels} | training
     else:

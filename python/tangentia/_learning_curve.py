@@ -51,7 +51,9 @@ def learning_curve(
         if count != len(plain(y)):
             raise ValueError(f"the target has {len(plain(y))} rows but there are {count} points")
         kept, held = _core.hold_out(count, _HELD_OUT)
-        data = as_data(net, _rows_of(x, kept), _rows_of(y, kept), _rows_of(x, held), _rows_of(y, held), classes)
+        data = as_data(
+            net, _rows_of(x, kept), _rows_of(y, kept), _rows_of(x, held), _rows_of(y, held), classes
+        )
     return LearningCurve(**call_on(_core.learning_curve, net, data, **options))
 
 

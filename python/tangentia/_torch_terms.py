@@ -76,7 +76,9 @@ class TorchResiduals:
         return _leaves(values)
 
     def _tensor(self, values: Any) -> Any:
-        return (values if torch.is_tensor(values) else torch.tensor(np.array(values))).to(self.first)
+        return (values if torch.is_tensor(values) else torch.tensor(np.array(values))).to(
+            self.first
+        )
 
     def u(self, *parts: Any) -> Any:
         rows = (self._tensor(part).reshape(1, -1) for part in parts)

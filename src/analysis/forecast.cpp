@@ -172,7 +172,8 @@ double fitted_top(const TangentSystem& system, MatrixView y, const ForecastOptio
 // Weight decay and the softmax move the outputs in ways that leave no floor.
 PathProblem path_problem(const TangentSystem& system, MatrixView y, Matrix residual,
                          const ForecastOptions& options, const Execution& execution) {
-  PathProblem problem{system, y, std::move(residual), {}, fitted_top(system, y, options, execution)};
+  PathProblem problem{
+      system, y, std::move(residual), {}, fitted_top(system, y, options, execution)};
   if (options.loss == Loss::cross_entropy) require_probabilities(y, options.test_y);
   if (options.weight_decay > 0) {
     problem.along_weights = along_weights(system, Points::training, y.cols(), execution);

@@ -82,7 +82,8 @@ Matrix sphere_points(Index dimension, Index count, std::uint64_t seed,
     require(values.cols() == 1 && std::ranges::min(values.values()) >= 0,
             "the density must be one number for each point, and never negative");
     const double before = std::exchange(largest, std::max(largest, largest_size(values.values())));
-    if (largest > before) std::erase_if(kept, [&](const auto& one) { return one.first <= largest; });
+    if (largest > before)
+      std::erase_if(kept, [&](const auto& one) { return one.first <= largest; });
     for (Index i = 0; i < batch; ++i) {
       const double key = values(i, 0) / (1 - random.uniform());
       if (key > largest) kept.emplace_back(key, Vector(std::from_range, tried.row(i)));

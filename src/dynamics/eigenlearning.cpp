@@ -9,8 +9,8 @@
 namespace tangentia {
 namespace {
 
-// Stehfest's weights over their position: exp(-x) ≈ Σ weight · s / (x + s), with s = position · ln 2.
-// They add up to 1, so stopping early is a mean of fits with those ridges.
+// Stehfest's weights over their position: exp(-x) ≈ Σ weight · s / (x + s), with s = position ·
+// ln 2. They add up to 1, so stopping early is a mean of fits with those ridges.
 constexpr std::array kStehfest{1.0 / 12,      -385.0 / 24,    1279.0 / 3,     -46871.0 / 12,
                                505465.0 / 30, -473915.0 / 12, 1127735.0 / 21, -1020215.0 / 24,
                                328125.0 / 18, -65625.0 / 20};
@@ -42,9 +42,9 @@ ErrorFactors error_factors(const Population& population, double points,
   const Index modes = std::ssize(population.eigenvalues);
   Matrix left(std::ssize(weights), modes);
   for (Index j = 0; j < left.rows(); ++j) {
-    const double stop = restraint.time ? static_cast<double>(j + 1) * std::numbers::ln2 * points /
-                                             *restraint.time
-                                       : 0;
+    const double stop =
+        restraint.time ? static_cast<double>(j + 1) * std::numbers::ln2 * points / *restraint.time
+                       : 0;
     const double threshold = learning_threshold(population, points, restraint.ridge + stop);
     for (Index i = 0; i < modes; ++i)
       left(j, i) = threshold / (population.eigenvalues[i] + threshold);

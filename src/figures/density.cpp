@@ -45,7 +45,8 @@ void uneven_density(Lab& lab) {
   const auto frequencies = lab.sized<Vector>({6}, {12, 18, 24}, {12, 18, 24, 30});
   const auto repeats = lab.sized<Index>(1, 3, 10);
   const auto points = lab.sized<Index>(100, 4000, 4000);
-  Network network = lab.prepared(two_layer_network({.width = 16'000, .weight_std = 30}), Start::zero);
+  Network network =
+      lab.prepared(two_layer_network({.width = 16'000, .weight_std = 30}), Start::zero);
   lab.reduced("the sizes and the network are our own");
   Chart chart{lab.figure.title, {"local density", true}, {"steps", true}};
   Vector densities;
@@ -65,8 +66,10 @@ void uneven_density(Lab& lab) {
       for (auto&& [sum, steps] : std::views::zip(logs, trained.component_steps))
         sum += std::log(steps.value_or(settings.steps)) / static_cast<double>(repeats);
     }
-    Series& series = chart.series.emplace_back(text("k = ", k), Mark::joined_points, static_cast<int>(colour));
-    for (const auto [density, value] : std::views::zip(kDensities, logs)) series.add(density, std::exp(value));
+    Series& series =
+        chart.series.emplace_back(text("k = ", k), Mark::joined_points, static_cast<int>(colour));
+    for (const auto [density, value] : std::views::zip(kDensities, logs))
+      series.add(density, std::exp(value));
     centre(logs);
     densities.append_range(kDensities);
     for (const double value : logs) relative_steps.push_back(std::exp(value));
@@ -74,7 +77,8 @@ void uneven_density(Lab& lab) {
   const double first = chart.series[0].y[0];
   chart.series.push_back({"1 / density", Mark::dashes, kGrey, {1, 4}, {first, first / 4}});
   lab.figure.charts.push_back(chart);
-  const PowerLaw law = lab.figure.exponent.emplace(fit_power_law(densities, relative_steps).value_or({}));
+  const PowerLaw law =
+      lab.figure.exponent.emplace(fit_power_law(densities, relative_steps).value_or({}));
   lab.figure.paper_exponent = -1;
   lab.found("steps fall as the density to the power", "-1",
             text(law.exponent, " ± ", std::setprecision(2), law.margin.value_or(0)),

@@ -272,7 +272,8 @@ Chart learning_curve_chart(const LearningCurve& curve) {
   }
   Chart chart{"Test residual", {"training points", true}, {"‖y − f‖ / ‖y‖", true}, {series}};
   if (curve.measured > 0) chart.markers.push_back({"at hand", static_cast<double>(curve.measured)});
-  if (curve.needed.points) chart.markers.push_back({"goal", static_cast<double>(*curve.needed.points)});
+  if (curve.needed.points)
+    chart.markers.push_back({"goal", static_cast<double>(*curve.needed.points)});
   return chart;
 }
 

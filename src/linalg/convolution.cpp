@@ -14,7 +14,8 @@ namespace {
 
 class ConvolutionOperator final : public SymmetricOperator {
  public:
-  ConvolutionOperator(const CyclicConvolution& convolution, CyclicConvolution::Transform kernel, int threads)
+  ConvolutionOperator(const CyclicConvolution& convolution, CyclicConvolution::Transform kernel,
+                      int threads)
       : convolution_(convolution), kernel_(std::move(kernel)), threads_(threads) {}
 
   [[nodiscard]] Index size() const override { return convolution_.size(); }
@@ -92,7 +93,7 @@ CyclicConvolution::Transform CyclicConvolution::transform_kernel(
 
 // The inverse transform is the forward one between two conjugations.
 void CyclicConvolution::convolve(const Transform& kernel, const Transform& values,
-                           std::span<double> out) const {
+                                 std::span<double> out) const {
   const Index half = wide_ / 2 + 1;
   Transform rows(rows_ * half);
   Fourier down(tall_);

@@ -33,6 +33,7 @@ class CyclicConvolution {
 
 /// The convolution with a symmetric kernel, as a matrix.
 std::unique_ptr<SymmetricOperator> convolution_operator(const CyclicConvolution& convolution,
-                                                        CyclicConvolution::Transform kernel, int threads);
+                                                        CyclicConvolution::Transform kernel,
+                                                        int threads);
 
 }  // namespace tangentia

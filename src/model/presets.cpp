@@ -126,7 +126,8 @@ std::string set_convolution(const NetworkSettings& settings, Network& network) {
   if (shape.size() > 2) own.channels = shape[2];
   const std::string words = text(", filter ", own.filter, ", ", name_of(own.pooling));
   if (shape.empty()) return words;
-  return text(words, own.height == 1 ? ", on signals of " : text(", on images of ", own.height, " x "),
+  return text(words,
+              own.height == 1 ? ", on signals of " : text(", on images of ", own.height, " x "),
               own.width, own.channels > 1 ? text(" with ", own.channels, " channels") : "");
 }
 

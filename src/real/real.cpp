@@ -186,7 +186,8 @@ void check_model_target(const DifferentiableModel& model, MatrixView y, MatrixVi
   check_test_target(test_y, model.points() - y.rows(), y.cols());
 }
 
-std::string reason_not_to_follow(const Subject& subject, MatrixView y, const ForecastOptions& options) {
+std::string reason_not_to_follow(const Subject& subject, MatrixView y,
+                                 const ForecastOptions& options) {
   if (!options.trust) return "it was not asked for";
   if (!describes_training(options.kernel)) return "no network trains with this kernel";
   if (subject.network != nullptr && subject.network->convolution)
@@ -195,7 +196,8 @@ std::string reason_not_to_follow(const Subject& subject, MatrixView y, const For
   return is_trainable_size(y) ? "" : "the target is too large or too small to train on";
 }
 
-Forecast forecast_without_kernel(const Subject& subject, MatrixView y, const ForecastOptions& options) {
+Forecast forecast_without_kernel(const Subject& subject, MatrixView y,
+                                 const ForecastOptions& options) {
   require_target(y, y.rows());
   require(options.snapshots.empty(),
           "snapshots are of the kernel's answer, which Adam does not have; train takes them");

@@ -60,10 +60,12 @@ class RealRun {
 void check_model_target(const DifferentiableModel& model, MatrixView y, MatrixView test_y);
 
 /// Empty if the real network can be followed.
-std::string reason_not_to_follow(const Subject& subject, MatrixView y, const ForecastOptions& options);
+std::string reason_not_to_follow(const Subject& subject, MatrixView y,
+                                 const ForecastOptions& options);
 
 /// What stands for the kernel's answer under Adam, which has none. It checks the arguments.
-Forecast forecast_without_kernel(const Subject& subject, MatrixView y, const ForecastOptions& options);
+Forecast forecast_without_kernel(const Subject& subject, MatrixView y,
+                                 const ForecastOptions& options);
 
 /// Adds `real` and `trust` to the kernel's forecast for the same arguments, or the reason why
 /// there are none. If it is cancelled, the forecast says so and keeps what was found.

@@ -10,7 +10,8 @@
 namespace tangentia {
 
 Profile::Profile(const Network& network, const Sphere& sphere, const KernelOptions& options)
-    : layers_(kernel_layers(size_layers(network, std::max(sphere.inputs, sphere.dimension), 1), options.kind)),
+    : layers_(kernel_layers(size_layers(network, std::max(sphere.inputs, sphere.dimension), 1),
+                            options.kind)),
       root_mean_square_(sphere.radius / std::sqrt(std::max(sphere.inputs, sphere.dimension))),
       normalize_(options.normalize),
       fields_(layers_.size() * simd::kFields) {

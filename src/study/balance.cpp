@@ -40,11 +40,10 @@ class Diagnosis {
       : terms_(std::from_range, terms), options_(options), execution_(execution) {
     Vector shares;
     for (const Term& term : terms) {
-      residuals_.append_range(
-          term.residuals
-              ->outputs(term.residuals->initial_weights(),
-                        rows_between(0, term.residuals->points()))
-              .values());
+      residuals_.append_range(term.residuals
+                                  ->outputs(term.residuals->initial_weights(),
+                                            rows_between(0, term.residuals->points()))
+                                  .values());
       starts_.push_back(std::ssize(residuals_));
     }
     // Each row then has the scale 1.
@@ -142,7 +141,8 @@ Balance balance(std::span<const Term> terms, const BalanceOptions& options,
   for (Index i = 0; i < std::ssize(terms); ++i)
     traces.push_back(result.terms.emplace_back(diagnosis.describe(i)).trace);
   for (TermBalance& term : result.terms)
-    term.is_idle = term.trace <= kNegligibleTrace * std::ranges::fold_left(traces, 0.0, std::plus());
+    term.is_idle =
+        term.trace <= kNegligibleTrace * std::ranges::fold_left(traces, 0.0, std::plus());
   result.before = diagnosis.under(own);
   result.balanced = diagnosis.under(balanced_weights(traces));
   return result;

@@ -78,10 +78,13 @@ class SubsetFits {
     Vector values = dense_eigenvalues(block(rows), execution_.threads);
     for (double& value : values) value -= system_.ridge();
     require_learnable(values[0]);
-    const double pull = rate_for(rows).value_or(static_cast<double>(rows.size()) /
-                                                (values[0] + system_.ridge()));
+    const double pull =
+        rate_for(rows).value_or(static_cast<double>(rows.size()) / (values[0] + system_.ridge()));
     const auto time = [&](Index steps) { return pull * static_cast<double>(steps); };
-    return {power_law_like(values), {system_.ridge(), options_.steps.transform(time)}, repeats_, measured};
+    return {power_law_like(values),
+            {system_.ridge(), options_.steps.transform(time)},
+            repeats_,
+            measured};
   }
 
  private:
@@ -112,11 +115,14 @@ class SubsetFits {
   [[nodiscard]] Matrix fitted(std::span<const Index> points) const {
     const std::vector<Index> rows = rows_of(points);
     const Index vectors = outputs_ / repeats_;
-    const Matrix found = fit({}, block(rows), select_rows({residual_.data(), gram_.rows(), vectors}, rows),
-                             {.steps = options_.steps,
-                              .learning_rate = rate_for(rows),
-                              .kernel = {KernelKind::precomputed}},
-                             {execution_.threads});
+    const Matrix part = block(rows);
+    const Network none;
+    const auto own = network_system(none, part, {KernelKind::precomputed});
+    std::optional<double> rate = rate_for(rows);
+    if (rate && std::ssize(points) < points_) rate = rate_for_few(*own, *rate, 1);
+    const Matrix found =
+        fit(*own, select_rows({residual_.data(), gram_.rows(), vectors}, rows),
+            {.steps = options_.steps, .learning_rate = rate}, {execution_.threads});
     Matrix all(vectors, gram_.rows());
     for (const auto [i, row] : std::views::enumerate(rows)) {
       for (Index v = 0; v < vectors; ++v) all(v, row) = found(i, v);
@@ -142,7 +148,8 @@ SizePoint measured_at(std::span<const Measured> measured, Index size) {
     return std::log(static_cast<double>(points) / static_cast<double>(below.points));
   };
   const double along = above->points == size ? 0 : span_to(size) / span_to(above->points);
-  const double residual = std::pow(below.error, (1 - along) / 2) * std::pow(above->error, along / 2);
+  const double residual =
+      std::pow(below.error, (1 - along) / 2) * std::pow(above->error, along / 2);
   return with_interval(size, residual, std::lerp(below.spread, above->spread, along) / 2);
 }
 
@@ -161,7 +168,8 @@ LearningCurve learning_curve(const TangentSystem& system, MatrixView y, MatrixVi
                  "a learning curve, which fewer points would do for,", execution);
   LearningCurveOptions options = given;
   if (options.sizes.empty())
-    options.sizes = {points / 4, points / 2, points, 2 * points, 4 * points, 8 * points, 16 * points};
+    options.sizes = {points / 4, points / 2, points,     2 * points,
+                     4 * points, 8 * points, 16 * points};
 
   std::vector<Index> basis;
   for (int i = kSmallerSizes; i >= 0; --i)

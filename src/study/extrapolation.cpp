@@ -43,7 +43,8 @@ Population power_law_like(const Vector& gram_eigenvalues) {
   }
   const double fitted = points - ridge * sum;
   const double twice_fitted = points - square(sum) / squares;
-  const double decay = std::clamp(fitted / std::max(fitted - twice_fitted, 1e-9), kLeastDecay, kMostDecay);
+  const double decay =
+      std::clamp(fitted / std::max(fitted - twice_fitted, 1e-9), kLeastDecay, kMostDecay);
 
   Population population;
   for (double first = 1; first < kLastRank; first += population.counts.back()) {
@@ -88,13 +89,15 @@ Extrapolation::Extrapolation(Population population, Restraint restraint, Index r
   for (Index p = 0; p < kPowers; ++p) {
     for (Index s = 0; s < kShares; ++s) {
       const double share = static_cast<double>(s) / kShares;
-      Guess guess{p, (1 - share) / std::max(errors.back()[p], 1e-300), share / errors.back().back()};
+      Guess guess{p, (1 - share) / std::max(errors.back()[p], 1e-300),
+                  share / errors.back().back()};
       // The least squares of the logarithms, with a free level.
       double total = 0;
       double sum = 0;
       double squares = 0;
       for (const auto& [one, own] : std::views::zip(measured, errors)) {
-        const double gap = log_of(one.error) - log_of(guess.signal * own[p] + guess.noise * own.back());
+        const double gap =
+            log_of(one.error) - log_of(guess.signal * own[p] + guess.noise * own.back());
         const double doubt = one.subsets > 1 ? square(one.spread) / static_cast<double>(one.subsets)
                                              : square(sample_spread_);
         const double weight = 1 / (doubt + square(kMisfit));
@@ -110,7 +113,8 @@ Extrapolation::Extrapolation(Population population, Restraint restraint, Index r
   // A curve that none of them fits has that much less to say about them.
   const double misfit = std::max(least / static_cast<double>(measured.size()), 1.0);
   double total = 0;
-  for (Guess& guess : guesses_) total += guess.weight = std::exp((least - guess.weight) / 2 / misfit);
+  for (Guess& guess : guesses_)
+    total += guess.weight = std::exp((least - guess.weight) / 2 / misfit);
   for (Guess& guess : guesses_) guess.weight /= total;
 }
 
@@ -134,9 +138,11 @@ SizePoint Extrapolation::at(Index points) const {
     squares += guess.weight * square(change);
   }
   const double growth = static_cast<double>(points) / static_cast<double>(last_.points);
-  const double variance = std::max(squares - square(mean), 0.0) + square(kFallDoubt * mean) +
-                          square(kDoublingDoubt * std::log2(growth)) +
-                          (square(sample_spread_) + square(kFewPointsDoubt) / static_cast<double>(last_.points)) * (1 - 1 / growth);
+  const double variance =
+      std::max(squares - square(mean), 0.0) + square(kFallDoubt * mean) +
+      square(kDoublingDoubt * std::log2(growth)) +
+      (square(sample_spread_) + square(kFewPointsDoubt) / static_cast<double>(last_.points)) *
+          (1 - 1 / growth);
   return with_interval(points, std::sqrt(last_.error * std::exp(mean)), std::sqrt(variance) / 2);
 }
 

@@ -5,6 +5,7 @@
 #include <ranges>
 
 #include "core/require.hpp"
+#include "tangentia/spectrum.hpp"
 
 namespace tangentia {
 namespace {
@@ -24,6 +25,12 @@ void check_curve_options(const LearningCurveOptions& options) {
   if (options.learning_rate) require_positive(*options.learning_rate, "the learning rate");
   require(options.steps || !options.learning_rate,
           "the learning rate does not change where training converges; give the steps too");
+}
+
+double rate_for_few(const TangentSystem& system, double rate, double weight) {
+  constexpr double kNearLimit = 0.95;
+  const double top = spectrum(system, {.top = 1, .dense_limit = 0}, {1}).leading.values[0];
+  return std::min(rate, kNearLimit * 2 / (top * weight));
 }
 
 SizePoint with_interval(Index size, double residual, double doubt) {

@@ -10,6 +10,10 @@ namespace tangentia {
 
 void check_curve_options(const LearningCurveOptions& options);
 
+/// A few points can have a far larger top eigenvalue than many. This lowers a rate that is unstable
+/// for that reason. `weight` is the loss's, times the points.
+double rate_for_few(const TangentSystem& system, double rate, double weight);
+
 /// `doubt` is the standard deviation of the residual's logarithm.
 SizePoint with_interval(Index size, double residual, double doubt);
 

@@ -41,7 +41,9 @@ class SphereTheory {
   }
 
   [[nodiscard]] const Population& population() const { return population_; }
-  [[nodiscard]] Index horizon() const { return std::llround(std::min<double>(horizon_, kGoalPoints)); }
+  [[nodiscard]] Index horizon() const {
+    return std::llround(std::min<double>(horizon_, kGoalPoints));
+  }
 
   [[nodiscard]] double factor_of(const ErrorFactors& factors, Index frequency) const {
     const auto bin = bins_.find(frequency);
@@ -71,8 +73,8 @@ class SphereTheory {
       }
       const double value = one.is_resolved() ? one.value.to_double() : 0;
       if (value <= 0) continue;
-      const auto [place, is_new] = places.emplace(std::llround(std::log(value) / kBinWidth),
-                                                  std::ssize(population_.counts));
+      const auto [place, is_new] =
+          places.emplace(std::llround(std::log(value) / kBinWidth), std::ssize(population_.counts));
       if (is_new) {
         population_.eigenvalues.push_back(0);
         population_.counts.push_back(0);
@@ -97,7 +99,7 @@ class SphereTheory {
 
 LearningCurve learning_curve(const Network& network, const KernelOptions& kernel,
                              const Sphere& sphere, const SphereFunction& function, double noise,
- const LearningCurveOptions& given, const Execution& execution) {
+                             const LearningCurveOptions& given, const Execution& execution) {
   check_curve_options(given);
   require_non_negative(kernel.ridge, "the ridge");
   require_non_negative(noise, "the label noise");
@@ -110,7 +112,8 @@ LearningCurve learning_curve(const Network& network, const KernelOptions& kernel
   const bool is_near = static_cast<double>(largest) * kSpareHarmonics < kGoalFrequencies;
   const SphereTheory theory(network, kernel, sphere, target, is_near ? kGoalPoints : largest,
                             is_near ? kGoalFrequencies : kMaxFrequency);
-  require(largest <= theory.horizon(), "on this sphere the sizes may be at most ", theory.horizon());
+  require(largest <= theory.horizon(), "on this sphere the sizes may be at most ",
+          theory.horizon());
 
   const double top = std::ranges::max(theory.population().eigenvalues);
   const double weight = loss_weight(options.loss, 1, target.outputs);
@@ -127,10 +130,11 @@ LearningCurve learning_curve(const Network& network, const KernelOptions& kernel
     const ErrorFactors factors = factors_at(size);
     return std::sqrt(theory.error(factors) + noise_share * std::max(factors.unlearned - 1, 0.0));
   };
-  const PredictOptions fit{.steps = options.steps,
-                           .learning_rate = options.steps ? std::optional(pull / weight) : std::nullopt,
-                           .loss = options.loss,
-                           .kernel = kernel};
+  const PredictOptions fit{
+      .steps = options.steps,
+      .learning_rate = options.steps ? std::optional(pull / weight) : std::nullopt,
+      .loss = options.loss,
+      .kernel = kernel};
   SphereFits fits({network, sphere, function, target.energy, noise, fit}, expected, execution);
   LearningCurve curve =
       read_sizes([&](Index size) { return fits.at(size); }, 1, theory.horizon(), options);

@@ -7,7 +7,6 @@
 #include "backend/cpu/parallel.hpp"
 #include "core/require.hpp"
 #include "study/size_curve.hpp"
-#include "tangentia/spectrum.hpp"
 #include "tangentia/synthetic.hpp"
 
 namespace tangentia {
@@ -16,8 +15,6 @@ namespace {
 // From this dimension on, the theory alone has been within 5%.
 constexpr Index kTheoryDimension = 10;
 constexpr double kTheoryDoubt = 0.025;
-// Of the stable limit, which is 2.
-constexpr double kNearLimit = 1.9;
 constexpr Index kLargestFit = 1024;
 // The fits of one size have this many training points in all.
 constexpr Index kFittedPoints = 40'000;
@@ -49,14 +46,15 @@ SphereFits::Correction SphereFits::measured(Index size) {
     const Index first = draw * (size + tested);
     const MatrixView own = x.view().slice(first, size);
     PredictOptions options = problem_.fit;
-    // A few points can have a far larger top eigenvalue than the sphere, and so diverge.
     if (options.learning_rate) {
-      const double top = spectrum(problem_.network, own, {.top = 1, .dense_limit = 0, .kernel = options.kernel}, {1}).leading.values[0];
-      options.learning_rate = std::min(*options.learning_rate, kNearLimit / (top * loss_weight(options.loss, 1, clean.cols())));
+      options.learning_rate =
+          rate_for_few(*network_system(problem_.network, own, options.kernel),
+                       *options.learning_rate, loss_weight(options.loss, 1, clean.cols()));
     }
-    const Matrix outputs = outputs_from(
-        problem_.network, own, fit(problem_.network, own, noisy.view().slice(first, size), options, {1}),
-        x.view().slice(first + size, tested), options.kernel, {1});
+    const Matrix outputs =
+        outputs_from(problem_.network, own,
+                     fit(problem_.network, own, noisy.view().slice(first, size), options, {1}),
+                     x.view().slice(first + size, tested), options.kernel, {1});
     errors[draw] = square(distance(outputs, clean.view().slice(first + size, tested))) /
                    static_cast<double>(tested) / problem_.energy;
   });
@@ -75,10 +73,12 @@ SizePoint SphereFits::at(Index size) {
       own.error = std::hypot(own.error, own.shift * std::min(doublings / kFadingDoublings, 1.0));
     } else if (size > below) {
       const Correction above = measured(2 * below);
-      own = {std::lerp(own.shift, above.shift, doublings), std::lerp(own.error, above.error, doublings)};
+      own = {std::lerp(own.shift, above.shift, doublings),
+             std::lerp(own.error, above.error, doublings)};
     }
   }
-  return with_interval(size, theory_(size) * std::exp(own.shift), std::hypot(own.error, kTheoryDoubt));
+  return with_interval(size, theory_(size) * std::exp(own.shift),
+                       std::hypot(own.error, kTheoryDoubt));
 }
 
 }  // namespace tangentia

@@ -7,9 +7,9 @@
 
 namespace tangentia {
 
-/// The theory takes a sample's harmonics to be independent. In few dimensions the gaps between random
-/// points break that, and can double the residual. This corrects it by direct fits, at sizes that are
-/// powers of two. It keeps references to its arguments.
+/// The theory takes a sample's harmonics to be independent. In few dimensions the gaps between
+/// random points break that, and can double the residual. This corrects it by direct fits, at sizes
+/// that are powers of two. It keeps references to its arguments.
 class SphereFits {
  public:
   struct Problem {
@@ -21,7 +21,8 @@ class SphereFits {
     PredictOptions fit;
   };
 
-  SphereFits(const Problem& problem, std::function<double(Index)> theory, const Execution& execution)
+  SphereFits(const Problem& problem, std::function<double(Index)> theory,
+             const Execution& execution)
       : problem_(problem), theory_(std::move(theory)), execution_(execution) {}
 
   SizePoint at(Index size);

@@ -54,7 +54,9 @@ class ModelSystem final : public TangentSystem {
   }
   [[nodiscard]] Index rows_per_point() const override { return kernel_->outputs(); }
   [[nodiscard]] double ridge() const override { return ridge_; }
-  [[nodiscard]] double resolution(MatrixView /*entries*/) const override { return entry_error(true); }
+  [[nodiscard]] double resolution(MatrixView /*entries*/) const override {
+    return entry_error(true);
+  }
 
   [[nodiscard]] PlannedGram gram(Precision /*precision*/, SolverMemory solver,
                                  const Execution& execution) const override {
@@ -68,8 +70,8 @@ class ModelSystem final : public TangentSystem {
     if (stored != nullptr)
       rounding = {rounding_of(diagonal(Points::training, execution.threads), error),
                   error > kEpsilon32};
-    return {std::make_unique<Ridged>(std::make_shared<ModelGram>(kernel_, stored, error),
-                                     ridge_, rounding),
+    return {std::make_unique<Ridged>(std::make_shared<ModelGram>(kernel_, stored, error), ridge_,
+                                     rounding),
             std::max(budget - taken, solver.least)};
   }
 

@@ -80,8 +80,9 @@ std::vector<std::string> describe_balance(const Balance& result) {
                         with_commas(std::llround(std::min(gap.factor, 1e18))),
                         result.terms[gap.fast].name),
       std::format("The weights that balance them are {}.", joined(weights, ", ")),
-      std::format("With those, gradient descent was seen to train at a rate of {:.2g}; {:.2g} is safe.",
-                  result.balanced.max_learning_rate, result.balanced.learning_rate),
+      std::format(
+          "With those, gradient descent was seen to train at a rate of {:.2g}; {:.2g} is safe.",
+          result.balanced.max_learning_rate, result.balanced.learning_rate),
       std::string("The traces change as the model trains, so renew the weights with a Balancer.")};
   for (const TermBalance& term : result.terms) {
     if (term.is_idle)
@@ -123,9 +124,10 @@ Answer run_balance(const Request& request, std::span<const Term> terms) {
   Answer answer;
   answer.lines = describe_balance(result);
   answer.tables.push_back(term_table(result));
-  answer.notes = {request.net.note(),
-                  "The residuals are root mean squares. Those at a later step are the linearised "
-                  "model's under gradient descent, with the present weights and with the new ones."};
+  answer.notes = {
+      request.net.note(),
+      "The residuals are root mean squares. Those at a later step are the linearised "
+      "model's under gradient descent, with the present weights and with the new ones."};
   answer.charts = balance_charts(result);
   add_fields(balance_fields(), result, request, answer);
   return answer;

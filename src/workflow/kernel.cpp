@@ -39,9 +39,10 @@ const FieldTable<KernelResult>& kernel_fields() {
 
 Interface kernel_interface() {
   return Interface(
-      kernel_table() + under("Kernel", {{"outputs", Type::count,
-                                         "Of a finite kernel, each with its own row [1]"},
-                     choice<Precision>("precision", "Of a convolutional kernel [float64]")}),
+      kernel_table() +
+          under("Kernel",
+                {{"outputs", Type::count, "Of a finite kernel, each with its own row [1]"},
+                 choice<Precision>("precision", "Of a convolutional kernel [float64]")}),
       kernel_fields(), data_fields());
 }
 
@@ -52,7 +53,8 @@ Matrix kernel_matrix(const Request& request) {
     request.given.refuse_any({"outputs"},
                              "is for --kernel finite; the others serve every output alike");
   }
-  if (!request.net.network.convolution) request.given.refuse_any({"precision"}, "is for --net conv");
+  if (!request.net.network.convolution)
+    request.given.refuse_any({"precision"}, "is for --net conv");
   request.given.take("outputs", options.outputs);
   if (problem.has_test() && options.ridge > 0)
     refuse("a cross kernel, against other points, has no --ridge");
@@ -73,7 +75,8 @@ Matrix kernel_matrix(const Request& request) {
 Answer run_kernel(const Request& request, const std::string& file) {
   Answer answer = begin_answer(request);
   const Stopwatch stopwatch;
-  KernelResult result{kernel_matrix(request), stopwatch.seconds(), kernel_options(request).precision};
+  KernelResult result{kernel_matrix(request), stopwatch.seconds(),
+                      kernel_options(request).precision};
   answer.lines.push_back(
       std::format("The {} x {} {} matrix took {:.2g} s and {}.", result.matrix.rows(),
                   result.matrix.cols(), name_of(kernel_options(request).kind), result.seconds,

@@ -65,14 +65,15 @@ std::string describe_goal(const CurveResult& result) {
                        least ? ", though " + with_commas(*least) + " may do" : "");
   }
   if (*points <= result.path[0].points || (points == least && points == most))
-    return std::format("A test residual of {:g} takes at most {}.", result.goal, counted(*points, "point"));
+    return std::format("A test residual of {:g} takes at most {}.", result.goal,
+                       counted(*points, "point"));
   return std::format("A test residual of {:g} takes about {} ({} {}).", result.goal,
                      counted(*points, "point"), with_commas(least.value_or(*points)),
                      most ? "to " + with_commas(*most) : "or more");
 }
 
-void describe_curve(const Request& request, CurveResult& result, const LearningCurveOptions& options,
-                    Answer& answer) {
+void describe_curve(const Request& request, CurveResult& result,
+                    const LearningCurveOptions& options, Answer& answer) {
   if (result.goal > 0) answer.lines.push_back(describe_goal(result));
   const SizePoint last = std::ranges::max(result.sizes, {}, &SizePoint::points);
   answer.lines.push_back(
@@ -81,19 +82,22 @@ void describe_curve(const Request& request, CurveResult& result, const LearningC
   answer.lines.push_back(
       std::format("That is the linearised network's fit {}.",
                   options.steps ? "after " + counted(*options.steps, "step") : "at convergence"));
-  TextTable& table = answer.tables.emplace_back(TextTable{{"points", "test residual", "interval", "from"}});
+  TextTable& table =
+      answer.tables.emplace_back(TextTable{{"points", "test residual", "interval", "from"}});
   for (const SizePoint& point : result.sizes) {
     table.push_back({with_commas(point.points), std::format("{:#.3g}", point.residual),
                      std::format("{:#.3g} to {:#.3g}", point.lower, point.upper),
                      point.points <= result.measured ? "fits" : "forecast"});
   }
   if (!result.frequencies.empty()) {
-    TextTable& needs = answer.tables.emplace_back(TextTable{
-        {"k", "share", "harmonics", std::format("points for {:g}", component_tolerance(result.goal))}});
+    TextTable& needs = answer.tables.emplace_back(
+        TextTable{{"k", "share", "harmonics",
+                   std::format("points for {:g}", component_tolerance(result.goal))}});
     for (const FrequencyNeed& need : result.frequencies) {
-      needs.push_back({std::to_string(need.frequency), percent(need.share),
-                       std::format("{:.6g}", need.harmonics),
-                       need.points ? with_commas(*need.points) : "over " + with_commas(result.horizon)});
+      needs.push_back(
+          {std::to_string(need.frequency), percent(need.share),
+           std::format("{:.6g}", need.harmonics),
+           need.points ? with_commas(*need.points) : "over " + with_commas(result.horizon)});
     }
   }
   answer.charts.push_back(learning_curve_chart(result));

@@ -163,10 +163,9 @@ void describe_prediction(const Problem& problem, const Predicted& result,
   } else {
     answer.lines.push_back(std::format("Predicted {}.", points));
   }
-  answer.lines.push_back(
-      std::format("That is the {} network's fit {}.",
-                  is_wide_alone ? "infinitely wide" : "linearised",
-                  settings.steps ? "after " + counted(*settings.steps, "step") : "at convergence"));
+  answer.lines.push_back(std::format(
+      "That is the {} network's fit {}.", is_wide_alone ? "infinitely wide" : "linearised",
+      settings.steps ? "after " + counted(*settings.steps, "step") : "at convergence"));
   if (result.rank && result.rank < problem.points()) {
     answer.lines.push_back(
         std::format("The kernel has only rank {} on these points, so the fit is by least squares. "
@@ -184,8 +183,8 @@ void describe_prediction(const Problem& problem, const Predicted& result,
 Interface predict_interface() {
   return Interface(
       hiding(forecast_table("until convergence"),
-             {"tolerance", "max_products", "optimizer", "batch_size", "weight_decay",
-              "schedule", "warmup", "target_loss"}) +
+             {"tolerance", "max_products", "optimizer", "batch_size", "weight_decay", "schedule",
+              "warmup", "target_loss"}) +
           under("Prediction",
                 {{"dense_limit", Type::count,
                   "Solve exactly up to this many points, or for variances; else iterate [10000]"},
@@ -234,7 +233,8 @@ Answer run_predict(const Request& request) {
     restore_units(*problem.target_scaler, result);
     answer.notes.emplace_back("Predictions are in the target's own units.");
   }
-  describe_prediction(problem, result, settings, request.net.network.convolution.has_value(), answer);
+  describe_prediction(problem, result, settings, request.net.network.convolution.has_value(),
+                      answer);
   if (request.is_command && result.outputs.rows() > kShownRows)
     answer.notes.emplace_back("--csv, --out or --json gives every row.");
   if (request.wants_charts && result.truth.cols() == 1)

@@ -18,9 +18,10 @@ const char* describe_scaling(const Problem& problem) {
 
 std::string describe_data(const Problem& problem) {
   if (problem.terms > 0) {
-    return std::format("{} in {}; the residual is the root of the loss, relative to a loss of {:.4g}",
-                       counted(problem.points(), "residual"), counted(problem.terms, "term"),
-                       problem.y(0, 0) * problem.y(0, 0));
+    return std::format(
+        "{} in {}; the residual is the root of the loss, relative to a loss of {:.4g}",
+        counted(problem.points(), "residual"), counted(problem.terms, "term"),
+        problem.y(0, 0) * problem.y(0, 0));
   }
   std::vector sizes{counted(problem.points(), "point")};
   if (problem.has_test()) sizes.push_back(counted(problem.test_points(), "test point"));

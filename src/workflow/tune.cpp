@@ -333,8 +333,9 @@ Answer run_tune(const Request& request, const Record& candidates) {
   announce_kernel(request, networks);
   // Under Adam nothing but training tells the candidates apart, so a budget of steps sets the
   // effort.
-  if (model == nullptr && !networks[0].convolution && !is_for_goal && learning.optimizer == Optimizer::adam &&
-      request.given.has("steps") && !request.given.has("effort")) {
+  if (model == nullptr && !networks[0].convolution && !is_for_goal &&
+      learning.optimizer == Optimizer::adam && request.given.has("steps") &&
+      !request.given.has("effort")) {
     const double needed =
         std::ceil(racing_effort(networks, trials, problem.x, problem.y, learning));
     if (needed > learning.effort)
@@ -347,7 +348,8 @@ Answer run_tune(const Request& request, const Record& candidates) {
   bool is_cancelled = false;
   try {
     ranked = model != nullptr
-                 ? tune(problem.rivals.empty() ? std::span(&model, 1) : problem.rivals, trials, problem.y, learning, request.execution)
+                 ? tune(problem.rivals.empty() ? std::span(&model, 1) : problem.rivals, trials,
+                        problem.y, learning, request.execution)
                  : tune(networks, trials, problem.x, problem.y, learning, request.execution);
   } catch (CancelledTuning& partial) {
     ranked = std::move(partial.ranked);

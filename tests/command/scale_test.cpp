@@ -97,7 +97,8 @@ TEST_F(Scale, RanksShareAConvolutionalKernel) {
   for (const std::string pooling : {"average", "flatten"}) {
     const std::string forecast =
         "forecast --sphere 12 --samples 300 --test-samples 40 --target x1 --steps 100 "
-        "--tolerance 0 --net conv --shape 3,4 --pooling " + pooling;
+        "--tolerance 0 --net conv --shape 3,4 --pooling " +
+        pooling;
     expect_same(answer(forecast)["test_curve"], answer(forecast, on_ranks(2))["test_curve"],
                 "residual", 1e-9);
   }

@@ -12,7 +12,8 @@ Matrix patches_of(MatrixView images, const Convolution& shape) {
   for (Index row = 0; row < patches.rows(); ++row) {
     for (Index col = 0; col < patches.cols(); ++col) {
       const Index tap = col / shape.channels;
-      const Index y = row % shape.pixels() / shape.width + tap / shape.filter - (shape.filter - 1) / 2;
+      const Index y =
+          row % shape.pixels() / shape.width + tap / shape.filter - (shape.filter - 1) / 2;
       const Index x = row % shape.width + tap % shape.filter - (shape.filter - 1) / 2;
       if (y < 0 || y >= shape.height || x < 0 || x >= shape.width) continue;
       patches(row, col) = images(row / shape.pixels(),
@@ -29,7 +30,8 @@ Matrix means_over_pixels(const Matrix& pairs, const Convolution& shape) {
   for (Index i = 0; i < pairs.rows(); ++i) {
     for (Index j = 0; j < pairs.cols(); ++j) {
       if (pooled || i % pixels == j % pixels)
-        means(i / pixels, j / pixels) += pairs(i, j) / static_cast<double>(pooled ? pixels * pixels : pixels);
+        means(i / pixels, j / pixels) +=
+            pairs(i, j) / static_cast<double>(pooled ? pixels * pixels : pixels);
     }
   }
   return means;
@@ -38,8 +40,8 @@ Matrix means_over_pixels(const Matrix& pairs, const Convolution& shape) {
 TEST(Kernel, OneConvolutionIsTheDenseKernelOfItsPatches) {
   const Matrix x = normal_matrix(19, 24, 1);
   for (const Activation activation : {Activation::relu, Activation::leaky_relu, Activation::gelu}) {
-    for (const Convolution shape : {Convolution{3, Pooling::average, 4, 3, 2},
-                                    Convolution{2, Pooling::flatten, 3, 8, 1}}) {
+    for (const Convolution shape :
+         {Convolution{3, Pooling::average, 4, 3, 2}, Convolution{2, Pooling::flatten, 3, 8, 1}}) {
       Network network = ntk_network({.depth = 1});
       network.activation = activation;
       const Matrix expected = means_over_pixels(gram_matrix(network, patches_of(x, shape)), shape);

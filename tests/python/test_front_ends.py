@@ -178,7 +178,8 @@ def test_a_separator_can_be_named(command, write):
 def test_every_flag_is_in_some_test(command):
     tests = "".join(file.read_text() for file in (ROOT / "tests").glob("[cp]*/*test*.*[py]"))
     here = Path(__file__).read_text()
-    helps = "".join(command.run(name, "--help").stdout for name in (*COMMANDS, "reproduce"))
+    names = (*COMMANDS, "reproduce", "learning-curve")
+    helps = "".join(command.run(name, "--help").stdout for name in names)
     flags = set(re.findall(r"^  --([a-z-]+)", helps, re.MULTILINE))
     assert len(flags) > 70
     unused = {flag for flag in flags if not re.search(f"--{flag}(?![a-z-])", tests)}

@@ -147,7 +147,8 @@ class Displacements {
     const T* first = pairs + top * stride;
     line += (job_.filter_width - 1) / 2 * kLanes;
     if (count == 3) {
-      for (Index i = 0; i < stride; i += kLanes) Store(sum_of<3>(first + i, 3, stride), D(), line + i);
+      for (Index i = 0; i < stride; i += kLanes)
+        Store(sum_of<3>(first + i, 3, stride), D(), line + i);
     } else {
       for (Index i = 0; i < stride; i += kLanes)
         Store(sum_of<0>(first + i, count, stride), D(), line + i);
@@ -156,7 +157,8 @@ class Displacements {
 
   template <bool First>
   void activate(const ConvLayer<T>& layer, Index plane) const {
-    if (job_.dual.form != Dual::Form::relu) return activate_as<Shape::smooth, First, 0>(layer, plane);
+    if (job_.dual.form != Dual::Form::relu)
+      return activate_as<Shape::smooth, First, 0>(layer, plane);
     if (job_.dual.leak > 0) return activate_as<Shape::leaky, First, 0>(layer, plane);
     if (job_.filter_width == 3) return activate_as<Shape::relu, First, 3>(layer, plane);
     activate_as<Shape::relu, First, 0>(layer, plane);
@@ -179,7 +181,8 @@ class Displacements {
       const Line size = line_of(plane + kSize, y);
       const Line inverse = line_of(plane + kInverseSpread, y);
       const Pairs out{out_.values + y * width * kLanes, out_.tangents + y * width * kLanes};
-      // The processor overlaps the short chains of two loops better than the long one of a single loop.
+      // The processor overlaps the short chains of two loops better than the long one of a single
+      // loop.
       for (Index x = 0; x < width; ++x) {
         const V sum = sum_of<Filter>(line.values + x * kLanes, filter, kLanes);
         V kernel = MulAdd(Set(d, layer.reach), sum, Set(d, layer.bias));
@@ -192,8 +195,9 @@ class Displacements {
         if constexpr (Kind != Shape::smooth) {
           const V complement = Sub(two, gap);
           gap = snapped(gap);
-          Store(scaled_sine(d, gap, First || Kind == Shape::leaky ? snapped(complement) : complement),
-                d, sines + x * kLanes);
+          Store(
+              scaled_sine(d, gap, First || Kind == Shape::leaky ? snapped(complement) : complement),
+              d, sines + x * kLanes);
         }
         Store(gap, d, out.values + x * kLanes);
         Store(kernel, d, out.tangents + x * kLanes);

@@ -104,7 +104,8 @@ HWY_INLINE Passed<V> rectify(D d, T leak, V gap, V complement, V sine) {
   const auto cosine = Sub(one, gap);
   const auto excess = NegMulAdd(angle, cosine, sine);
   const auto both_on = Mul(Set(d, T{0.5}), kappa0);
-  if constexpr (Kind == Shape::relu) return {MulAdd(kappa0, cosine, sine), Sub(gap, excess), both_on};
+  if constexpr (Kind == Shape::relu)
+    return {MulAdd(kappa0, cosine, sine), Sub(gap, excess), both_on};
 
   const auto kinked = Mul(Set(d, kinked_share(leak)), excess);
   return {Add(cosine, kinked), Sub(gap, kinked),

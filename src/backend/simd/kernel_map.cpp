@@ -129,7 +129,7 @@ HWY_NOINLINE void hidden_layer(const KernelMap<T>& job, Index layer, Index row,
       passed = {cosine, Sub(one, cosine), moments.slopes};
     } else {
       passed = rectify<Kind, First>(d, static_cast<T>(job.dual.leak), gap, complement,
- scaled_sine(d, gap, complement));
+                                    scaled_sine(d, gap, complement));
     }
     auto [output_cosine, output_gap, output_tangent] = passed;
     output_tangent = Mul(output_tangent, kernel);

@@ -58,7 +58,8 @@ Matrix by_small_tasks(const ConvKernel& kernel, MatrixView x, MatrixView other, 
     rows.compute(row, others ? *others : rows, col, tile.view());
     convert(tile.view(), matrix.view().block(row, col, tile.rows(), tile.cols()));
   };
-  parallel_stage(is_symmetric ? "Gram matrix" : "cross kernel", std::ssize(tasks), execution, compute);
+  parallel_stage(is_symmetric ? "Gram matrix" : "cross kernel", std::ssize(tasks), execution,
+                 compute);
   sum_over(ranks, matrix.values());
   for (Index i = 0; is_symmetric && i < matrix.rows(); ++i) {
     for (Index j = 0; j < i; ++j) matrix(j, i) = matrix(i, j);
@@ -83,11 +84,13 @@ template std::unique_ptr<KernelPoints<double>> ConvSystem::make(MatrixView, int)
 
 Matrix ConvSystem::whole(MatrixView x, MatrixView other, Precision precision, const Ranks* ranks,
                          const Execution& execution) const {
-  require_memory(8 * static_cast<double>(x.rows()) * static_cast<double>(other.rows()) +
-                     bytes(x.data() == other.data() ? x.rows() : x.rows() + other.rows(), precision),
-                 text("the kernel of ", x.rows(), " images against ", other.rows()), execution);
-  return (precision == Precision::float32 ? by_small_tasks<float> : by_small_tasks<double>)(
-      kernel_, x, other, ranks, execution);
+  require_memory(
+      8 * static_cast<double>(x.rows()) * static_cast<double>(other.rows()) +
+          bytes(x.data() == other.data() ? x.rows() : x.rows() + other.rows(), precision),
+      text("the kernel of ", x.rows(), " images against ", other.rows()), execution);
+  return (precision == Precision::float32
+              ? by_small_tasks<float>
+              : by_small_tasks<double>)(kernel_, x, other, ranks, execution);
 }
 
 Matrix ConvSystem::with_ridge(Matrix gram) const {

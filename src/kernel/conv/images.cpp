@@ -14,9 +14,10 @@ Vector filtered(const Convolution& shape, const Vector& values) {
     Vector out(in.size());
     for (Index block = 0; block < shape.pixels(); block += count * stride) {
       for (Index i = 0; i < count; ++i) {
-        for (Index j = std::max<Index>(i - (taps - 1) / 2, 0); j <= std::min(i + taps / 2, count - 1);
-             ++j) {
-          for (Index k = 0; k < stride; ++k) out[block + i * stride + k] += in[block + j * stride + k];
+        for (Index j = std::max<Index>(i - (taps - 1) / 2, 0);
+             j <= std::min(i + taps / 2, count - 1); ++j) {
+          for (Index k = 0; k < stride; ++k)
+            out[block + i * stride + k] += in[block + j * stride + k];
         }
       }
     }
@@ -53,7 +54,8 @@ bool ConvKernel::trace(std::span<const double> image, std::span<double> planes) 
   Vector means(pixels);
   for (Index channel = 0; channel < shape.channels; ++channel) {
     for (Index p = 0; p < pixels; ++p) {
-      planes[channel * pixels + p] = image[p * shape.channels + channel] / std::sqrt(shape.channels);
+      planes[channel * pixels + p] =
+          image[p * shape.channels + channel] / std::sqrt(shape.channels);
       squares[p] += square(planes[channel * pixels + p]);
     }
   }
@@ -76,10 +78,12 @@ bool ConvKernel::trace(std::span<const double> image, std::span<double> planes) 
         plane[kInputMean * pixels + p] = means[p];
         plane[kOwnMean * pixels + p] = branch.mean;
       }
-      squares[p] = square(branch.size) + (layer.residual ? squares[p] + 2 * means[p] * branch.mean : 0);
+      squares[p] =
+          square(branch.size) + (layer.residual ? squares[p] + 2 * means[p] * branch.mean : 0);
       means[p] = branch.mean + (layer.residual ? means[p] : 0);
     }
-    require(largest < 1e100 && (largest > 1e-100 || norm(image) == 0), "a layer's size is ", largest,
+    require(largest < 1e100 && (largest > 1e-100 || norm(image) == 0), "a layer's size is ",
+            largest,
             ", too near the limits of double precision; scale the images, or change the weight std "
             "or the depth");
     fits &= fits_float32(square(largest)) && (is_rectifier || largest < 1e3);
@@ -103,8 +107,9 @@ Images<T>::Images(const ConvKernel& kernel, MatrixView x, int threads)
   }
   parallel_for(size_, threads, [&](Index i, int /*worker*/) {
     Vector planes(kernel.features());
-    require(kernel.trace(x.row(i), planes) || std::same_as<T, double>,
-            "the kernel's values lie outside the range of float32; use float64 or scale the images");
+    require(
+        kernel.trace(x.row(i), planes) || std::same_as<T, double>,
+        "the kernel's values lie outside the range of float32; use float64 or scale the images");
     std::ranges::transform(planes, &planes_[i * kernel.features()],
                            [](double value) { return static_cast<T>(value); });
   });

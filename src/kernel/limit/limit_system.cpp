@@ -84,9 +84,7 @@ double LimitSystem::bytes(Index points, Precision precision) const {
          (encoding + static_cast<double>(rows_per_point()) * (8 + bytes_of(precision) * values));
 }
 
-double LimitSystem::entry_cost() const {
-  return 2 * features() + layers_cost(layers_);
-}
+double LimitSystem::entry_cost() const { return 2 * features() + layers_cost(layers_); }
 
 bool LimitSystem::fits_float32(Points which) const {
   return std::ranges::all_of(traces(which), &PointTrace::fits_float32);

@@ -64,8 +64,8 @@ std::optional<Grid> grid_of(const LimitSystem& system) {
 
 // Every offset is a point of one short list minus a point of another, so their cross kernel holds
 // all the values. A single row of offsets is folded into such a table.
-CyclicConvolution::Transform transformed_kernel(const LimitSystem& system, const Grid& grid, int shift,
-                                          const Execution& execution) {
+CyclicConvolution::Transform transformed_kernel(const LimitSystem& system, const Grid& grid,
+                                                int shift, const Execution& execution) {
   const Index length = 2 * grid.cols - 1;
   const Index fold = grid.rows == 1 ? std::lround(std::sqrt(length)) : length;
   // The first entry's offset is chosen so that zero is exactly a point minus itself.

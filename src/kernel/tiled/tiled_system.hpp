@@ -35,7 +35,8 @@ class TiledSystem : public TangentSystem {
     return which == Points::training ? binding_.x : binding_.test_x;
   }
   /// K(x_i, other_j), without the ridge.
-  [[nodiscard]] virtual Matrix between(MatrixView x, MatrixView other, const Execution& execution) const;
+  [[nodiscard]] virtual Matrix between(MatrixView x, MatrixView other,
+                                       const Execution& execution) const;
   template <class T>
   [[nodiscard]] std::unique_ptr<KernelPoints<T>> points(MatrixView x, int threads) const {
     return prepare(x, threads, T{});
