@@ -62,7 +62,8 @@ def on_spheres(dimensions: tuple[int, ...] = (2, 3, 6, 12, 30)) -> Iterator[list
         return x[:, 0] + 2 * x[:, 0] * x[:, 1] + 4 * (x[:, 0] ** 3 - 3 * x[:, 0] * x[:, 1] ** 2)
 
     sizes = [10, 40, 150, 600, 2000]
-    for dimension, options in itertools.product(dimensions, ({}, {"ridge": 0.01}, {"steps": 300})):
+    settings: tuple[dict[str, Any], ...] = ({}, {"ridge": 0.01}, {"steps": 300})
+    for dimension, options in itertools.product(dimensions, settings):
         test = tangentia.sphere_points(dimension, 4000, 10_000)
         curve = tangentia.learning_curve_sphere(dimension, target, sizes=sizes, **options)
         for one in curve.sizes:

@@ -65,8 +65,8 @@ def about_term(name: str, term: Term) -> Iterator[None]:
         yield
     except Exception as error:
         raise ValueError(
-            f'the term "{name}" fails at one point x of the shape {term[1].shape[1:]}, where u takes '
-            f"one point and gives a vector: {error}"
+            f'the term "{name}" fails at one point x of the shape {term[1].shape[1:]}, where u '
+            f"takes one point and gives a vector: {error}"
         ) from error
 
 

@@ -13,8 +13,8 @@ __all__ = ["Balancing"]
 class Balancing(deepxde.callbacks.Callback):  # type: ignore[misc]
     """A callback for `model.train`, which renews the terms' `weights` at one step in `every`.
 
-    In each step they take the place of the model's `loss_weights`, except that a 0 stays. The losses
-    that DeepXDE reports keep the model's own, so early stopping and checkpoints can compare them.
+    In each step they take the place of the model's `loss_weights`, except that a 0 stays. The
+    losses that DeepXDE reports keep the model's own, so that early stopping can compare them.
     """
 
     def __init__(self, every: int = 25) -> None:

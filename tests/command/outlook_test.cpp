@@ -157,7 +157,7 @@ TEST_F(Reports, GiveTheNumbersWithoutGnuplot) {
 
 TEST_F(Reports, EveryExperimentRunsAndIsDrawn) {
   const auto figures = answer("reproduce all --tiny --out figures --report all.html")["figures"];
-  ASSERT_EQ(figures.size(), 20);
+  ASSERT_EQ(figures.size(), 21);
   for (const auto& figure : figures) {
     EXPECT_FALSE(figure["findings"].empty());
     EXPECT_THAT(read("figures/" + figure["id"].get<std::string>() + ".svg"),

@@ -94,7 +94,7 @@ def test_one_pixel_is_the_dense_network_even_for_equal_and_opposite_points(activ
 
 
 def test_a_blank_background_keeps_its_digits():
-    """With a filter of one tap, the average is that of the dense kernel over all pairs of pixels."""
+    """With one tap, the average is that of the dense kernel over all pairs of pixels."""
     x = np.where(RANDOM.random((3, 4, 4)) < 0.7, -0.8, RANDOM.random((3, 4, 4)))
     dense = tangentia.kernel(x.reshape(-1, 1)).reshape(3, 16, 3, 16).mean(axis=(1, 3))
     net = tangentia.Network("conv", filter=1, pooling="average")
