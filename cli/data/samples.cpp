@@ -22,8 +22,7 @@ Matrix draw_points(const SphereFlags& flags, Index count, std::uint64_t seed) {
   if (!flags.density.empty()) {
     if (flags.grid || !flags.arcs.empty()) refuse("--density cannot go with --grid or --arcs");
     const auto density = [&](MatrixView x) { return io::evaluate_on_sphere(flags.density, x); };
-    const Matrix x =
-        about("--density", [&] { return sphere_points(dimension, count, seed, density); });
+    Matrix x = about("--density", [&] { return sphere_points(dimension, count, seed, density); });
     if (flags.test_samples == 0) return x;
     return stacked(x, dimension == 2 ? circle_grid(flags.test_samples)
                                      : sphere_points(dimension, flags.test_samples, seed));

@@ -1,6 +1,7 @@
 #include <algorithm>
 #include <cmath>
 #include <numeric>
+#include <ranges>
 
 #include "backend/cpu/vectors.hpp"
 #include "core/random.hpp"

@@ -124,7 +124,7 @@ std::string set_convolution(const NetworkSettings& settings, Network& network) {
   if (!shape.empty()) own.width = shape[shape.size() > 1 ? 1 : 0];
   if (shape.size() > 1) own.height = shape[0];
   if (shape.size() > 2) own.channels = shape[2];
-  const std::string words = text(", filter ", own.filter, ", ", name_of(own.pooling));
+  std::string words = text(", filter ", own.filter, ", ", name_of(own.pooling));
   if (shape.empty()) return words;
   return text(words,
               own.height == 1 ? ", on signals of " : text(", on images of ", own.height, " x "),

@@ -1,3 +1,5 @@
+#include <algorithm>
+#include <cmath>
 #include <ranges>
 
 #include "analysis/generalization.hpp"
@@ -156,8 +158,8 @@ SizePoint measured_at(std::span<const Measured> measured, Index size) {
 }  // namespace
 
 LearningCurve learning_curve(const TangentSystem& system, MatrixView y, MatrixView test_y,
-                             const LearningCurveOptions& given, const Execution& execution) {
-  check_curve_options(given);
+                             const LearningCurveOptions& options, const Execution& execution) {
+  check_curve_options(options);
   const Index points = system.count(Points::training);
   require_target(y, points);
   require(test_y.rows() > 0, "a learning curve needs test points with their targets");
@@ -166,25 +168,24 @@ LearningCurve learning_curve(const TangentSystem& system, MatrixView y, MatrixVi
           " training points, but there are ", points);
   require_memory(3 * 8 * square(static_cast<double>(system.size())),
                  "a learning curve, which fewer points would do for,", execution);
-  LearningCurveOptions options = given;
-  if (options.sizes.empty())
-    options.sizes = {points / 4, points / 2, points,     2 * points,
-                     4 * points, 8 * points, 16 * points};
+  LearningCurveOptions sized = options;
+  if (sized.sizes.empty())
+    sized.sizes = {points / 4, points / 2, points, 2 * points, 4 * points, 8 * points, 16 * points};
 
   std::vector<Index> basis;
   for (int i = kSmallerSizes; i >= 0; --i)
     basis.push_back(std::llround(static_cast<double>(points) * std::exp2(-0.5 * i)));
   std::vector<Index> sizes = basis;
-  std::ranges::copy_if(options.sizes, std::back_inserter(sizes),
+  std::ranges::copy_if(sized.sizes, std::back_inserter(sizes),
                        [&](Index size) { return size < basis[0]; });
   std::ranges::sort(sizes);
   sizes.erase(std::ranges::unique(sizes).begin(), sizes.end());
-  SubsetFits fits(system, y, options, execution);
+  SubsetFits fits(system, y, sized, execution);
   const std::vector<Measured> measured = fits.measure(sizes, test_y);
   const Extrapolation beyond = fits.extrapolation(std::span(measured).last(basis.size()));
   LearningCurve curve = read_sizes(
       [&](Index size) { return size > points ? beyond.at(size) : measured_at(measured, size); },
-      sizes[0], kFurthest * points, options);
+      sizes[0], kFurthest * points, sized);
   curve.measured = points;
   return curve;
 }

@@ -1,5 +1,7 @@
 #include "study/extrapolation.hpp"
 
+#include <algorithm>
+#include <cmath>
 #include <ranges>
 
 #include "backend/cpu/vectors.hpp"
@@ -47,10 +49,12 @@ Population power_law_like(const Vector& gram_eigenvalues) {
       std::clamp(fitted / std::max(fitted - twice_fitted, 1e-9), kLeastDecay, kMostDecay);
 
   Population population;
-  for (double first = 1; first < kLastRank; first += population.counts.back()) {
+  double first = 1;
+  while (first < kLastRank) {
     const double count = std::ceil(first * (kRankFactor - 1));
     population.eigenvalues.push_back(std::pow(first + (count - 1) / 2, -decay));
     population.counts.push_back(count);
+    first += count;
   }
   population.rest_trace = std::pow(kLastRank, 1 - decay) / (decay - 1);
   const double factor = 1 / sum / learning_threshold(population, fitted, 0);

@@ -1,3 +1,5 @@
+#include <algorithm>
+#include <cmath>
 #include <map>
 #include <numeric>
 #include <ranges>
@@ -98,56 +100,56 @@ class SphereTheory {
 }  // namespace
 
 LearningCurve learning_curve(const Network& network, const KernelOptions& kernel,
-                             const Sphere& sphere, const SphereFunction& function, double noise,
-                             const LearningCurveOptions& given, const Execution& execution) {
-  check_curve_options(given);
+                             const Sphere& sphere, const SphereFunction& target, double noise,
+                             const LearningCurveOptions& options, const Execution& execution) {
+  check_curve_options(options);
   require_non_negative(kernel.ridge, "the ridge");
   require_non_negative(noise, "the label noise");
   require(network.start == Start::zero, "a whole sphere needs a network that starts at zero");
-  const FrequencySplit target = split_function(function, sphere.dimension);
-  require(target.energy > 0, "the target is zero everywhere");
-  LearningCurveOptions options = given;
-  if (options.sizes.empty()) options.sizes = {10, 30, 100, 300, 1000, 3000};
-  const Index largest = std::ranges::max(options.sizes);
+  const FrequencySplit split = split_function(target, sphere.dimension);
+  require(split.energy > 0, "the target is zero everywhere");
+  LearningCurveOptions sized = options;
+  if (sized.sizes.empty()) sized.sizes = {10, 30, 100, 300, 1000, 3000};
+  const Index largest = std::ranges::max(sized.sizes);
   const bool is_near = static_cast<double>(largest) * kSpareHarmonics < kGoalFrequencies;
-  const SphereTheory theory(network, kernel, sphere, target, is_near ? kGoalPoints : largest,
+  const SphereTheory theory(network, kernel, sphere, split, is_near ? kGoalPoints : largest,
                             is_near ? kGoalFrequencies : kMaxFrequency);
   require(largest <= theory.horizon(), "on this sphere the sizes may be at most ",
           theory.horizon());
 
   const double top = std::ranges::max(theory.population().eigenvalues);
-  const double weight = loss_weight(options.loss, 1, target.outputs);
-  const double pull = options.learning_rate ? *options.learning_rate * weight : 1 / top;
+  const double weight = loss_weight(sized.loss, 1, split.outputs);
+  const double pull = sized.learning_rate ? *sized.learning_rate * weight : 1 / top;
   require(pull * top < 2, "the learning rate is unstable; it must be below ", 2 / top / weight);
-  const Restraint restraint{kernel.ridge, options.steps.transform([&](Index steps) {
+  const Restraint restraint{kernel.ridge, sized.steps.transform([&](Index steps) {
                               return pull * static_cast<double>(steps);
                             })};
   const auto factors_at = [&](Index size) {
     return error_factors(theory.population(), static_cast<double>(size), restraint);
   };
-  const double noise_share = square(noise) * static_cast<double>(target.outputs) / target.energy;
+  const double noise_share = square(noise) * static_cast<double>(split.outputs) / split.energy;
   const auto expected = [&](Index size) {
     const ErrorFactors factors = factors_at(size);
     return std::sqrt(theory.error(factors) + noise_share * std::max(factors.unlearned - 1, 0.0));
   };
   const PredictOptions fit{
-      .steps = options.steps,
-      .learning_rate = options.steps ? std::optional(pull / weight) : std::nullopt,
-      .loss = options.loss,
+      .steps = sized.steps,
+      .learning_rate = sized.steps ? std::optional(pull / weight) : std::nullopt,
+      .loss = sized.loss,
       .kernel = kernel};
-  SphereFits fits({network, sphere, function, target.energy, noise, fit}, expected, execution);
+  SphereFits fits({network, sphere, target, split.energy, noise, fit}, expected, execution);
   LearningCurve curve =
-      read_sizes([&](Index size) { return fits.at(size); }, 1, theory.horizon(), options);
+      read_sizes([&](Index size) { return fits.at(size); }, 1, theory.horizon(), sized);
 
   constexpr double kLeastShare = 1e-4;
   constexpr Index kMostListed = 30;
-  const std::vector<Wide> harmonics = multiplicities(sphere.dimension, std::ssize(target.shares));
-  for (const auto [k, share] : std::views::enumerate(target.shares)) {
+  const std::vector<Wide> harmonics = multiplicities(sphere.dimension, std::ssize(split.shares));
+  for (const auto [k, share] : std::views::enumerate(split.shares)) {
     if (share < kLeastShare || std::ssize(curve.frequencies) == kMostListed) continue;
     const auto alone = [&](Index size) { return std::sqrt(theory.factor_of(factors_at(size), k)); };
     curve.frequencies.push_back(
         {k, share, harmonics[k].to_double(),
-         first_size_below(alone, 1, theory.horizon(), component_tolerance(options.goal))});
+         first_size_below(alone, 1, theory.horizon(), component_tolerance(sized.goal))});
   }
   return curve;
 }

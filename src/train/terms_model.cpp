@@ -1,3 +1,5 @@
+#include <algorithm>
+#include <cmath>
 #include <ranges>
 
 #include "backend/cpu/vectors.hpp"

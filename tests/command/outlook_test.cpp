@@ -163,7 +163,7 @@ TEST_F(Reports, EveryExperimentRunsAndIsDrawn) {
     EXPECT_THAT(read("figures/" + figure["id"].get<std::string>() + ".svg"),
                 HasSubstr("a tiny run"));
   }
-  EXPECT_EQ(answer("reproduce --list")["experiments"].size(), 20);
+  EXPECT_EQ(answer("reproduce --list")["experiments"].size(), 21);
   expect_refusal("reproduce basri-9", "no experiment");
 }
 

@@ -1,5 +1,8 @@
 #include "kernel/conv/images.hpp"
 
+#include <algorithm>
+#include <cmath>
+
 #include "backend/cpu/parallel.hpp"
 #include "core/numbers.hpp"
 #include "core/require.hpp"
