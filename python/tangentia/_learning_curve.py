@@ -8,7 +8,7 @@ from numpy.typing import ArrayLike
 from . import _core
 from ._arrays import Array, as_matrix, plain
 from ._data import as_data, call_on
-from ._model import Points
+from ._model import Inputs, Model, Points
 from ._network import Network, core_of
 from ._operator import Operator
 from ._progress import call
@@ -44,16 +44,16 @@ def learning_curve(
     """
     if are_terms(x):
         raise TypeError("terms have no learning curve; forecast, train and tune take them")
-    data = as_data(net, x, y, test_x, test_y, classes)
     is_given = isinstance(x, Operator) or options.get("kernel") == "precomputed"
     if test_x is None and test_y is None and not is_given:
-        count = data.points or len(plain(data.x))
+        points: Any = x
+        count = len(Inputs.of(points, "x") if isinstance(net, Model) else as_matrix(points))
         if count != len(plain(y)):
             raise ValueError(f"the target has {len(plain(y))} rows but there are {count} points")
         kept, held = _core.hold_out(count, _HELD_OUT)
-        data = as_data(
-            net, _rows_of(x, kept), _rows_of(y, kept), _rows_of(x, held), _rows_of(y, held), classes
-        )
+        x, test_x = _rows_of(x, kept), _rows_of(x, held)
+        y, test_y = _rows_of(y, kept), _rows_of(y, held)
+    data = as_data(net, x, y, test_x, test_y, classes)
     return LearningCurve(**call_on(_core.learning_curve, net, data, **options))
 
 

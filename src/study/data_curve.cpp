@@ -41,25 +41,30 @@ class SubsetFits {
   /// All sizes at once, since each use of the test points may compute their whole kernel.
   std::vector<Measured> measure(const std::vector<Index>& sizes, MatrixView test_y) {
     std::vector<Measured> all;
-    Matrix coefficients;
-    for (const auto [i, size] : std::views::enumerate(sizes)) {
-      const double covered = std::max(2 * static_cast<double>(points_), kCoveredPoints);
+    const double covered = std::max(2 * static_cast<double>(points_), kCoveredPoints);
+    Index fits = 0;
+    for (const Index size : sizes) {
       const double subsets = std::min(std::ceil(covered / static_cast<double>(size)), kMostSubsets);
       all.push_back({.points = size, .subsets = size < points_ ? std::llround(subsets) : 1});
-      for (Index j = 0; j < all.back().subsets; ++j) {
+      fits += all.back().subsets;
+    }
+    const Index vectors = outputs_ / repeats_;
+    Matrix coefficients(fits * vectors, gram_.rows());
+    Index row = 0;
+    for (const auto [i, one] : std::views::enumerate(all)) {
+      for (Index j = 0; j < one.subsets; ++j, row += vectors) {
         if (!keep_going(execution_, "subsets",
                         static_cast<double>(i) / static_cast<double>(sizes.size())))
           throw Cancelled();
-        const Matrix found = fitted(Random(j, Stream::repeats).subset(points_, size));
-        coefficients = coefficients.rows() > 0 ? stacked(coefficients, found) : found;
+        fit_subset(Random(j, Stream::repeats).subset(points_, one.points),
+                   coefficients.view().slice(row, vectors));
       }
     }
     const Matrix moves = system_.cross(Precision::float64, execution_)(coefficients);
     Matrix wanted(test_y);
     add_scaled(wanted.values(), -1,
                system_.initial_outputs(Points::test, outputs_, execution_).values());
-    const Index vectors = outputs_ / repeats_;
-    Index row = 0;
+    row = 0;
     for (Measured& one : all) {
       Vector logs;
       for (Index j = 0; j < one.subsets; ++j, row += vectors) {
@@ -113,10 +118,10 @@ class SubsetFits {
     });
   }
 
-  // With zeros for the points that are left out.
-  [[nodiscard]] Matrix fitted(std::span<const Index> points) const {
+  // It leaves the coefficients of the other points as they are.
+  void fit_subset(std::span<const Index> points, View<double> coefficients) const {
     const std::vector<Index> rows = rows_of(points);
-    const Index vectors = outputs_ / repeats_;
+    const Index vectors = coefficients.rows();
     const Matrix part = block(rows);
     const Network none;
     const auto own = network_system(none, part, {KernelKind::precomputed});
@@ -125,11 +130,9 @@ class SubsetFits {
     const Matrix found =
         fit(*own, select_rows({residual_.data(), gram_.rows(), vectors}, rows),
             {.steps = options_.steps, .learning_rate = rate}, {execution_.threads});
-    Matrix all(vectors, gram_.rows());
     for (const auto [i, row] : std::views::enumerate(rows)) {
-      for (Index v = 0; v < vectors; ++v) all(v, row) = found(i, v);
+      for (Index v = 0; v < vectors; ++v) coefficients(v, row) = found(i, v);
     }
-    return all;
   }
 
   const TangentSystem& system_;
