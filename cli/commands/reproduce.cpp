@@ -18,7 +18,7 @@ void declare_reproduce(FlagList& list, Options& options) {
   flags.text("ID", "", options.experiment, "Such as basri-6a, or all");
   flags.toggle("--list", options.list, "List the experiments");
   flags.toggle("--full", options.full,
-               "The paper's protocol, which can take days; it resumes if interrupted");
+               "The paper's protocol, which can take days");
   flags.toggle("--tiny", options.tiny, "A quick run that only shows that the experiment works");
   add_option_flags(list, workflow::reproduce_interface().options, options.values);
   flags.text("--out", "FOLDER", options.out, "Write each figure there as ID.svg");
@@ -48,7 +48,10 @@ Samples read_images(const Options& options, bool test) {
 // Finished work lies in the cache until the whole command is complete.
 void keep_in(const fs::path& folder, ReproduceOptions& settings) {
   settings.remember = [folder](const std::string& key, const Vector& values) {
-    fs::create_directories(folder);
+    // A figure should not fail for want of a cache.
+    std::error_code failure;
+    fs::create_directories(folder, failure);
+    if (failure) return;
     io::write_npy(folder / (key + ".npy"), MatrixView(values.data(), 1, std::ssize(values)));
   };
   settings.recall = [folder](const std::string& key) {
@@ -92,9 +95,7 @@ Answer answer_reproduce(const Options& given) {
   ReproduceOptions sources{.images = [&](bool test) { return read_images(options, test); }};
   const fs::path cache = cache_folder() / std::format("reproduce-{}-{}-{}-{}", version(),
                                                       options.experiment, size, options.seed());
-  // One standard figure is cheap to repeat, and should not fail for want of a cache.
-  const bool resumable =
-      options.is_first_rank() && (options.full || (options.experiment == "all" && !options.tiny));
+  const bool resumable = options.is_first_rank() && !options.tiny;
   if (resumable) keep_in(cache, sources);
   const auto write = [&](const Figure& figure, const std::string& caption) {
     if (!options.out.empty() && options.is_first_rank())
@@ -103,7 +104,7 @@ Answer answer_reproduce(const Options& given) {
   Answer answer = run_workflow(options, {}, {}, [&](const workflow::Request& request) {
     return run_reproduce(request, options.experiment, sources, write);
   });
-  if (resumable && !answer.cancelled) fs::remove_all(cache);
+  if (resumable && !answer.cancelled && fs::exists(cache)) fs::remove_all(cache);
   return answer;
 }
 

@@ -34,7 +34,7 @@ struct Finding {
   std::string claim;
   std::string paper;
   std::string ours;
-  bool holds = false;  ///< For an exponent: it is within 0.4 of the paper's.
+  bool holds = false;  ///< For an exponent: it is within 0.25 of the paper's.
 };
 
 struct Figure {

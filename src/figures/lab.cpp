@@ -50,14 +50,14 @@ Training Lab::train(const Network& network, const Samples& data,
 }
 
 Sweep Lab::sweep(const std::string& name, const Network& network, const SweepData& data,
-                 SweepOptions settings) const {
+                 SweepOptions settings, decltype(tangentia::sweep)* method) const {
   Vector saved = recall(name);
   settings.finished = unpack_runs(saved);
   settings.on_run = [&](const SweepRun& run) {
     saved.append_range(pack_runs({&run, 1}));
     remember(name, saved);
   };
-  Sweep result = tangentia::sweep(network, data, settings, shared_);
+  Sweep result = method(network, data, settings, shared_);
   if (result.cancelled) throw Cancelled();
   return result;
 }

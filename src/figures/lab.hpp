@@ -33,7 +33,7 @@ class Lab {
                                const TrainOptions& settings) const;
   /// Resumes under `name`.
   [[nodiscard]] Sweep sweep(const std::string& name, const Network& network, const SweepData& data,
-                            SweepOptions settings) const;
+                            SweepOptions settings, decltype(tangentia::sweep)* method) const;
 
   [[nodiscard]] Vector recall(const std::string& name) const;
   void remember(const std::string& name, const Vector& values) const;

@@ -1,9 +1,11 @@
 #include <algorithm>
 #include <cmath>
+#include <ranges>
 
 #include "backend/cpu/parallel.hpp"
 #include "backend/cpu/vectors.hpp"
 #include "figures/lab.hpp"
+#include "study/leaping_sweep.hpp"
 
 // Basri et al.'s figures 6 to 8: steps against frequency. The settings follow their released code
 // where it differs from the paper.
@@ -13,7 +15,9 @@ namespace {
 
 constexpr Index kHighest = 30;
 constexpr Index kRepeats = 20;
-constexpr double kAgreement = 0.4;
+constexpr double kAgreement = 0.25;
+constexpr double kLeapError = 0.1;  // Of the steps, as promised below the edge of stability.
+constexpr double kLeapGain = 20;    // Roughly, for the estimate of the time alone.
 
 enum class Target { unit_norm, unit_amplitude, classes };
 
@@ -21,6 +25,8 @@ struct Protocol {
   Index samples;
   std::vector<Index> frequencies;
   Index repeats;
+  /// If there are any, leaps stand in for training, and are checked against it at these.
+  std::vector<Index> checked{};
 };
 
 struct Timing {
@@ -95,9 +101,23 @@ Sweep run_sweep(const Lab& lab, const std::string& name, const Timing& timing,
   // The arcs engine takes one core for a run, and the others take about as long on all.
   const int lanes =
       timing.dimension == 2 && network.depth() == 1 ? worker_count(lab.execution.threads) : 1;
+  const bool leaps = !protocol.checked.empty();
   lab.estimate(network, data(2, 0), options.training,
-               steps * static_cast<double>(protocol.repeats) / lanes);
-  return lab.sweep(name, network, data, options);
+               steps * static_cast<double>(protocol.repeats) / (leaps ? kLeapGain : lanes));
+  return lab.sweep(name, network, data, options, leaps ? leaping_sweep : sweep);
+}
+
+void check_leaps(Lab& lab, const Timing& timing, const Protocol& protocol) {
+  const Sweep leaped = run_sweep(lab, "paper", timing,
+                                 {protocol.samples, protocol.checked, 1, protocol.checked},
+                                 Start::random);
+  const Sweep trained =
+      run_sweep(lab, "check", timing, {protocol.samples, protocol.checked, 1}, Start::random);
+  for (const auto& [by_leaps, by_steps] : std::views::zip(leaped.rows, trained.rows)) {
+    const double ratio = by_leaps.trained_steps.value_or(NAN) / by_steps.trained_steps.value_or(NAN);
+    lab.found(text("steps by leaps over trained steps, at k = ", by_steps.frequency), "not given",
+              text(ratio), std::abs(ratio - 1) <= kLeapError);
+  }
 }
 
 void compare_exponents(Lab& lab, const Timing& timing, const Sweep& sweep) {
@@ -158,9 +178,14 @@ void run(Lab& lab, const Timing& timing) {
   }
   if (protocol.repeats < kRepeats)
     lab.reduced(text(protocol.repeats, " of ", kRepeats, " repeats"));
+  if (!protocol.checked.empty()) lab.reduced("leaps stand in for training");
 
   const Sweep sweep = run_sweep(lab, "paper", timing, protocol, Start::random);
   compare_exponents(lab, timing, sweep);
+  if (!protocol.checked.empty()) {
+    lab.figure.charts.back().series.front().label = "by leaps";
+    check_leaps(lab, timing, protocol);
+  }
   if (lacks_bias(timing)) {
     Index runs = 0;
     Index converged = 0;
@@ -220,9 +245,9 @@ void circle_residual(Lab& lab) {
             .rotate = 30,
             .target = Target::unit_amplitude,
             .training = deep(0.01),
-            .standard = {192, {2, 4, 6, 8, 10, 13, 16, 20}, 2},
+            .standard = {501, {2, 4, 8, 11, 15, 21, 30}, 2},
             .paper_exponent = 2.11,
-            .steps_at_8 = 3000});
+            .steps_at_8 = 3800});
 }
 
 void globe_without_bias(Lab& lab) {
@@ -249,7 +274,7 @@ void globe_residual(Lab& lab) {
             .target = Target::unit_amplitude,
             .training = deep(0.001),
             .samples = 5000,
-            .standard = {252, up_to(8, 2), 1},
+            .standard = {2000, up_to(10, 2), 3, {5, 7}},
             .paper_exponent = 3.13,
             .steps_at_8 = 27'000});
 }

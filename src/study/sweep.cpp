@@ -11,6 +11,7 @@
 #include "core/random.hpp"
 #include "core/ranks.hpp"
 #include "core/require.hpp"
+#include "study/leaping_sweep.hpp"
 #include "study/packed_runs.hpp"
 #include "tangentia/verify.hpp"
 
@@ -24,14 +25,10 @@ constexpr Index kRunsInWave = 8;
 
 using RunKey = std::pair<Index, Index>;  // The frequency and the repeat.
 
-SweepRun run_one(Network network, const SweepData& data, RunKey key, const SweepOptions& settings,
-                 const Execution& execution) {
+SweepRun train_one(SweepRun run, const Network& network, const Samples& samples,
+                   const SweepOptions& settings, const Execution& execution) {
   TrainOptions options = settings.training;
   if (describes_training({settings.kernel})) options.kernel = settings.kernel;
-  SweepRun run{.frequency = key.first, .repeat = key.second};
-  // The first repeat keeps the seed, so that `train` can replay it.
-  if (run.repeat > 0) network.seed = Random(network.seed, Stream::repeats, run.repeat).bits();
-  const Samples samples = data(run.frequency, network.seed);
   if (settings.forecast && is_forecastable(options)) {
     const Forecast expected = forecast(network, samples.x, samples.y,
                                        {.learning_rate = options.learning_rate,
@@ -53,6 +50,25 @@ SweepRun run_one(Network network, const SweepData& data, RunKey key, const Sweep
   run.stop = trained.stop;
   run.steps = trained.steps;
   if (trained.last) run.distance = trained.last->distance.value_or(0);
+  return run;
+}
+
+SweepRun leap_one(SweepRun run, const Network& network, const Samples& samples,
+                  const SweepOptions& settings, const Execution& execution) {
+  const TrainOptions& options = settings.training;
+  const Forecast followed = forecast(network, samples.x, samples.y,
+                                     {.learning_rate = options.learning_rate,
+                                      .steps = options.steps,
+                                      .tolerance = options.tolerance,
+                                      .loss = options.loss,
+                                      .momentum = options.momentum,
+                                      .effort = HUGE_VAL},
+                                     execution);
+  if (!followed.real || followed.real->limit == RealLimit::cancelled) throw Cancelled();
+  const RealForecast& real = *followed.real;
+  run.steps = std::min(real.steps_to_tolerance.value_or(real.followed_steps), options.steps);
+  if (real.steps_to_tolerance == run.steps) run.stop = StopReason::converged;
+  if (real.diverged_at) run.stop = StopReason::diverged;
   return run;
 }
 
@@ -143,10 +159,8 @@ void fit_exponents(Sweep& result, Index fit_from) {
   result.forecast = fit_power_law(frequencies, forecast);
 }
 
-}  // namespace
-
-Sweep sweep(const Network& network, const SweepData& data, const SweepOptions& options,
-            const Execution& execution) {
+Sweep sweep_with(decltype(train_one)* run_one, const Network& network, const SweepData& data,
+                 const SweepOptions& options, const Execution& execution) {
   const std::set<Index> frequencies(options.frequencies.begin(), options.frequencies.end());
   require_within(std::ssize(frequencies), 1, kMaxRuns, "the number of frequencies");
   require_within(*frequencies.begin(), 0, kMaxSteps, "a frequency");
@@ -165,7 +179,11 @@ Sweep sweep(const Network& network, const SweepData& data, const SweepOptions& o
     });
   }
   const Runner runner = [&](RunKey key, const Execution& own) {
-    return run_one(network, data, key, options, own);
+    const auto [frequency, repeat] = key;
+    Network seeded = network;
+    // The first repeat keeps the seed, so that `train` can replay it.
+    if (repeat > 0) seeded.seed = Random(network.seed, Stream::repeats, repeat).bits();
+    return run_one({frequency, repeat}, seeded, data(frequency, seeded.seed), options, own);
   };
   const Keeper keep = [&](const SweepRun& run) {
     runs[{run.frequency, run.repeat}] = run;
@@ -184,6 +202,18 @@ Sweep sweep(const Network& network, const SweepData& data, const SweepOptions& o
   }
   fit_exponents(result, options.fit_from);
   return result;
+}
+
+}  // namespace
+
+Sweep sweep(const Network& network, const SweepData& data, const SweepOptions& options,
+            const Execution& execution) {
+  return sweep_with(train_one, network, data, options, execution);
+}
+
+Sweep leaping_sweep(const Network& network, const SweepData& data, const SweepOptions& options,
+                    const Execution& execution) {
+  return sweep_with(leap_one, network, data, options, execution);
 }
 
 }  // namespace tangentia
