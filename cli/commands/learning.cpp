@@ -14,7 +14,6 @@ constexpr std::array kTunable{
     "--fourier-scale", "--fourier-features", "--positional", "--omega",      "--depth",
     "--width",         "--bias-std",         "--weight-std", "--activation", "--bias",
     "--learning-rate", "--batch-size",       "--filter",     "--pooling"};
-constexpr double kDefaultHoldout = 0.2;
 
 void declare_forecast(FlagList& list, Options& options) {
   add_data_flags(list, options, true);

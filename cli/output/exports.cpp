@@ -92,7 +92,7 @@ void write_report(const Answer& answer, const Options& options) {
       .title = options.arguments.at(0), .command = "tangentia", .seed = options.seed()};
   for (const std::string& argument : options.arguments) page.command += " " + for_a_shell(argument);
   for (const Chart& chart : answer.charts)
-    page.pictures.emplace_back(chart.title, draw({&chart, 1}, PlotFormat::svg));
+    page.pictures.emplace_back(chart.title, draw({&chart, 1}, PlotFormat::svg), chart.photograph);
   io::write_file(options.report, as_html(answer, page));
   if (!page.pictures.empty() && !page.pictures[0].svg)
     say_gnuplot_is_missing(options.report + " has no charts");

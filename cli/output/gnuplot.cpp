@@ -17,7 +17,9 @@ namespace tangentia::cli {
 namespace {
 
 constexpr int kWidth = 520;
-constexpr int kHeight = 380;
+constexpr int kPlotHeight = 360;
+constexpr int kLegendRow = 22;
+constexpr int kLettersAcross = 50;
 constexpr int kCaptionHeight = 26;
 
 // Every byte that could mean something to gnuplot, such as a backquote, is an octal escape. So are
@@ -90,17 +92,9 @@ std::string style_of(const Series& series) {
 
 std::string series_commands(const Chart& chart) {
   const bool bars = std::ranges::count(chart.series, Mark::bars, &Series::mark) > 0;
-  const Corner corner = free_corner(chart);
-  const auto heights = extent(chart, &Series::y);
-  const auto labelled =
-      std::ranges::count_if(chart.series, [](const Series& s) { return !s.label.empty(); });
-  // A wave leaves no corner free.
-  const bool outside = labelled > 1 && heights.first < 0 && !chart.y.log;
   std::string script = axis_commands('x', chart.x, extent(chart, &Series::x), bars ? 0.12 : 0.03) +
-                       axis_commands('y', chart.y, heights, 0.06) +
-                       (outside ? "set key below horizontal\n"
-                                : std::format("set key {} {}\n", corner.right ? "right" : "left",
-                                              corner.top ? "top" : "bottom"));
+                       axis_commands('y', chart.y, extent(chart, &Series::y), 0.06) +
+                       "set key below horizontal\n";
   std::vector<std::string> plots;
   for (const auto& [s, series] : std::views::enumerate(chart.series)) {
     std::string rows;
@@ -160,13 +154,27 @@ std::string image_commands(const Chart& chart) {
                       kPalette[0]);
 }
 
+// About what gnuplot takes from the plot for the legend, whose columns fit the longest label.
+int legend_height(const Chart& chart) {
+  std::vector<std::size_t> lengths;
+  for (const Series& series : chart.series) {
+    if (!series.label.empty()) lengths.push_back(series.label.size());
+  }
+  for (const Marker& marker : chart.markers) lengths.push_back(marker.label.size());
+  if (lengths.empty()) return 0;
+  const auto longest = static_cast<Index>(std::ranges::max(lengths));
+  const Index columns = std::max<Index>(kLettersAcross / (longest + 4), 1);
+  return kLegendRow * static_cast<int>((std::ssize(lengths) + columns - 1) / columns);
+}
+
 std::string script_for(std::span<const Chart> charts, PlotFormat format,
                        const std::string& caption) {
   const int columns = std::min<int>(static_cast<int>(charts.size()), charts.size() == 4 ? 2 : 3);
   const int rows = (static_cast<int>(charts.size()) + columns - 1) / columns;
   const int width = columns * kWidth;
   const int bottom = caption.empty() ? 0 : kCaptionHeight;
-  const int height = rows * kHeight + bottom;
+  const int each = kPlotHeight + std::ranges::max(charts | std::views::transform(legend_height));
+  const int height = rows * each + bottom;
   std::string script = "set encoding utf8\nset terminal ";
   if (format == PlotFormat::svg)
     script +=
@@ -180,15 +188,15 @@ std::string script_for(std::span<const Chart> charts, PlotFormat format,
         2 * width, 2 * height);
   script += "set multiplot\n";
   for (int i = 0; i < std::ssize(charts); ++i) {
-    const int above = (i / columns + 1) * kHeight;
+    const int above = (i / columns + 1) * each;
     script += std::format(
         "reset\nset size {:f},{:f}\nset origin {:f},{:f}\nset title {} noenhanced\nset border 3 lc "
         "rgb '#444444'\n"
         "set tics nomirror out scale 0.5,0.25\nset xtics offset 0,0.4\nset ytics offset 0.6,0\nset "
         "grid lt 1 lw 0.5 lc rgb '#e2e2e2'\nset key Left reverse samplen 1.6\n"
         "set errorbars small\nset pointintervalbox 0\n",
-        1.0 / columns, 1.0 * kHeight / height, 1.0 * (i % columns) / columns,
-        1 - 1.0 * above / height, literal_of(charts[i].title));
+        1.0 / columns, 1.0 * each / height, 1.0 * (i % columns) / columns, 1 - 1.0 * above / height,
+        literal_of(charts[i].title));
     if (i == 0 && bottom > 0) {
       script += std::format(
           "set label {} at screen 0.5,{:f} center noenhanced font ',{}' tc rgb '#555555'\n",

@@ -67,13 +67,6 @@ struct Chart {
 /// The least and the greatest x or y that is drawn.
 [[nodiscard]] std::pair<double, double> extent(const Chart& chart, Vector Series::* values);
 
-/// The corner of the plot that the series leave emptiest, for the legend.
-struct Corner {
-  bool right = true;
-  bool top = true;
-};
-[[nodiscard]] Corner free_corner(const Chart& chart);
-
 /// The residual against the step. Either may be null.
 [[nodiscard]] Chart curve_chart(const Forecast* forecast, const Training* training);
 [[nodiscard]] Chart energy_chart(const Forecast& forecast);

@@ -52,6 +52,9 @@ struct Split {
   std::vector<Index> test;
 };
 
+/// The share that is held out where an answer needs test points and none are given.
+inline constexpr double kDefaultHoldout = 0.2;
+
 /// Holds out a random `share` of `count` rows. Both parts are in rising order, and neither is
 /// empty.
 [[nodiscard]] Split hold_out(Index count, double share, std::uint64_t seed);

@@ -1,4 +1,5 @@
 #include <nanobind/stl/pair.h>
+#include <nanobind/stl/tuple.h>
 
 #include "binding.hpp"
 #include "workflow/page.hpp"
@@ -118,6 +119,20 @@ nb::dict chart_fields(const Chart& chart) {
 
 using Lines = std::vector<std::string>;
 using Tables = std::vector<TextTable>;
+using Headlines = std::vector<std::pair<std::string, std::string>>;
+using Pictures = std::vector<std::tuple<std::string, std::string, bool>>;
+
+template <auto write>
+std::string html_of(const Lines& lines, const Tables& tables, const Lines& notes,
+                    const Headlines& headlines, const std::string& title,
+                    const Pictures& pictures) {
+  workflow::Words words{lines, tables, notes};
+  for (const auto& [value, label] : headlines) words.headlines.emplace_back(value, label);
+  workflow::Page page{title};
+  for (const auto& [name, svg, is_photograph] : pictures)
+    page.pictures.emplace_back(name, svg, is_photograph);
+  return write(words, page);
+}
 
 }  // namespace
 
@@ -131,6 +146,10 @@ nb::dict to_python(Answer answer) {
     table.resize(workflow::kMostShownRows);
     table.back() = {"..."};
   }
+  Headlines headlines;
+  for (const auto& [value, label] : answer.headlines)
+    headlines.emplace_back(value, as_keywords(label));
+  fields["_headlines"] = headlines;
   fields["_lines"] = answer.lines;
   fields["_tables"] = answer.tables;
   fields["notes"] = nb::tuple(nb::cast(answer.notes));
@@ -152,13 +171,8 @@ void bind_answers(nb::module_& module) {
   module.def("text", [](const Lines& lines, const Tables& tables, const Lines& notes) {
     return workflow::Words{lines, tables, notes}.text();
   });
-  module.def("page", [](const Lines& lines, const Tables& tables, const Lines& notes,
-                        const std::string& title,
-                        const std::vector<std::pair<std::string, std::string>>& pictures) {
-    workflow::Page page{title};
-    for (const auto& [name, svg] : pictures) page.pictures.emplace_back(name, svg);
-    return as_html({lines, tables, notes}, page);
-  });
+  module.def("page", html_of<workflow::as_html>);
+  module.def("section", html_of<workflow::as_section>);
 }
 
 }  // namespace tangentia::python

@@ -105,8 +105,8 @@ void bind_networks(nb::module_& module) {
         return to_numpy(sphere_points(dimension, count, seed,
                                       [density](MatrixView x) { return call_on(density, x); }));
       });
-  module.def("hold_out", [](Index count, double share) {
-    const Split split = hold_out(count, share, 0);
+  module.def("hold_out", [](Index count) {
+    const Split split = hold_out(count, kDefaultHoldout, 0);
     return nb::make_tuple(split.training, split.test);
   });
   module.def("circle_grid", [](Index count) { return to_numpy(circle_grid(count)); });

@@ -8,7 +8,7 @@ from numpy.typing import ArrayLike
 from . import _core
 from ._arrays import Array, as_matrix, plain
 from ._data import as_data, call_on
-from ._model import Inputs, Model, Points
+from ._model import Inputs, Model, Points, are_arrays
 from ._network import Network, core_of
 from ._operator import Operator
 from ._progress import call
@@ -16,13 +16,12 @@ from ._results import LearningCurve
 from ._tables import takes
 from ._terms import are_terms
 
-_HELD_OUT = 0.2
 
 
 def _rows_of(values: Any, rows: list[int]) -> Any:
     if isinstance(values, Mapping):
         return {name: _rows_of(part, rows) for name, part in values.items()}
-    if isinstance(values, tuple) and all(hasattr(part, "shape") for part in values):
+    if are_arrays(values):
         return tuple(_rows_of(part, rows) for part in values)
     return values.iloc[rows] if hasattr(values, "iloc") else plain(values)[rows]
 
@@ -50,7 +49,7 @@ def learning_curve(
         count = len(Inputs.of(points, "x") if isinstance(net, Model) else as_matrix(points))
         if count != len(plain(y)):
             raise ValueError(f"the target has {len(plain(y))} rows but there are {count} points")
-        kept, held = _core.hold_out(count, _HELD_OUT)
+        kept, held = _core.hold_out(count)
         x, test_x = _rows_of(x, kept), _rows_of(x, held)
         y, test_y = _rows_of(y, kept), _rows_of(y, held)
     data = as_data(net, x, y, test_x, test_y, classes)

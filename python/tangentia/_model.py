@@ -4,7 +4,7 @@ import hashlib
 import threading
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
-from typing import Any, Protocol, TypeAlias
+from typing import Any, Protocol, TypeAlias, TypeGuard
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
@@ -21,6 +21,11 @@ Factor: TypeAlias = tuple[NDArray[Any], NDArray[Any] | None, int]
 
 # A pass takes so many points at once that their activations fill about this many bytes.
 _PASS_BYTES = 250e6
+
+
+def are_arrays(points: object) -> TypeGuard[tuple[Any, ...]]:
+    """Whether a tuple holds several inputs of a model, and not the rows of one."""
+    return isinstance(points, tuple) and all(hasattr(part, "shape") for part in points)
 
 
 def chunk_for(point_bytes: float) -> int:
@@ -52,7 +57,7 @@ class Inputs:
     def of(points: Points, name: str) -> "Inputs":
         if isinstance(points, Mapping):
             found = Inputs([_as_given(part) for part in points.values()], list(points))
-        elif isinstance(points, tuple) and all(hasattr(part, "shape") for part in points):
+        elif are_arrays(points):
             found = Inputs([_as_given(part) for part in points], is_tuple=True)
         else:
             found = Inputs([_as_given(points)])

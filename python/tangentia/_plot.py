@@ -52,6 +52,7 @@ def draw(chart: dict[str, Any], ax: Any) -> Any:
     ax.set_title(_literal(chart["title"]))
     if chart["image"]:
         ax.imshow(np.dstack(chart["image"]).squeeze().clip(0, 1), cmap="gray", vmin=0, vmax=1)
+        ax.set_axis_off()
         return ax
     for series in chart["series"]:
         _draw_series(ax, series)
@@ -69,5 +70,5 @@ def draw(chart: dict[str, Any], ax: Any) -> Any:
     ax.grid(color="#e2e2e2", linewidth=0.5)
     ax.spines[["top", "right"]].set_visible(False)
     if ax.get_legend_handles_labels()[1]:
-        ax.legend(frameon=False)
+        ax.legend(frameon=False, loc="upper center", bbox_to_anchor=(0.5, -0.16), ncol=2)
     return ax

@@ -1,8 +1,8 @@
 """What the functions return. A table is a dict of columns, which pandas.DataFrame accepts."""
 
-import html
+import importlib.util
 import os
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, TypeAlias
 
@@ -20,6 +20,7 @@ class Result:
     """An answer. Its `repr` has the command's words, and `notes` says how it was computed."""
 
     notes: tuple[str, ...] = ()
+    _headlines: Sequence[tuple[str, str]] = ()
     _lines: Sequence[str] = ()
     _tables: Sequence[Any] = ()
     _charts: Any = None
@@ -52,9 +53,11 @@ class Result:
         """Writes the answer and its charts as one HTML page. It needs matplotlib."""
         if Path(path).suffix.lower() not in (".html", ".htm"):
             raise ValueError(f"{path}: a report is a page; end its name in .html")
-        pictures = [(chart["title"], _plot.as_svg(chart)) for chart in self.charts()]
-        page = _core.page(*self._words(), type(self).__name__.lower(), pictures)
-        Path(path).write_text(page, encoding="utf-8")
+        Path(path).write_text(self._html(_core.page, self.charts()), encoding="utf-8")
+
+    def _html(self, write: Callable[..., str], charts: Sequence[dict[str, Any]]) -> str:
+        pictures = [(chart["title"], _plot.as_svg(chart), bool(chart["image"])) for chart in charts]
+        return write(*self._words(), self._headlines, type(self).__name__.lower(), pictures)
 
     def _words(self) -> tuple[Sequence[str], Sequence[Any], Sequence[str]]:
         return self._lines or [self.summary()], self._tables, self.notes
@@ -63,13 +66,8 @@ class Result:
         return _core.text(*self._words()).rstrip()
 
     def _repr_html_(self) -> str:
-        def tagged(tag: str, texts: Sequence[str]) -> str:
-            return "".join(f"<{tag}>{html.escape(text)}</{tag}>" for text in texts)
-
-        lines, tables, notes = self._words()
-        rows = ("".join(f"<tr>{tagged('td', row)}</tr>" for row in table) for table in tables)
-        shown = "".join(f"<table>{table}</table>" for table in rows)
-        return f"{tagged('p', lines)}{shown}<small>{tagged('p', notes)}</small>"
+        can_draw = importlib.util.find_spec("matplotlib") is not None
+        return self._html(_core.section, self.charts()[:1] if can_draw else [])
 
     def __getstate__(self) -> dict[str, Any]:
         return vars(self) | {"_charts": self.charts(), "format_version": 1}

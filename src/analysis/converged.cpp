@@ -82,14 +82,14 @@ Converged solve_iteratively(const TangentSystem& system, Matrix residual, double
 
   Execution rest = execution;
   if (execution.memory > 0) rest.memory -= rows * row_bytes;
+  Solution solution;
   for (Precision precision = system.precision_for({}, accuracy * kResidualShare);;
        precision = Precision::float64) {
     const PlannedGram gram = system.gram(precision, {iteration, iteration}, rest);
-    const Solution solution =
-        solve(*gram.matrix, nystrom, targets, accuracy * kResidualShare, kMostProducts, execution);
-    // Independent errors stretch a given vector by half of their spectral norm.
-    const double rounding = gram.matrix->rounding_error() / 2 * norm(solution.vectors);
-    const double error = solution.residual + (rounding > 0 ? rounding / norm(targets) : 0);
+    solution =
+        solve(*gram.matrix, nystrom, targets, {accuracy * kResidualShare, accuracy, kMostProducts},
+              std::move(solution), execution);
+    const double error = solution.residual + solution.rounding;
     if (error <= accuracy || precision == Precision::float64)
       return {as_outputs(solution.vectors, residual.cols()),
               solution.doubts,
@@ -123,7 +123,9 @@ Converged converged_fit(const TangentSystem& system, MatrixView y, const Predict
           ", short of the accuracy, as the kernel is nearly "
           "singular on these points; add a ridge, give a number of steps, or allow ",
           dense_bytes(system.size()) / 1e9, " GB more for an exact solve");
-  return solve_exactly(system, residual, execution);
+  Converged exact = solve_exactly(system, residual, execution);
+  exact.products = solved.products;
+  return exact;
 }
 
 }  // namespace tangentia

@@ -12,6 +12,7 @@
 #include "dynamics/bracket.hpp"
 #include "dynamics/objective.hpp"
 #include "dynamics/rule.hpp"
+#include "linalg/counted.hpp"
 #include "linalg/lanczos.hpp"
 
 namespace tangentia {
@@ -72,7 +73,6 @@ class Forecaster {
       const bool settled = lanczos_.finished() || is_settled(bracket, options_);
       done_ = settled_share(bracket, options_);
       if (!settled && cut_short == ForecastLimit::none) continue;
-      result_.products = lanczos_.products();
       read_forecast(bracket, options_, dynamics.effective_rate() * points,
                     settled ? ForecastLimit::none : cut_short, result_);
       if (may_give_up && result_.limit == ForecastLimit::rounding) return std::nullopt;
@@ -95,7 +95,6 @@ class Forecaster {
     require_learnable(top);
     result_.top_eigenvalue = top / static_cast<double>(start_.learnable.rows());
     result_.floor = start_.floor;
-    result_.products = lanczos_.products();
     return 2 / (weight_ * top);
   }
 
@@ -125,7 +124,6 @@ class Forecaster {
       while (cut_short == ForecastLimit::none && lanczos_.products() < wanted &&
              !lanczos_.finished())
         cut_short = advance();
-      result_.products = lanczos_.products();
       if (cut_short != ForecastLimit::cancelled &&
           read_generalization(lanczos_, dynamics, followed, options_, result_))
         return;
@@ -204,6 +202,7 @@ Forecast forecast_for_one_goal(const TangentSystem& system, MatrixView y,
   if (follows && options.weight_decay > 0)
     followed.along_weights = along_weights(system, Points::test, y.cols(), execution);
 
+  Index products = 0;
   const auto attempt = [&](Precision precision, bool may_give_up) {
     const Index starts = y.cols() / system.rows_per_point();
     const double plain = Lanczos::least_bytes(system.size(), starts);
@@ -223,12 +222,15 @@ Forecast forecast_for_one_goal(const TangentSystem& system, MatrixView y,
       basis -= further;
     }
     const FollowedPoints* points = follows ? &followed : nullptr;
+    const Counted matrix(*gram.matrix, products);
     std::optional<Forecast> result =
         along_path
-            ? path_forecast(*along_path, *gram.matrix, basis, points, may_give_up, options,
-                            execution)
-            : Forecaster(*gram.matrix, basis, start, options, execution).run(may_give_up, points);
-    if (result) result->precision = precision;
+            ? path_forecast(*along_path, matrix, basis, points, may_give_up, options, execution)
+            : Forecaster(matrix, basis, start, options, execution).run(may_give_up, points);
+    if (result) {
+      result->precision = precision;
+      result->products = products;
+    }
     return result;
   };
   const Precision first = system.precision_for(options.precision, options.accuracy);

@@ -71,7 +71,6 @@ class PathForecaster {
     }
     if (options_.batch_size > 0 && options_.loss != Loss::cross_entropy && options_.tolerance > 0)
       choose_batches();
-    result_.products = std::max(result_.products, lanczos_.products());
     return result_;
   }
 

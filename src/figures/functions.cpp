@@ -1,5 +1,6 @@
 #include <algorithm>
 #include <numbers>
+#include <ranges>
 
 #include "backend/cpu/vectors.hpp"
 #include "figures/lab.hpp"
@@ -18,20 +19,37 @@ double relative_distance(const Matrix& values, const Matrix& target) {
   return norm(difference) / norm(target);
 }
 
-// The frequency of the wave that fits the values best.
-double best_wave(const Vector& angles, const Vector& values) {
-  std::pair best{HUGE_VAL, 0.0};
-  for (int hundredths = 10; hundredths <= 1200; ++hundredths) {
-    const double frequency = hundredths / 100.0;
+// The share of the values' length that no combination of the rows fits.
+double misfit(Matrix rows, Vector values) {
+  const double whole = norm(values);
+  return orthogonalize(independent_rows(rows.view()), values) / whole;
+}
+
+// The least misfit of a wave whose frequency is at most `highest`.
+double wave_misfit(const Vector& angles, const Vector& values, double highest) {
+  double least = HUGE_VAL;
+  for (int hundredths = 10; hundredths <= 100 * highest; ++hundredths) {
     Matrix waves(2, std::ssize(angles));
     for (Index i = 0; i < waves.cols(); ++i) {
-      waves(0, i) = std::cos(frequency * angles[i]);
-      waves(1, i) = std::sin(frequency * angles[i]);
+      waves(0, i) = std::cos(hundredths * angles[i] / 100);
+      waves(1, i) = std::sin(hundredths * angles[i] / 100);
     }
-    Vector rest = values;
-    best = std::min(best, {orthogonalize(independent_rows(waves.view()), rest), frequency});
+    least = std::min(least, misfit(std::move(waves), values));
   }
-  return best.second;
+  return least;
+}
+
+double line_misfit(const Vector& angles, const Vector& values) {
+  Matrix line(2, std::ssize(angles));
+  std::ranges::fill(line.row(0), 1);
+  std::ranges::copy(angles, line.row(1).begin());
+  return misfit(std::move(line), values);
+}
+
+// Of a function on the circle.
+double share_above(Index frequency, const Matrix& x, const Matrix& values) {
+  const Vector shares = split_samples(x, values).shares;
+  return 1 - std::ranges::fold_left(shares | std::views::take(frequency + 1), 0.0, std::plus{});
 }
 
 // Draws eigenvectors one above the other, and returns their dominant frequencies.
@@ -63,14 +81,21 @@ Eigenpairs circle_eigenpairs(const Lab& lab, const Matrix& x, TwoLayerBias bias)
 
 }  // namespace
 
+// The paper only shows a picture. Our test has two parts, which each of five seeds must pass.
 void gap_filling(Lab& lab) {
+  constexpr Index kFrequency = 6;
   const double edge = 5 * pi / 12;
   const Arc arcs[] = {{-pi, -edge}, {edge, pi}};
-  const auto wave = [](double angle) { return std::sin(6 * angle); };
+  const auto wave = [](double angle) { return std::sin(kFrequency * angle); };
+  const auto with_line = [&](double angle) {
+    return std::abs(angle) > edge ? wave(angle) : angle / edge * wave(edge);
+  };
   const Samples data{arc_grid(arcs, 32), of_angles(arc_grid(arcs, 32), wave)};
   const Matrix probes = circle_grid(720);
+  const Vector all_angles = positions_of(probes);
   const Index steps = lab.sized<Index>(100, 300'000, 300'000);
-  const Network network =
+  const Index seeds = lab.sized<Index>(1, 5, 5);
+  Network network =
       lab.prepared(standard_network({.depth = 1, .width = 4000, .bias_std = 0}), Start::random);
   const TrainOptions settings{.learning_rate = 1e-4,
                               .steps = steps,
@@ -78,26 +103,32 @@ void gap_filling(Lab& lab) {
                               .loss = Loss::half_sse,
                               .test_x = probes,
                               .snapshots = {steps}};
-  lab.estimate(network, data, settings, static_cast<double>(steps));
-  const Training result = lab.train(network, data, settings);
-  Chart chart =
-      function_chart(positions_of(data.x), data.y, positions_of(probes), result.snapshots, "angle");
-  chart.title = "sin 6θ, learned from points outside a gap";
-
-  const Series& learned = chart.series.at(1);
-  Vector angles;
-  Vector values;
-  double off_chord = 0;
-  for (std::size_t i = 0; i < learned.x.size(); ++i) {
-    if (std::abs(learned.x[i]) > edge) continue;
-    angles.push_back(learned.x[i]);
-    values.push_back(learned.y[i]);
-    off_chord = std::max(off_chord, std::abs(learned.y[i] - learned.x[i] / edge * wave(edge)));
+  lab.estimate(network, data, settings, static_cast<double>(seeds * steps));
+  Index waves = 0;
+  double highest_share = 0;
+  Training result;
+  for (Index seed = 0; seed < seeds; ++seed) {
+    ++network.seed;
+    result = lab.train(network, data, settings);
+    const Matrix& learned = result.snapshots.at(0).outputs;
+    Vector angles;
+    Vector values;
+    for (const auto [angle, value] : std::views::zip(all_angles, learned.values())) {
+      if (std::abs(angle) > edge) continue;
+      angles.push_back(angle);
+      values.push_back(value);
+    }
+    waves += wave_misfit(angles, values, kFrequency) < line_misfit(angles, values) / 2;
+    highest_share = std::max(highest_share, share_above(kFrequency, probes, learned));
   }
-  const double frequency = best_wave(angles, values);
-  lab.found("the frequency that fills the gap", "low: at most the target's 6", text(frequency),
-            std::lround(frequency) <= 6);
-  lab.found("its distance from a straight line", "large", text(off_chord), off_chord > 0.1);
+  lab.found("seeds for which a wave of frequency up to 6 halves a line's misfit in the gap", "all",
+            text(waves, " of ", seeds), waves == seeds);
+  const double line_share = share_above(kFrequency, probes, of_angles(probes, with_line));
+  lab.found("the largest share of the energy above frequency 6",
+            text("below a straight line's ", line_share), text(highest_share),
+            highest_share < line_share);
+  Chart chart = function_chart(positions_of(data.x), data.y, all_angles, result.snapshots, "angle");
+  chart.title = "sin 6θ, learned from points outside a gap";
   chart.series.push_back(
       {"straight line", Mark::dashes, kTrainedColour, {-edge, edge}, {wave(-edge), wave(edge)}});
   lab.figure.charts.push_back(chart);

@@ -244,7 +244,7 @@ Chart spectrum_chart(const Spectrum& spectrum) {
   Series series{"", Mark::points, kForecastColour};
   for (const double value : spectrum.leading.values)
     series.add(static_cast<double>(series.x.size() + 1), value);
-  return {"Spectrum of G/n", {"rank"}, {"eigenvalue", true}, {series}};
+  return {"Spectrum of G/n", {"rank", true}, {"eigenvalue", true}, {series}};
 }
 
 Chart spectrum_chart(const SphereSpectrum& spectrum) {
@@ -258,10 +258,19 @@ Chart spectrum_chart(const SphereSpectrum& spectrum) {
       series.add(static_cast<double>(k),
                  tiny ? spectrum[k].value.log10() : spectrum[k].value.to_double());
   }
-  return {"Spectrum on the sphere",
-          {"frequency k", long_run},
-          {tiny ? "log10 of the eigenvalue" : "eigenvalue", !tiny},
-          {series}};
+  Chart chart{"Spectrum on the sphere",
+              {"frequency k", true},
+              {tiny ? "log10 of the eigenvalue" : "eigenvalue", !tiny},
+              {series}};
+  // A logarithmic axis has no place for the constant.
+  if (!series.x.empty() && series.x[0] == 0) {
+    chart.series.push_back({"k = 0",
+                            Mark::dashes,
+                            kGrey,
+                            {1, std::max(series.x.back(), 2.0)},
+                            {series.y[0], series.y[0]}});
+  }
+  return chart;
 }
 
 Chart learning_curve_chart(const LearningCurve& curve) {
@@ -282,7 +291,7 @@ std::vector<Chart> balance_charts(const Balance& balance) {
   Chart curves{"Each term, balanced; dashed for the present weights",
                kStepAxis,
                {"root mean square residual", true}};
-  Chart spectra{"Spectrum of each block", {"rank"}, {"eigenvalue", true}};
+  Chart spectra{"Spectrum of each block", {"rank", true}, {"eigenvalue", true}};
   for (const auto [i, term] : std::views::enumerate(balance.terms)) {
     const int colour = static_cast<int>(i);
     const auto add = [&](Series series, const Weighting& weighting) {

@@ -98,7 +98,7 @@ void plateaus(Lab& lab) {
 }
 
 void gaussian_bias_spectra(Lab& lab) {
-  Chart chart{lab.figure.title, {"frequency k"}, {"eigenvalue", true}};
+  Chart chart{lab.figure.title, {"frequency k", true}, {"eigenvalue", true}};
   for (const Index dimension : kDimensions) {
     const Series series =
         spectrum_chart(

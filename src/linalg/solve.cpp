@@ -53,16 +53,32 @@ void Nystrom::apply(View<double> vectors) const {
 // The directions are kept orthonormal, so that a row that has converged, or that depends on the
 // others, causes no breakdown (Ji and Li, 2017).
 Solution solve(const SymmetricOperator& matrix, const Nystrom& preconditioner, MatrixView targets,
-               double tolerance, Index most_products, const Execution& execution) {
+               const SolveLimits& limits, Solution earlier, const Execution& execution) {
   const double size = norm(targets);
-  Solution best{Matrix(targets.rows(), targets.cols()), size > 0 ? 1.0 : 0.0};
-  best.doubts = best.vectors;
-  Matrix vectors = best.vectors;
+  Solution best = std::move(earlier);
   Matrix residuals(targets);
+  if (best.vectors.size() == 0) {
+    best.doubts = best.vectors = Matrix(targets.rows(), targets.cols());
+  } else {
+    Matrix fitted = Matrix::uninitialized(targets.rows(), targets.cols());
+    matrix.apply(best.vectors, fitted.view());
+    ++best.products;
+    add_scaled(residuals.values(), -1, fitted.values());
+  }
+  if (size == 0) return best;
+  // Independent errors stretch a given vector by half of their spectral norm.
+  const auto rounding_of = [&](const Matrix& rows) {
+    return matrix.rounding_error() / 2 * norm(rows) / size;
+  };
+  best.residual = norm(residuals) / size;
+  best.rounding = rounding_of(best.vectors);
+  Matrix vectors = best.vectors;
   Matrix next = residuals;
   preconditioner.apply(next.view());
-  while (best.residual > tolerance && best.products < most_products) {
-    if (!keep_going(execution, "solving", std::log(best.residual) / std::log(tolerance)))
+  const Index last = best.products + limits.products;
+  while (best.residual > limits.residual && best.rounding < limits.rounding &&
+         best.products < last) {
+    if (!keep_going(execution, "solving", std::log(best.residual) / std::log(limits.residual)))
       throw Cancelled();
     const Matrix directions = orthonormal_rows(std::move(next));
     if (directions.rows() == 0) break;
@@ -80,7 +96,7 @@ Solution solve(const SymmetricOperator& matrix, const Nystrom& preconditioner, M
       // multiple.
       add_scaled(best.vectors.values(), -1, vectors.values());
       scale(best.vectors.values(), residual / std::max(best.residual - residual, residual / 10));
-      best = {vectors, residual, best.products, std::move(best.vectors)};
+      best = {vectors, residual, best.products, std::move(best.vectors), rounding_of(vectors)};
     }
 
     next = residuals;

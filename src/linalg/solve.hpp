@@ -29,13 +29,21 @@ struct Solution {
   Matrix vectors;
   double residual = 0;  ///< Over all rows, relative to the right-hand sides.
   Index products = 0;
-  Matrix doubts;  ///< About the change that further products would make to `vectors`.
+  Matrix doubts;        ///< About the change that further products would make to `vectors`.
+  double rounding = 0;  ///< What the matrix's own error may add to the residual.
 };
 
-/// Preconditioned conjugate gradients for all rows of `targets` as one block. It stops at the
-/// `tolerance` on the residual or after `most_products`, and returns the best that it has seen.
+/// An iteration stops when its residual is this small, or when either of the others is this large.
+struct SolveLimits {
+  double residual = 0;
+  double rounding = 0;
+  Index products = 0;
+};
+
+/// Preconditioned conjugate gradients for all rows of `targets` as one block. It returns the best
+/// that it has seen. `earlier` may be a solution for a rougher copy of the matrix, to go on from.
 Solution solve(const SymmetricOperator& matrix, const Nystrom& preconditioner, MatrixView targets,
-               double tolerance, Index most_products, const Execution& execution);
+               const SolveLimits& limits, Solution earlier, const Execution& execution);
 
 /// Copies of the right-hand sides that it takes.
 inline constexpr double kSolveCopies = 14;

@@ -15,11 +15,18 @@ using TextTable = std::vector<std::vector<std::string>>;
 /// Python shows no more of a table, since its fields have every row.
 inline constexpr std::size_t kMostShownRows = 120;
 
+/// One of the few large figures with which a page begins.
+struct Headline {
+  std::string value;
+  std::string label;
+};
+
 /// What a workflow has to say to a person. Options are spelled as flags.
 struct Words {
   std::vector<std::string> lines;  ///< The answer itself.
   std::vector<TextTable> tables;
   std::vector<std::string> notes;  ///< What was read and how it was computed.
+  std::vector<Headline> headlines{};
 
   [[nodiscard]] std::string text() const;
 };

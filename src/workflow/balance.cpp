@@ -123,6 +123,10 @@ Answer run_balance(const Request& request, std::span<const Term> terms) {
   Balance result = balance(terms, settings, request.execution);
   Answer answer;
   answer.lines = describe_balance(result);
+  for (const auto& [term, weight] : std::views::zip(result.terms, result.balanced.weights))
+    answer.headlines.emplace_back(std::format("{:.3g}", weight), "weight for " + term.name);
+  answer.headlines.emplace_back(std::format("{:.2g}", result.balanced.learning_rate),
+                                "safe learning rate");
   answer.tables.push_back(term_table(result));
   answer.notes = {
       request.net.note(),

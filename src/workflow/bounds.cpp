@@ -28,6 +28,10 @@ class Statement {
     add_guarantees();
     add_others();
     answer_.tables = {guarantees_, others_};
+    answer_.headlines = {
+        {std::format("{} of {}", vacuous_, count_), "bounds are vacuous"},
+        {number(result_.cut.min_samples(settings_.delta)), "points that Theorem 4 needs"},
+        {number(result_.theorem_4.min_width), "units that it needs"}};
     answer_.lines.insert(answer_.lines.begin(),
                          std::format("At {} and width {}, {} of the {} bounds are vacuous.",
                                      counted(result_.samples, "point"), with_commas(result_.width),

@@ -87,13 +87,14 @@ void verify(const Request& request, TrainOptions settings, ForecastResult& expec
   answer.tables[0] = comparison_table(expected, trained, !settings.at.empty());
   answer.charts.resize(std::max<std::size_t>(answer.charts.size(), 1));
   answer.charts[0] = curve_chart(&expected, &trained);
-  add_function_chart(request.problem, trained.snapshots, answer);
+  add_function_chart(request.problem, trained.snapshots, "Your network", answer);
 
   Answer& run = *expected.trained.emplace(std::make_shared<Answer>());
   describe_training(request, std::move(trained), settings, run);
   lines.insert(lines.begin(), run.lines[0] + (verdict ? " " + *verdict : ""));
   answer.lines.insert_range(
       answer.lines.begin() + std::max<Index>(std::ssize(expected.real_lines), 1), lines);
+  answer.headlines.push_back(run.headlines[0]);
   answer.notes.push_back(run.notes.back());
   answer.cancelled = run.cancelled;
 }
@@ -201,12 +202,12 @@ Answer run_forecast(const Request& request) {
                                        name_of(settings.loss)));
   }
   if (result.status != ForecastStatus::none) {
-    answer.notes.push_back(std::format("Method: {} kernel, {} loss, accuracy {:g}; {} in {}, {}.",
-                                       name_of(settings.kernel.kind), name_of(settings.loss),
-                                       settings.accuracy, counted(result.products, "product"),
-                                       name_of(result.precision), duration(seconds)));
+    answer.notes.push_back(std::format(
+        "Method: {} kernel, {} loss, errors up to {:g}; {} in {}, {}.",
+        name_of(settings.kernel.kind), name_of(settings.loss), settings.accuracy,
+        counted(result.products, "product"), name_of(result.precision), duration(seconds)));
   }
-  add_function_chart(problem, result.snapshots, answer);
+  add_function_chart(problem, result.snapshots, "The kernel", answer);
   if (sphere) describe_frequencies(request, *sphere, problem.x.rows(), settings, result, answer);
   if (verifies && !answer.cancelled) verify(request, training, result, answer);
   add_forecast_fields(result, request, answer);

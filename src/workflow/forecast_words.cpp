@@ -3,6 +3,7 @@
 #include <cmath>
 #include <map>
 
+#include "workflow/headlines.hpp"
 #include "workflow/real_words.hpp"
 #include "workflow/rule_words.hpp"
 
@@ -12,11 +13,11 @@ namespace {
 std::string explain(const Forecast& result, const ForecastOptions& settings) {
   switch (result.limit) {
     case ForecastLimit::products:
-      return std::format("it stopped after {} products (--max-products allows more)",
-                         result.products);
+      return std::format("it stopped after {} (--max-products allows more)",
+                         counted(result.products, "product"));
     case ForecastLimit::memory:
-      return std::format("its Krylov basis was full after {} products (more --memory may help)",
-                         result.products);
+      return std::format("its Krylov basis was full after {} (more --memory may help)",
+                         counted(result.products, "product"));
     case ForecastLimit::rounding:
       return std::format("the directions that remain are too slow for {} to resolve",
                          name_of(result.precision));
@@ -276,6 +277,7 @@ void describe_forecast(const Request& request, ForecastResult& result,
         "The model itself can train many times faster or slower; from_torch and from_jax answer "
         "for that.");
   }
+  add_headlines(request.problem, result, settings, answer);
   // Beside the real network's answer, the rest is detail.
   std::vector<std::string>& details = result.real ? answer.notes : answer.lines;
   details.append_range(linear_details(request, result, settings));

@@ -4,20 +4,31 @@ namespace tangentia::workflow {
 namespace {
 
 // The test pixels in odd rows and columns make an image of half the size.
-void add_image_charts(const Problem& problem, std::span<const Snapshot> snapshots, Answer& answer) {
+std::vector<Index> pictured_points(const Problem& problem) {
   std::vector<Index> odd;
   for (const auto [i, pixel] : std::views::enumerate(problem.test_rows)) {
     if (pixel / problem.grid_cols % 2 == 1 && pixel % problem.grid_cols % 2 == 1) odd.push_back(i);
   }
-  if (odd.empty() || std::ssize(odd) != problem.grid_rows / 2 * (problem.grid_cols / 2)) return;
+  return odd;
+}
+
+void add_image_charts(const Problem& problem, std::span<const Snapshot> snapshots,
+                      std::string_view whose, Answer& answer) {
+  const bool is_whole = !problem.has_test();
+  const std::vector<Index> odd = pictured_points(problem);
+  const Index rows = is_whole ? problem.grid_rows : problem.grid_rows / 2;
+  if (!is_whole && (odd.empty() || std::ssize(odd) != rows * (problem.grid_cols / 2))) return;
+  const auto add = [&](const std::string& title, MatrixView values) {
+    answer.charts.push_back(
+        image_chart(title, is_whole ? Matrix(values) : select_rows(values, odd), rows));
+  };
+  add(is_whole ? "The image" : "Test pixels of the image", is_whole ? problem.y : problem.test_y);
   for (const Snapshot& snapshot : snapshots) {
-    answer.charts.push_back(image_chart(snapshot.step == kMaxSteps
-                                            ? "Test pixels at convergence"
-                                            : "Test pixels at step " + with_commas(snapshot.step),
-                                        select_rows(snapshot.outputs, odd), problem.grid_rows / 2));
+    add(snapshot.step == kMaxSteps
+            ? std::format("{} at convergence", whose)
+            : std::format("{} at step {}", whose, with_commas(snapshot.step)),
+        snapshot.outputs);
   }
-  answer.charts.push_back(
-      image_chart("Their target", select_rows(problem.test_y, odd), problem.grid_rows / 2));
 }
 
 }  // namespace
@@ -34,9 +45,9 @@ std::vector<Index> charted_steps(const Request& request, Index last) {
 }
 
 void add_function_chart(const Problem& problem, std::span<const Snapshot> snapshots,
-                        Answer& answer) {
+                        std::string_view whose, Answer& answer) {
   if (problem.grid_rows > 1 && !snapshots.empty())
-    return add_image_charts(problem, snapshots, answer);
+    return add_image_charts(problem, snapshots, whose, answer);
   if (snapshots.empty() || problem.has_own_system()) return;
   const Vector positions = positions_of(problem.x);
   const Vector probes = problem.test_x.rows() > 0 ? positions_of(problem.test_x) : positions;

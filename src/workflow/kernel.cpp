@@ -81,6 +81,10 @@ Answer run_kernel(const Request& request, const std::string& file) {
       std::format("The {} x {} {} matrix took {:.2g} s and {}.", result.matrix.rows(),
                   result.matrix.cols(), name_of(kernel_options(request).kind), result.seconds,
                   file.empty() ? "was not saved (--out FILE.npy saves it)" : "is in " + file));
+  answer.headlines = {
+      {std::format("{} × {}", with_commas(result.matrix.rows()), with_commas(result.matrix.cols())),
+       "entries"},
+      {duration(result.seconds), "to compute them"}};
   answer.tables.push_back(corner_of(result.matrix));
   if (request.wants_charts) answer.charts.push_back(matrix_chart(result.matrix));
   add_fields(kernel_fields(), result, request, answer);

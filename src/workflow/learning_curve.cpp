@@ -79,9 +79,15 @@ void describe_curve(const Request& request, CurveResult& result,
   answer.lines.push_back(
       std::format("With {}, the test residual is about {:.3g} ({:.3g} to {:.3g}).",
                   counted(last.points, "point"), last.residual, last.lower, last.upper));
-  answer.lines.push_back(
-      std::format("That is the linearised network's fit {}.",
-                  options.steps ? "after " + counted(*options.steps, "step") : "at convergence"));
+  answer.lines.push_back(describe_fit(request.net, options.steps));
+  if (const std::optional<Index> points = result.needed.points; result.goal > 0) {
+    answer.headlines.emplace_back(
+        points ? with_commas(*points) : "> " + with_commas(result.horizon),
+        std::format("points for a test residual of {:g}", result.goal));
+  }
+  answer.headlines.emplace_back(std::format("{:.3g}", last.residual),
+                                std::format("test residual with {} ({:.3g} to {:.3g})",
+                                            counted(last.points, "point"), last.lower, last.upper));
   TextTable& table =
       answer.tables.emplace_back(TextTable{{"points", "test residual", "interval", "from"}});
   for (const SizePoint& point : result.sizes) {

@@ -7,21 +7,32 @@ constexpr std::string_view kHead = R"(<!DOCTYPE html>
 <html lang="en"><head><meta charset="utf-8">
 <meta name="viewport" content="width=device-width, initial-scale=1">
 <meta http-equiv="Content-Security-Policy" content="default-src 'none'; img-src data:; style-src 'unsafe-inline'">
-<style>
-body { font: 16px/1.5 system-ui, sans-serif; color: #1c1c1c; background: #fff; max-width: 68rem;
-       margin: 0 auto; padding: 1.5rem 1rem; overflow-wrap: anywhere }
-header { color: #0072B2; font-weight: 600 }
-h1 { font-size: 1.6rem; line-height: 1.25; margin: .3rem 0 .8rem }
-h2 { font-size: 1.1rem; margin: 2rem 0 .5rem; border-bottom: 1px solid #ddd }
-p { margin: .3rem 0; max-width: 50rem }
-.charts { display: grid; gap: 1rem; grid-template-columns: repeat(auto-fill, minmax(min(100%, 26rem), 1fr));
-          margin-top: 1.5rem }
-img { width: 100% }
-.table { overflow-x: auto; margin: 1rem 0 }
-table { border-collapse: collapse; font-variant-numeric: tabular-nums; white-space: nowrap }
-th, td { padding: .2rem .7rem; text-align: right; border-bottom: 1px solid #e6e6e6 }
-pre { background: #f4f4f4; padding: .7rem; white-space: pre-wrap }
-.note { color: #555; font-size: .92rem }
+)";
+
+constexpr std::string_view kStyle = R"(<style>
+.tangentia { font: 16px/1.5 system-ui, sans-serif; color: #1c1c1c; background: #fff; max-width: 62rem;
+  margin: 0 auto; padding: 1rem .6rem; overflow-wrap: anywhere }
+.tangentia h1 { font-size: 1em; color: #0072B2; margin: 0 0 .8em }
+.tangentia p { margin: .4em 0 }
+.tangentia .row { display: grid; gap: .7em; margin: 1em 0;
+  grid-template-columns: repeat(auto-fit, minmax(min(100%, var(--least)), 1fr)) }
+.tangentia .figures { --least: 9em }
+.tangentia .figures div { background: #eef5fa; border-radius: .5em; padding: .7em .9em; line-height: 1.3 }
+.tangentia .figures strong { display: block; font-size: clamp(1.3em, 4vw, 2em); overflow-wrap: normal }
+.tangentia .figures span { color: #444; font-size: .9em }
+.tangentia .photographs { --least: 18em }
+.tangentia .charts { --least: 24em; align-items: start }
+.tangentia img { display: block; width: 100%; max-width: 31em; margin: 0 auto }
+.tangentia .main img { max-width: 40em }
+.tangentia details { border-top: 1px solid #ddd; padding: .6em 0 }
+.tangentia summary { cursor: pointer; font-weight: 600 }
+.tangentia details p { color: #444; font-size: .92em }
+.tangentia .table { overflow-x: auto; margin: 1em 0 }
+.tangentia table { border-collapse: collapse; font-variant-numeric: tabular-nums; white-space: nowrap;
+  color: inherit }
+.tangentia tr { background: #fff }
+.tangentia th, .tangentia td { padding: .2em .7em; text-align: right; border-bottom: 1px solid #e6e6e6 }
+.tangentia pre { background: #f4f4f4; padding: .7em; white-space: pre-wrap }
 </style>
 )";
 
@@ -58,34 +69,62 @@ std::string table_html(const TextTable& table) {
   return html + "</table></div>\n";
 }
 
+std::string paragraphs(std::span<const std::string> lines) {
+  std::string html;
+  for (const std::string& some : lines) {
+    for (const std::string_view line : split(some, "\n"))
+      html += std::format("<p>{}</p>\n", escaped(line));
+  }
+  return html;
+}
+
+std::string row_of(std::string_view kind, const std::string& items) {
+  return items.empty() ? "" : std::format("<div class=\"row {}\">\n{}</div>\n", kind, items);
+}
+
+std::string folded(std::string_view heading, const std::string& html) {
+  return html.empty()
+             ? ""
+             : std::format("<details><summary>{}</summary>\n{}</details>\n", heading, html);
+}
+
+// Photographs come before the main chart, since they are the answer about an image.
+std::string pictures_html(std::span<const Picture> pictures) {
+  std::string photographs;
+  std::string main;
+  std::string others;
+  for (const auto& [title, svg, is_photograph] : pictures) {
+    if (!svg) return "<p>The charts need gnuplot.</p>\n";
+    std::string& chart_row = main.empty() ? main : others;
+    (is_photograph ? photographs : chart_row) +=
+        std::format("<img alt=\"{}\" src=\"{}\">\n", escaped(title), as_address(*svg));
+  }
+  return row_of("photographs", photographs) + row_of("main", main) + row_of("charts", others);
+}
+
 }  // namespace
 
+std::string as_section(const Words& words, const Page& page) {
+  std::string figures;
+  for (const auto& [value, label] : words.headlines) {
+    figures += std::format("<div><strong>{}</strong> <span>{}</span></div>\n", escaped(value),
+                           escaped(label));
+  }
+  std::string tables;
+  for (const TextTable& table : words.tables) tables += table_html(table);
+  std::string method = paragraphs(words.notes);
+  if (!page.command.empty()) method += std::format("<pre>{}</pre>\n", escaped(page.command));
+  method += std::format("<p>Tangentia {}{}.</p>\n", version(),
+                        page.seed ? std::format(", seed {}", *page.seed) : "");
+  return std::format("{}<div class=\"tangentia\">\n<h1>Tangentia {}</h1>\n{}{}{}{}{}</div>\n",
+                     kStyle, escaped(page.title), row_of("figures", figures),
+                     paragraphs(words.lines), pictures_html(page.pictures),
+                     folded("The numbers", tables), folded("How this was made", method));
+}
+
 std::string as_html(const Words& words, const Page& page) {
-  std::string html(kHead);
-  html += std::format("<title>Tangentia {0}</title></head><body>\n<header>Tangentia {0}</header>\n",
-                      escaped(page.title));
-  bool first = true;
-  for (const std::string& lines : words.lines) {
-    for (const std::string_view line : split(lines, "\n")) {
-      html +=
-          std::format("<{0}>{1}</{0}>\n", std::exchange(first, false) ? "h1" : "p", escaped(line));
-    }
-  }
-  html += "<div class=\"charts\">\n";
-  for (const auto& [title, svg] : page.pictures) {
-    if (svg) html += std::format("<img alt=\"{}\" src=\"{}\">\n", escaped(title), as_address(*svg));
-  }
-  if (std::ranges::any_of(page.pictures, [](const Picture& one) { return !one.svg; }))
-    html += "<p class=\"note\">The charts need gnuplot.</p>";
-  html += "</div>\n";
-  if (!words.tables.empty()) html += "<h2>Numbers</h2>\n";
-  for (const TextTable& table : words.tables) html += table_html(table);
-  html += "<h2>How this was made</h2>\n";
-  for (const std::string& note : words.notes)
-    html += std::format("<p class=\"note\">{}</p>\n", escaped(note));
-  if (!page.command.empty()) html += std::format("<pre>{}</pre>\n", escaped(page.command));
-  return html + std::format("<p class=\"note\">Tangentia {}{}.</p>\n</body></html>\n", version(),
-                            page.seed ? std::format(", seed {}", *page.seed) : "");
+  return std::format("{}<title>Tangentia {}</title></head><body>\n{}</body></html>\n", kHead,
+                     escaped(page.title), as_section(words, page));
 }
 
 }  // namespace tangentia::workflow

@@ -7,6 +7,7 @@ namespace tangentia::workflow {
 struct Picture {
   std::string title;
   std::optional<std::string> svg;  ///< Absent if gnuplot is.
+  bool is_photograph = false;
 };
 
 struct Page {
@@ -15,6 +16,9 @@ struct Page {
   std::string command{};  ///< That repeats the answer.
   std::optional<std::uint64_t> seed{};
 };
+
+/// The answer as a part of a page, such as a notebook. Its styles apply to nothing else.
+std::string as_section(const Words& words, const Page& page);
 
 /// One page that needs no other file and runs no script.
 std::string as_html(const Words& words, const Page& page);

@@ -5,6 +5,7 @@
 #include "dynamics/rule.hpp"
 #include "tangentia/predict.hpp"
 #include "workflow/function_chart.hpp"
+#include "workflow/headlines.hpp"
 #include "workflow/settings.hpp"
 #include "workflow/workflows.hpp"
 
@@ -151,21 +152,29 @@ void restore_units(const Scaler& scaler, Predicted& predicted) {
   predicted.variances = variances;
 }
 
-void describe_prediction(const Problem& problem, const Predicted& result,
-                         const PredictOptions& settings, bool is_wide_alone, Answer& answer) {
+void describe_prediction(const Request& request, const Predicted& result,
+                         const PredictOptions& settings, Answer& answer) {
+  const Problem& problem = request.problem;
   const std::string points =
       counted(result.outputs.rows(), problem.has_test() ? "test point" : "training point");
+  const std::optional<double> error = root_mean_square_error(result);
   if (const std::optional<double> share = share_right(result)) {
     answer.lines.push_back(std::format("The accuracy on {} is {}.", points, percent(*share)));
-  } else if (const std::optional<double> error = root_mean_square_error(result)) {
+    answer.headlines.emplace_back(percent(*share), "accuracy on " + points);
+  } else if (error) {
     answer.lines.push_back(
         std::format("The root mean square error on {} is {:.4g}.", points, *error));
+    if (is_photograph(problem) && *error > 0) {
+      add_score(problem, *error * std::sqrt(result.truth.size()) / norm(result.truth), {},
+                "of the fit", answer);
+    }
+    answer.headlines.emplace_back(std::format("{:.4g}", *error),
+                                  "root mean square error on " + points);
   } else {
     answer.lines.push_back(std::format("Predicted {}.", points));
+    answer.headlines.emplace_back(with_commas(result.outputs.rows()), "predictions");
   }
-  answer.lines.push_back(std::format(
-      "That is the {} network's fit {}.", is_wide_alone ? "infinitely wide" : "linearised",
-      settings.steps ? "after " + counted(*settings.steps, "step") : "at convergence"));
+  answer.lines.push_back(describe_fit(request.net, settings.steps));
   if (result.rank && result.rank < problem.points()) {
     answer.lines.push_back(
         std::format("The kernel has only rank {} on these points, so the fit is by least squares. "
@@ -220,21 +229,20 @@ Answer run_predict(const Request& request) {
     result.origins.resize(result.outputs.rows());
     std::ranges::iota(result.origins, 0);
   }
-  if (result.products > 0 && !settings.steps) {
+  if (!result.rank && result.products > 0 && !settings.steps) {
     answer.notes.push_back(
         std::format("Method: conjugate gradients; {} left an error of {:.1e} in {}.",
                     counted(result.products, "product"), result.error, duration(result.seconds)));
   }
   if (request.wants_charts) {
     const Snapshot snapshot{settings.steps.value_or(kMaxSteps), result.outputs};
-    add_function_chart(problem, {&snapshot, 1}, answer);
+    add_function_chart(problem, {&snapshot, 1}, "The kernel", answer);
   }
   if (problem.target_scaler) {
     restore_units(*problem.target_scaler, result);
     answer.notes.emplace_back("Predictions are in the target's own units.");
   }
-  describe_prediction(problem, result, settings, request.net.network.convolution.has_value(),
-                      answer);
+  describe_prediction(request, result, settings, answer);
   if (request.is_command && result.outputs.rows() > kShownRows)
     answer.notes.emplace_back("--csv, --out or --json gives every row.");
   if (request.wants_charts && result.truth.cols() == 1)

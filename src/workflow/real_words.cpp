@@ -7,17 +7,6 @@
 namespace tangentia::workflow {
 namespace {
 
-// An estimate keeps three digits.
-Index rounded_steps(Index steps) {
-  Index unit = 1;
-  while (steps / unit >= 1000) unit *= 10;
-  return (steps + unit / 2) / unit * unit;
-}
-
-std::string steps_of(Index step, bool exact) {
-  return exact ? counted(step, "step") : "about " + counted(rounded_steps(step), "step");
-}
-
 std::string training_time(const RealForecast& real, Index steps) {
   if (real.seconds_per_step == 0 || steps == 0) return "";
   return std::format(", or {} of training on this machine",
@@ -39,10 +28,7 @@ std::string describe_steps_to_goal(const RealForecast& real, Index steps, Index 
                                    const GoalWords& goal) {
   const auto [lower, upper] = real.interval;
   std::vector<std::string> asides;
-  if (lower != upper) {
-    asides.push_back(with_commas(rounded_steps(lower)) +
-                     (upper ? " to " + with_commas(rounded_steps(*upper)) : " or more"));
-  }
+  if (lower != upper) asides.push_back(describe_interval(real.interval));
   if (epoch_steps > 1) asides.push_back(epochs_of(steps, epoch_steps));
   return std::format("Your network's {} falls to {:g} after {}{}{}.", goal.name, goal.value,
                      steps_of(steps, lower == upper),
@@ -120,6 +106,21 @@ std::string describe_repeats(const RealForecast& real) {
 }
 
 }  // namespace
+
+Index rounded_steps(Index steps) {
+  Index unit = 1;
+  while (steps / unit >= 1000) unit *= 10;
+  return (steps + unit / 2) / unit * unit;
+}
+
+std::string steps_of(Index step, bool exact) {
+  return exact ? counted(step, "step") : "about " + counted(rounded_steps(step), "step");
+}
+
+std::string describe_interval(const StepInterval& interval) {
+  return with_commas(rounded_steps(interval.lower)) +
+         (interval.upper ? " to " + with_commas(rounded_steps(*interval.upper)) : " or more");
+}
 
 std::string shown_score(const TestPoint& point) {
   return std::format("{:.3g}{}", point.residual,

@@ -17,6 +17,13 @@ std::optional<std::string> compare_with_real(const RealForecast& real, const Tra
 /// Such as "residual is 0.2", with the `hedge` before the number.
 std::string describe_state(const CurvePoint& point, std::string_view hedge = "");
 
+/// To the three digits that an estimate keeps.
+Index rounded_steps(Index steps);
+/// Such as "about 21,400 steps".
+std::string steps_of(Index step, bool exact);
+/// Such as "19,900 to 23,000".
+std::string describe_interval(const StepInterval& interval);
+
 /// A test residual, with its accuracy if it has one.
 std::string shown_score(const TestPoint& point);
 

@@ -72,6 +72,12 @@ std::unique_ptr<TangentSystem> own_system(const Problem& problem, double ridge) 
   return operator_system(*problem.gram, problem.points(), model);
 }
 
+std::string describe_fit(const Net& net, std::optional<Index> steps) {
+  return std::format("That is the {} network's fit {}.",
+                     net.network.convolution ? "infinitely wide" : "linearised",
+                     steps ? "after " + counted(*steps, "step") : "at convergence");
+}
+
 const FieldTable<const Request>& data_fields() {
   static const FieldTable<const Request> fields{
       {"data",

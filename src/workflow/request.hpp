@@ -90,6 +90,9 @@ struct Request {
 /// That of the problem's `gram` or `own_model`, to which it keeps references.
 std::unique_ptr<TangentSystem> own_system(const Problem& problem, double ridge);
 
+/// Says which model a prediction is of, and after how many steps.
+std::string describe_fit(const Net& net, std::optional<Index> steps);
+
 /// An answer that so far describes the data and the network.
 Answer begin_answer(const Request& request);
 

@@ -82,6 +82,10 @@ Answer run_spectrum(const Request& request) {
   const Eigenpairs& pairs = result.leading;
   answer.lines = {std::format("The largest eigenvalue of G/n is {:.7g}.", pairs.values[0]),
                   describe_smallest(result, settings)};
+  answer.headlines.emplace_back(std::format("{:.4g}", pairs.values[0]),
+                                "largest eigenvalue of G/n");
+  if (result.smallest)
+    answer.headlines.emplace_back(std::format("{:.3g}", *result.smallest), "smallest eigenvalue");
   if (result.cuts_multiplicity()) {
     answer.lines.emplace_back(
         "The last eigenvalue repeats beyond those listed, so its eigenvectors are an arbitrary "

@@ -133,9 +133,12 @@ SphereSpectrum eigenvalues_up_to(Index last, const Request& request, const Spher
 
 void describe_shape(const SphereSpectrum& spectrum, Answer& answer) {
   const std::optional<double> exponent = decay_exponent(spectrum);
-  if (exponent)
+  if (exponent) {
     answer.lines.push_back(
         std::format("At the highest frequencies resolved, they fall as k^{:.4g}.", -*exponent));
+    answer.headlines.emplace_back(std::format("k^{:.3g}", -*exponent),
+                                  "is how the eigenvalues fall");
+  }
   const auto say_of = [&](std::format_string<const std::string&> words, const auto& holds) {
     const std::string found =
         listed_positions(std::ssize(spectrum), [&](Index k) { return holds(spectrum[k]); });
@@ -196,6 +199,8 @@ Answer run_sphere_spectrum(const Request& request, const Sphere& sphere, const F
   answer.lines.push_back(std::format(
       "The largest eigenvalue is {:.7g}, at k = {}; learning rates below {:.6g} are stable.",
       top->value.to_double(), top - spectrum.begin(), limit));
+  answer.headlines = {{std::format("{:.4g}", top->value.to_double()), "largest eigenvalue"},
+                      {std::format("{:.4g}", limit), "stable limit of the learning rate"}};
   spectrum.resize(last + 1);
   describe_shape(spectrum, answer);
 

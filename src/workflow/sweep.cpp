@@ -84,6 +84,12 @@ void describe_sweep(const Sweep& result, const Network& network, const SweepOpti
     answer.lines.push_back(
         std::format("The forecast's grow as {}.", describe_law(*result.forecast)));
   }
+  for (const auto& [law, whose] :
+       {std::pair(result.trained, "steps of training"), {result.forecast, "forecast's steps"}}) {
+    if (law)
+      answer.headlines.emplace_back(std::format("k^{:.2f}", law->exponent),
+                                    std::format("is how the {} grow", whose));
+  }
   describe_runs(result, network, answer);
   const std::string unfinished =
       frequencies_where(result, [](const SweepRow& row) { return row.converged < row.runs; });

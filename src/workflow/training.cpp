@@ -3,6 +3,7 @@
 #include <cmath>
 
 #include "workflow/function_chart.hpp"
+#include "workflow/headlines.hpp"
 #include "workflow/rule_words.hpp"
 #include "workflow/training_fields.hpp"
 
@@ -105,6 +106,7 @@ void describe_training(const Request& request, Training result, const TrainOptio
                        Answer& answer) {
   const auto frequencies = request.given.counts("frequencies");
   answer.lines.push_back(describe_outcome(result, settings));
+  add_headlines(request.problem, result, answer);
   if (result.restarts > 0) {
     answer.lines.push_back(std::format(
         "The default learning rate diverged, so this run divides it by {1:g}, to {0:.6g}.",
@@ -119,7 +121,7 @@ void describe_training(const Request& request, Training result, const TrainOptio
   answer.notes.push_back(describe_method(result, settings, request.problem.own_model != nullptr));
   answer.charts = reading_charts(result, frequencies);
   answer.charts.insert(answer.charts.begin(), curve_chart(nullptr, &result));
-  add_function_chart(request.problem, result.snapshots, answer);
+  add_function_chart(request.problem, result.snapshots, "Your network", answer);
   describe_components(result, settings, frequencies, answer);
   answer.cancelled = result.stop == StopReason::cancelled;
   TrainingResult whole{std::move(result), frequencies};

@@ -3,6 +3,7 @@
 
 #include "core/require.hpp"
 #include "workflow/forecast_fields.hpp"
+#include "workflow/headlines.hpp"
 #include "workflow/real_words.hpp"
 #include "workflow/rule_words.hpp"
 #include "workflow/settings.hpp"
@@ -124,18 +125,8 @@ const FieldTable<TuningResult>& tuning_fields() {
   return fields;
 }
 
-bool is_photograph(const Problem& problem) {
-  return problem.grid_rows > 1 && !problem.target_scaler;
-}
-
 const char* score_name(const Problem& problem) {
   return problem.has_test() ? "test residual" : "residual";
-}
-
-std::optional<double> psnr_of(const TestPoint& best, const Problem& problem) {
-  const MatrixView y = problem.has_test() ? problem.test_y : problem.y;
-  if (best.residual == 0) return std::nullopt;
-  return -20 * std::log10(best.residual * norm(y) / std::sqrt(y.rows() * y.cols()));
 }
 
 bool is_followed(const Forecast& forecast) {
@@ -195,7 +186,7 @@ Part describe_candidate(const Request& request, const Candidate& candidate, cons
     answer->lines = {std::format("The {} is {} for {}.", score_name(request.problem), row.back(),
                                  setting.label)};
     if (is_photograph(request.problem)) {
-      if (best) own.psnr = psnr_of(*best, request.problem);
+      if (best) own.psnr = psnr_of(best->residual, request.problem);
       row.push_back(own.psnr ? std::format("{:.2f}", *own.psnr) : "-");
     }
     row.push_back(best ? with_commas(best->step) : "-");
@@ -266,9 +257,16 @@ void describe_ranking(const std::vector<Candidate>& ranked, const std::vector<st
   const bool is_adam = learning.optimizer == Optimizer::adam;
   const std::optional<TestPoint> best = ranking_point(ranked[0].forecast);
   answer.lines.push_back(describe_winner(ranked[0].forecast, labels[0], problem));
+  if (best) {
+    answer.headlines.emplace_back(labels[0],
+                                  "is the best of " + counted(std::ssize(ranked), "candidate"));
+    add_score(problem, best->residual, best->accuracy, "after " + counted(best->step, "step"),
+              answer);
+  }
   if (const auto second = ranked.size() > 1 ? ranking_point(ranked[1].forecast) : std::nullopt;
       best && second && std::abs(second->residual - best->residual) <= learning.accuracy) {
-    answer.lines.push_back(std::format("{} is as good, to within the accuracy.", labels[1]));
+    answer.lines.push_back(
+        std::format("{} is as good, to within {:g}.", labels[1], learning.accuracy));
   }
   const auto skipped =
       std::ranges::count_if(ranked, [](const Candidate& one) { return !one.forecast.real; });
@@ -388,8 +386,13 @@ Answer run_tune(const Request& request, const Record& candidates) {
   }
   if (is_for_goal) {
     answer.lines = result.candidates[0].as<Part>()->lines;
-    if (ranking_epochs(ranked[0].forecast))
+    if (const std::optional<double> epochs = ranking_epochs(ranked[0].forecast)) {
       answer.lines[0] += " No other is seen to take fewer epochs.";
+      answer.headlines = {
+          {labels[0], "is the fastest of " + counted(std::ssize(ranked), "candidate")},
+          {std::format("{:.4g}", *epochs),
+           std::format("epochs to a loss of {:g}", learning.target_loss)}};
+    }
     if (!is_followed(ranked[0].forecast))
       answer.lines.emplace_back("The ranking is that of the kernels, not of the real networks.");
     if (const auto limit = describe_tuning_limit(ranked, learning.effort))
@@ -399,9 +402,13 @@ Answer run_tune(const Request& request, const Record& candidates) {
   }
   answer.charts.push_back(tuning_chart(ranked, labels));
   if (result.predictions && is_photograph(problem) && request.wants_charts) {
+    const Matrix pixels =
+        problem.has_test() ? stacked(Matrix(problem.y), Matrix(problem.test_y)) : Matrix(problem.y);
     answer.charts.push_back(image_chart("The best network's picture",
                                         problem.in_file_order(*result.predictions),
                                         problem.grid_rows));
+    answer.charts.push_back(
+        image_chart("The image", problem.in_file_order(pixels), problem.grid_rows));
   }
   add_fields(tuning_fields(), result, request, answer);
   return answer;

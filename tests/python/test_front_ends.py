@@ -235,7 +235,10 @@ def test_a_report_keeps_text_as_text(tmp_path):
     result.report(tmp_path / "f.html")
     page = (tmp_path / "f.html").read_text()
     assert page.count("<img") == len(result.charts()) == 2
-    assert f"<h1>{result.summary()}</h1>" in page
+    assert f"<strong>{result.steps_to_tolerance:,}</strong>" in page
+    assert f"<p>{result.summary()}</p>" in page
+    figures = page[page.index('<div class="row figures">') : page.index("<img")]
+    assert figures in result._repr_html_()
 
 
 def test_a_point_at_the_kink_is_named():
