@@ -17,8 +17,7 @@ void declare_reproduce(FlagList& list, Options& options) {
   Flags flags(list, "Experiment");
   flags.text("ID", "", options.experiment, "Such as basri-6a, or all");
   flags.toggle("--list", options.list, "List the experiments");
-  flags.toggle("--full", options.full,
-               "The paper's protocol, which can take days");
+  flags.toggle("--full", options.full, "The paper's protocol, which can take days");
   flags.toggle("--tiny", options.tiny, "A quick run that only shows that the experiment works");
   add_option_flags(list, workflow::reproduce_interface().options, options.values);
   flags.text("--out", "FOLDER", options.out, "Write each figure there as ID.svg");

@@ -62,12 +62,14 @@ void add_file_flags(FlagList& list, DataFlags& data) {
                  if (parse_count(text) < 2) refuse("it must be at least 2");
                  return parse_count(text);
                });
-  flags.choice("--scale", data.scale, "[standard for tables, centered for IDX, none for npy]");
+  flags.choice("--scale", data.scale,
+               "Of the data [standard for tables, centered for IDX, none for npy]");
   flags.choice("--header", read.format.header, "Whether the first row names the columns [detected]",
                {{"yes", true}, {"no", false}});
-  flags.choice("--separator", read.format.separator, "[detected]",
+  flags.choice("--separator", read.format.separator, "Between cells [detected]",
                {{"comma", ','}, {"semicolon", ';'}, {"tab", '\t'}, {"space", ' '}, {"bar", '|'}});
-  flags.choice("--decimal", read.format.decimal, "[detected]", {{"point", '.'}, {"comma", ','}});
+  flags.choice("--decimal", read.format.decimal, "The decimal mark [detected]",
+               {{"point", '.'}, {"comma", ','}});
   flags.toggle("--exact-text", read.exact_text, "Texts that differ only in case are different");
 }
 
@@ -110,7 +112,8 @@ void add_general_flags(FlagList& list, Options& options) {
       "--csv", "FILE", options.csv, "Write the numbers there, or print them in place of the answer",
       [](const std::string& text) { return text.empty() ? std::string(kStandardOutput) : text; });
   list.back().takes = Flag::Takes::optional_value;
-  flags.parsed("--threads", "N", options.threads, "[the cores that it may use, or OMP_NUM_THREADS]",
+  flags.parsed("--threads", "N", options.threads,
+               "How many to use [the cores that it may use, or OMP_NUM_THREADS]",
                [](const std::string& text) {
                  return static_cast<int>(
                      std::min<Index>(parse_count(text), std::numeric_limits<int>::max()));

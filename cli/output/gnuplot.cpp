@@ -18,8 +18,10 @@ namespace {
 
 constexpr int kWidth = 520;
 constexpr int kPlotHeight = 360;
-constexpr int kLegendRow = 22;
-constexpr int kLettersAcross = 50;
+constexpr int kAxisHeight = 60;
+constexpr int kLegendRow = 19;
+constexpr std::size_t kLettersAcross = 64;
+constexpr int kPhotographSide = 240;
 constexpr int kCaptionHeight = 26;
 
 // Every byte that could mean something to gnuplot, such as a backquote, is an octal escape. So are
@@ -61,7 +63,8 @@ std::string axis_commands(char name, const Axis& axis, std::pair<double, double>
   std::string commands =
       std::format("set {0}label {1} offset {4} noenhanced\nset {0}range [{2:e}:{3:e}]\n", name,
                   literal_of(axis.label), low, high, name == 'x' ? "0,0.8" : "1.5,0");
-  if (!axis.log) return commands;
+  // Over so short a range, a logarithmic axis would have hardly any ticks.
+  if (!axis.log || high < 3 * low) return commands;
   commands += std::format("set logscale {}\n", name);
   if (high > 300 * low) return commands + std::format("set format {} '10^{{%L}}'\n", name);
   std::vector<std::string> ticks;
@@ -93,8 +96,7 @@ std::string style_of(const Series& series) {
 std::string series_commands(const Chart& chart) {
   const bool bars = std::ranges::count(chart.series, Mark::bars, &Series::mark) > 0;
   std::string script = axis_commands('x', chart.x, extent(chart, &Series::x), bars ? 0.12 : 0.03) +
-                       axis_commands('y', chart.y, extent(chart, &Series::y), 0.06) +
-                       "set key below horizontal\n";
+                       axis_commands('y', chart.y, extent(chart, &Series::y), 0.06);
   std::vector<std::string> plots;
   for (const auto& [s, series] : std::views::enumerate(chart.series)) {
     std::string rows;
@@ -118,7 +120,7 @@ std::string series_commands(const Chart& chart) {
   }
   for (const auto& [m, marker] : std::views::enumerate(chart.markers)) {
     if (!is_drawn(chart, marker.x, 1)) continue;
-    const std::string style = std::format("lc rgb '#333333' lw 1.3 dt {}", 3 + m % 2);
+    const std::string style = m % 2 == 0 ? "lc rgb '#777777' lw 1.3 dt 3" : "lc rgb 'black' lw 1";
     script +=
         std::format("set arrow from first {0:e}, graph 0 to first {0:e}, graph 1 nohead {1}\n",
                     marker.x, style);
@@ -147,33 +149,38 @@ std::string image_commands(const Chart& chart) {
     }
     script += '\n';
   }
-  if (chart.photograph) return script + "END\nplot $image with rgbimage notitle\n";
+  if (chart.photograph)
+    return script +
+           "END\nset margins 0.2,0.2,0.2,2\nset title offset 0,-0.7\nplot $image with rgbimage "
+           "notitle\n";
   return script + std::format(
                       "END\nset cbtics\nset palette defined (0 'white', 1 '{}', 2 'black')\nplot "
                       "$image with image notitle\n",
                       kPalette[0]);
 }
 
-// About what gnuplot takes from the plot for the legend, whose columns fit the longest label.
-int legend_height(const Chart& chart) {
+// The legend lies below the plot, in columns that fit its longest label.
+int legend_rows(const Chart& chart) {
   std::vector<std::size_t> lengths;
   for (const Series& series : chart.series) {
     if (!series.label.empty()) lengths.push_back(series.label.size());
   }
   for (const Marker& marker : chart.markers) lengths.push_back(marker.label.size());
   if (lengths.empty()) return 0;
-  const auto longest = static_cast<Index>(std::ranges::max(lengths));
-  const Index columns = std::max<Index>(kLettersAcross / (longest + 4), 1);
-  return kLegendRow * static_cast<int>((std::ssize(lengths) + columns - 1) / columns);
+  const std::size_t columns =
+      std::max<std::size_t>(kLettersAcross / (std::ranges::max(lengths) + 5), 1);
+  return static_cast<int>((lengths.size() + columns - 1) / columns);
 }
 
 std::string script_for(std::span<const Chart> charts, PlotFormat format,
                        const std::string& caption) {
   const int columns = std::min<int>(static_cast<int>(charts.size()), charts.size() == 4 ? 2 : 3);
   const int rows = (static_cast<int>(charts.size()) + columns - 1) / columns;
-  const int width = columns * kWidth;
+  const bool are_photographs = std::ranges::all_of(charts, &Chart::photograph);
+  const int width = columns * (are_photographs ? kPhotographSide : kWidth);
   const int bottom = caption.empty() ? 0 : kCaptionHeight;
-  const int each = kPlotHeight + std::ranges::max(charts | std::views::transform(legend_height));
+  const int legend = kLegendRow * std::ranges::max(charts | std::views::transform(legend_rows));
+  const int each = are_photographs ? kPhotographSide + kCaptionHeight : kPlotHeight + legend;
   const int height = rows * each + bottom;
   std::string script = "set encoding utf8\nset terminal ";
   if (format == PlotFormat::svg)
@@ -186,6 +193,7 @@ std::string script_for(std::span<const Chart> charts, PlotFormat format,
     script += std::format(
         "pngcairo butt size {},{} font 'sans-serif,11' fontscale 2 linewidth 2 pointscale 2.6\n",
         2 * width, 2 * height);
+  const int small_font = format == PlotFormat::png ? 8 : 10;
   script += "set multiplot\n";
   for (int i = 0; i < std::ssize(charts); ++i) {
     const int above = (i / columns + 1) * each;
@@ -200,7 +208,15 @@ std::string script_for(std::span<const Chart> charts, PlotFormat format,
     if (i == 0 && bottom > 0) {
       script += std::format(
           "set label {} at screen 0.5,{:f} center noenhanced font ',{}' tc rgb '#555555'\n",
-          literal_of(caption), 0.5 * bottom / height, format == PlotFormat::png ? 8 : 10);
+          literal_of(caption), 0.5 * bottom / height, small_font);
+    }
+    if (charts[i].image.empty()) {
+      const double legend_top = 1 - 1.0 * (above - legend) / height;
+      script += std::format(
+          "set bmargin at screen {:f}\nset key at screen {:f},{:f} center top maxrows {} font "
+          "',{}'\n",
+          legend_top + 1.0 * kAxisHeight / height, (i % columns + 0.5) / columns, legend_top,
+          std::max(legend_rows(charts[i]), 1), small_font + 2);
     }
     script += charts[i].image.empty() ? series_commands(charts[i]) : image_commands(charts[i]);
   }

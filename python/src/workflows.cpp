@@ -155,8 +155,9 @@ nb::list describe_options(std::string_view name) {
 nb::list describe_fields(std::string_view name) {
   nb::list list;
   for (const workflow::FieldInfo& field : interface_of(name).fields) {
-    if (field.shown != workflow::Shown::as_json)
-      list.append(nb::make_tuple(field.name, field.type, field.help));
+    list.append(nb::make_tuple(field.name, field.type, field.help,
+                               field.shown != workflow::Shown::as_json,
+                               field.shown != workflow::Shown::as_array));
   }
   return list;
 }

@@ -17,7 +17,6 @@ from ._tables import takes
 from ._terms import are_terms
 
 
-
 def _rows_of(values: Any, rows: list[int]) -> Any:
     if isinstance(values, Mapping):
         return {name: _rows_of(part, rows) for name, part in values.items()}

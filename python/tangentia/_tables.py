@@ -22,7 +22,11 @@ _PROGRESS = (
     bool | Callable[[str, float], object] | None,
     "Show a bar, or call this with each stage and its fraction [a bar in a terminal or a notebook]",
 )
-fields = _core.fields
+
+
+def fields(workflow: str) -> list[tuple[str, str, str]]:
+    """The name, the type and the help of each that Python has."""
+    return [(name, kind, text) for name, kind, text, here, _ in _core.fields(workflow) if here]
 
 
 def keywords(workflow: str, unused: Sequence[str] = ()) -> list[tuple[str, Any, str]]:

@@ -62,7 +62,7 @@ void add_real_curves(Chart& chart, const RealForecast& real) {
   if (!real.curve.empty()) chart.series.push_back(series);
   if (!real.test_curve.empty()) chart.series.push_back(test_series("your network, test", 3, real));
   if (real.steps_to_tolerance && real.interval.upper && real.tolerance > 0) {
-    Series interval{"its steps to the tolerance", Mark::joined_points, kRealColour};
+    Series interval{"steps to the tolerance", Mark::joined_points, kRealColour};
     for (const Index step : {real.interval.lower, *real.steps_to_tolerance, *real.interval.upper})
       interval.add(static_cast<double>(step), real.tolerance);
     chart.series.push_back(interval);
@@ -281,6 +281,11 @@ Chart learning_curve_chart(const LearningCurve& curve) {
     series.high.push_back(point.upper);
   }
   Chart chart{"Test residual", {"training points", true}, {"‖y − f‖ / ‖y‖", true}, {series}};
+  if (!series.x.empty()) {
+    chart.y.min = std::max(std::ranges::min(series.low), std::ranges::min(series.y) / 10);
+    chart.y.max = std::ranges::max(series.high);
+    if (!(chart.y.min > 0.0 && chart.y.min < chart.y.max)) chart.y.min = chart.y.max = std::nullopt;
+  }
   if (curve.measured > 0) chart.markers.push_back({"at hand", static_cast<double>(curve.measured)});
   if (curve.needed.points)
     chart.markers.push_back({"goal", static_cast<double>(*curve.needed.points)});

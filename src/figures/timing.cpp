@@ -108,13 +108,14 @@ Sweep run_sweep(const Lab& lab, const std::string& name, const Timing& timing,
 }
 
 void check_leaps(Lab& lab, const Timing& timing, const Protocol& protocol) {
-  const Sweep leaped = run_sweep(lab, "paper", timing,
-                                 {protocol.samples, protocol.checked, 1, protocol.checked},
-                                 Start::random);
+  const Sweep leaped =
+      run_sweep(lab, "paper", timing, {protocol.samples, protocol.checked, 1, protocol.checked},
+                Start::random);
   const Sweep trained =
       run_sweep(lab, "check", timing, {protocol.samples, protocol.checked, 1}, Start::random);
   for (const auto& [by_leaps, by_steps] : std::views::zip(leaped.rows, trained.rows)) {
-    const double ratio = by_leaps.trained_steps.value_or(NAN) / by_steps.trained_steps.value_or(NAN);
+    const double ratio =
+        by_leaps.trained_steps.value_or(NAN) / by_steps.trained_steps.value_or(NAN);
     lab.found(text("steps by leaps over trained steps, at k = ", by_steps.frequency), "not given",
               text(ratio), std::abs(ratio - 1) <= kLeapError);
   }

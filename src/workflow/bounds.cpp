@@ -217,7 +217,7 @@ Interface bounds_interface() {
           {{"delta", Type::real, "The probability of failure [0.05]"},
            {"degree", Type::count, "On a sphere, keep the frequencies up to this [1]"},
            {"top", Type::count, "Elsewhere, keep this many eigenvalues [the best of the first 50]"},
-           {"learning_rate", Type::real, "[1, or half the stable limit]"},
+           {"learning_rate", Type::real, "The step size [1, or half the stable limit]"},
            {"steps", Type::count, "The stopping time [that of Corollary 2]"},
            {"tolerance", Type::real, "The residual to count steps to [0.05]"},
            {"dense_limit", Type::count,

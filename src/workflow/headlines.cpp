@@ -27,7 +27,7 @@ std::vector<Headline> real_headlines(const RealForecast& real, const GoalWords& 
   const Index steps = *real.steps_to_tolerance;
   const bool is_exact = real.interval.lower == real.interval.upper;
   std::vector<Headline> found{
-      {with_commas(is_exact ? steps : rounded_steps(steps)),
+      {is_exact ? with_commas(steps) : "≈" + with_commas(as_estimate(steps)),
        steps_to(goal, "your network") +
            (is_exact ? "" : std::format(" ({})", describe_interval(real.interval)))}};
   if (real.seconds_per_step > 0 && steps > 0) {
@@ -48,7 +48,7 @@ Headline kernel_headline(const Forecast& forecast, const GoalWords& goal) {
   if (forecast.steps_to_tolerance) return {with_commas(*forecast.steps_to_tolerance), label};
   if (forecast.status == ForecastStatus::never)
     return {"Never", std::format("does the kernel's {} fall to {:g}", goal.name, goal.value)};
-  return {"> " + with_commas(forecast.steps_lower_bound.value_or(0)), label};
+  return {">" + with_commas(forecast.steps_lower_bound.value_or(0)), label};
 }
 
 }  // namespace
@@ -87,7 +87,7 @@ void add_headlines(const Problem& problem, const Forecast& forecast,
   if (const std::optional<TestPoint>& best = is_followed ? real->best : forecast.best) {
     const bool is_estimate = is_followed && (best->error > 0 || best->step > real->followed_steps);
     add_score(problem, best->residual, best->accuracy,
-              std::format("of {} at its best, after {}", whose, steps_of(best->step, !is_estimate)),
+              std::format("of {} at its best stop ({})", whose, steps_of(best->step, !is_estimate)),
               answer);
   } else if (const Curve& curve = is_followed ? real->path : forecast.curve;
              is_photograph(problem) && !problem.has_test() && !curve.empty()) {
@@ -95,7 +95,7 @@ void add_headlines(const Problem& problem, const Forecast& forecast,
               std::format("of {} after {}", whose, counted(curve.back().step, "step")), answer);
   }
   if (is_followed) answer.headlines.append_range(real_headlines(*real, goal));
-  if (forecast.status != ForecastStatus::none)
+  if (forecast.status != ForecastStatus::none && answer.headlines.size() < 3)
     answer.headlines.push_back(kernel_headline(forecast, goal));
   if (answer.headlines.size() < 3)
     answer.headlines.emplace_back(std::format("{:.3g}", forecast.learning_rate), "learning rate");
@@ -106,7 +106,10 @@ void add_headlines(const Problem& problem, const Training& training, Answer& ans
     answer.headlines.emplace_back("Diverged", "after " + counted(training.steps, "step"));
     return;
   }
-  answer.headlines.emplace_back(with_commas(training.steps), "steps of training");
+  answer.headlines.emplace_back(with_commas(training.steps),
+                                training.stop == StopReason::converged
+                                    ? "steps of training reached the goal"
+                                    : "steps were trained");
   const auto& fit = training.last->test ? *training.last->test : training.last->fit;
   if (training.last->test.has_value() == problem.has_test())
     add_score(problem, fit.residual, fit.accuracy, "at the end", answer);

@@ -1,3 +1,4 @@
+#include "workflow/real_words.hpp"
 #include "workflow/settings.hpp"
 #include "workflow/workflows.hpp"
 
@@ -82,7 +83,7 @@ void describe_curve(const Request& request, CurveResult& result,
   answer.lines.push_back(describe_fit(request.net, options.steps));
   if (const std::optional<Index> points = result.needed.points; result.goal > 0) {
     answer.headlines.emplace_back(
-        points ? with_commas(*points) : "> " + with_commas(result.horizon),
+        points ? "≈" + with_commas(as_estimate(*points)) : ">" + with_commas(result.horizon),
         std::format("points for a test residual of {:g}", result.goal));
   }
   answer.headlines.emplace_back(std::format("{:.3g}", last.residual),

@@ -18,12 +18,15 @@ constexpr std::string_view kStyle = R"(<style>
   grid-template-columns: repeat(auto-fit, minmax(min(100%, var(--least)), 1fr)) }
 .tangentia .figures { --least: 9em }
 .tangentia .figures div { background: #eef5fa; border-radius: .5em; padding: .7em .9em; line-height: 1.3 }
-.tangentia .figures strong { display: block; font-size: clamp(1.3em, 4vw, 2em); overflow-wrap: normal }
+.tangentia .figures strong { display: block; font-size: clamp(1.3em, 4vw, 1.8em); overflow-wrap: normal }
 .tangentia .figures span { color: #444; font-size: .9em }
-.tangentia .photographs { --least: 18em }
+.tangentia .photographs { --least: 9em }
 .tangentia .charts { --least: 24em; align-items: start }
 .tangentia img { display: block; width: 100%; max-width: 31em; margin: 0 auto }
-.tangentia .main img { max-width: 40em }
+.tangentia .photographs img { max-width: 22em }
+.tangentia .main { display: flex; flex-wrap: wrap; align-items: center }
+.tangentia .main img { flex: 3 1 26em; min-width: 0; max-width: 38em }
+.tangentia .main div { flex: 2 1 17em }
 .tangentia details { border-top: 1px solid #ddd; padding: .6em 0 }
 .tangentia summary { cursor: pointer; font-weight: 600 }
 .tangentia details p { color: #444; font-size: .92em }
@@ -88,18 +91,20 @@ std::string folded(std::string_view heading, const std::string& html) {
              : std::format("<details><summary>{}</summary>\n{}</details>\n", heading, html);
 }
 
-// Photographs come before the main chart, since they are the answer about an image.
-std::string pictures_html(std::span<const Picture> pictures) {
+// Photographs come first, since they are the answer about an image. The words stand beside the
+// main chart.
+std::string body_html(std::span<const Picture> pictures, const std::string& words) {
   std::string photographs;
   std::string main;
   std::string others;
   for (const auto& [title, svg, is_photograph] : pictures) {
-    if (!svg) return "<p>The charts need gnuplot.</p>\n";
+    if (!svg) return words + "<p>The charts need gnuplot.</p>\n";
     std::string& chart_row = main.empty() ? main : others;
     (is_photograph ? photographs : chart_row) +=
         std::format("<img alt=\"{}\" src=\"{}\">\n", escaped(title), as_address(*svg));
   }
-  return row_of("photographs", photographs) + row_of("main", main) + row_of("charts", others);
+  return row_of("photographs", photographs) +
+         row_of("main", std::format("{}<div>\n{}</div>\n", main, words)) + row_of("charts", others);
 }
 
 }  // namespace
@@ -116,9 +121,9 @@ std::string as_section(const Words& words, const Page& page) {
   if (!page.command.empty()) method += std::format("<pre>{}</pre>\n", escaped(page.command));
   method += std::format("<p>Tangentia {}{}.</p>\n", version(),
                         page.seed ? std::format(", seed {}", *page.seed) : "");
-  return std::format("{}<div class=\"tangentia\">\n<h1>Tangentia {}</h1>\n{}{}{}{}{}</div>\n",
-                     kStyle, escaped(page.title), row_of("figures", figures),
-                     paragraphs(words.lines), pictures_html(page.pictures),
+  return std::format("{}<div class=\"tangentia\">\n<h1>Tangentia {}</h1>\n{}{}{}{}</div>\n", kStyle,
+                     escaped(page.title), row_of("figures", figures),
+                     body_html(page.pictures, paragraphs(words.lines)),
                      folded("The numbers", tables), folded("How this was made", method));
 }
 

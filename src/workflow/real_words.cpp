@@ -107,19 +107,19 @@ std::string describe_repeats(const RealForecast& real) {
 
 }  // namespace
 
-Index rounded_steps(Index steps) {
+Index as_estimate(Index count) {
   Index unit = 1;
-  while (steps / unit >= 1000) unit *= 10;
-  return (steps + unit / 2) / unit * unit;
+  while (count / unit >= 1000) unit *= 10;
+  return (count + unit / 2) / unit * unit;
 }
 
 std::string steps_of(Index step, bool exact) {
-  return exact ? counted(step, "step") : "about " + counted(rounded_steps(step), "step");
+  return exact ? counted(step, "step") : "about " + counted(as_estimate(step), "step");
 }
 
 std::string describe_interval(const StepInterval& interval) {
-  return with_commas(rounded_steps(interval.lower)) +
-         (interval.upper ? " to " + with_commas(rounded_steps(*interval.upper)) : " or more");
+  return with_commas(as_estimate(interval.lower)) +
+         (interval.upper ? " to " + with_commas(as_estimate(*interval.upper)) : " or more");
 }
 
 std::string shown_score(const TestPoint& point) {

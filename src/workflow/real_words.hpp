@@ -18,7 +18,7 @@ std::optional<std::string> compare_with_real(const RealForecast& real, const Tra
 std::string describe_state(const CurvePoint& point, std::string_view hedge = "");
 
 /// To the three digits that an estimate keeps.
-Index rounded_steps(Index steps);
+Index as_estimate(Index count);
 /// Such as "about 21,400 steps".
 std::string steps_of(Index step, bool exact);
 /// Such as "19,900 to 23,000".

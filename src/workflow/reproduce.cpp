@@ -75,8 +75,11 @@ Answer describe_figures(const Request& request, std::span<const Figure> figures,
 
 Interface reproduce_interface() {
   Interface interface(
-      under("Experiment", {{"seed", Type::seed, "[0]"}}) +
-          keywords_only({{"size", Type::choice, "[standard]", {"tiny", "standard", "full"}}}),
+      under("Experiment", {{"seed", Type::seed, "Of the weights and the points [0]"}}) +
+          keywords_only({{"size",
+                          Type::choice,
+                          "Full is the paper's protocol [standard]",
+                          {"tiny", "standard", "full"}}}),
       figure_fields());
   interface.fields.push_back({"figures", "list[Figure] | None", "Each of all the experiments"});
   return interface;

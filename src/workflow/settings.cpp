@@ -9,13 +9,14 @@ namespace {
 OptionTable descent_table(const std::string& steps, const std::string& precision) {
   return under(
       "Gradient descent",
-      {{"learning_rate", Type::real, "[half the stable limit; less for deep plain layers]"},
+      {{"learning_rate", Type::real,
+        "The step size [half the stable limit; less for deep plain layers]"},
        {"steps", Type::count, "The budget [" + steps + "]"},
        {"tolerance", Type::real, "The residual |y - f| / |y| to reach; 0 never stops [0.05]"},
-       choice<Loss>("loss", "[half-mse; pytorch and siren: mse]"),
+       choice<Loss>("loss", "What is minimised [half-mse; pytorch and siren: mse]"),
        choice<Precision>("precision", "[" + precision + "]"),
        {"momentum", Type::real, "Heavy-ball, as in torch.optim.SGD [0]"},
-       choice<Optimizer>("optimizer", "[gd; Adam's learning rate is 0.001]"),
+       choice<Optimizer>("optimizer", "The update rule [gd; Adam's learning rate is 0.001]"),
        {"batch_size", Type::count, "Each epoch is shuffled [all points]"},
        {"weight_decay", Type::real, "As in torch.optim.SGD, or for Adam as in AdamW [0]"},
        choice<Schedule>("schedule", "How the rate falls to 0 at the end of --steps [constant]"),
@@ -49,15 +50,16 @@ const OptionTable& network_table() {
       "Network",
       {choice<Preset>("net", "The family [ntk]"),
        {"depth", Type::count, "Hidden layers [2; standard: 5, siren: 3]"},
-       {"width", Type::count, "[ntk: 1024, two-layer: 4000, conv: 64 channels, others: 256]"},
-       choice<Activation>("activation", "[relu]"),
+       {"width", Type::count,
+        "Units in a layer [ntk: 1024, two-layer: 4000, conv: 64 channels, others: 256]"},
+       choice<Activation>("activation", "Of the hidden layers [relu]"),
        {"leak", Type::real, "The negative slope of leaky-relu [0.01]"},
        {"omega", Type::real, "Of siren [30]"},
        {"fourier_scale", Type::real, "Encode x as cos and sin of 2 pi B x, with B of this std"},
        {"fourier_features", Type::count, "The rows of B [256]"},
        {"positional", Type::count, "Encode x by this many octaves along each axis"},
-       {"weight_std", Type::real, "[ntk: 1.414, two-layer: 1]"},
-       {"bias_std", Type::real, "[ntk: 0.1]"},
+       {"weight_std", Type::real, "The scale of the initial weights [ntk: 1.414, two-layer: 1]"},
+       {"bias_std", Type::real, "The scale of the initial biases [ntk: 0.1]"},
        {"widths", Type::counts, "One for each hidden layer, which sets the depth"},
        {"weight_stds", Type::reals, "One for each hidden layer, and one for the readout"},
        {"bias_stds", Type::reals, "One for each hidden layer, and one for the readout"},
@@ -222,7 +224,8 @@ ForecastOptions forecast_options(const Request& request) {
 
 OptionTable training_table() {
   return descent_table("20000", "float32 where its rounding is harmless") +
-         under("Gradient descent", {choice<Engine>("engine", "[the fastest that applies]")}) +
+         under("Gradient descent",
+               {choice<Engine>("engine", "How a step is computed [the fastest that applies]")}) +
          under("", kernel_table());
 }
 

@@ -168,16 +168,17 @@ TextTable eigenvalue_table(const SphereSpectrumResult& result) {
 }  // namespace
 
 Interface sphere_spectrum_interface() {
-  return Interface(kernel_table() + under("Spectrum of a --sphere without --samples",
-                                          {{"max_frequency", Type::count, "[30]"},
-                                           {"convention",
-                                            Type::choice,
-                                            "Add the values of Basri et al.'s equations",
-                                            {"basri"}},
-                                           {"learning_rate", Type::real,
-                                            "For the steps [half the stable limit]"},
-                                           {"tolerance", Type::real, "For the steps [0.05]"}}),
-                   sphere_spectrum_fields());
+  return Interface(
+      kernel_table() +
+          under("Spectrum of a --sphere without --samples",
+                {{"max_frequency", Type::count, "The highest that is listed [30]"},
+                 {"convention",
+                  Type::choice,
+                  "Add the values of Basri et al.'s equations",
+                  {"basri"}},
+                 {"learning_rate", Type::real, "For the steps [half the stable limit]"},
+                 {"tolerance", Type::real, "For the steps [0.05]"}}),
+      sphere_spectrum_fields());
 }
 
 Answer run_sphere_spectrum(const Request& request, const Sphere& sphere, const Formula& formula) {

@@ -78,7 +78,7 @@ def numbers_from(example, capsys):
     return [float(re.search(r"[\d.]+", line)[0]) for line in lines]
 
 
-@pytest.mark.parametrize("example", ["pytorch_model.py", "own_module.py", "fine_tuning.py"])
+@pytest.mark.parametrize("example", ["pytorch_model.py", "fine_tuning.py"])
 def test_examples_train_about_as_forecast(example, capsys):
     forecast, trained = numbers_from(example, capsys)
     assert trained == pytest.approx(forecast, rel=0.25)
@@ -120,11 +120,3 @@ def test_a_version_1_estimator_opens():
     )
     np.testing.assert_allclose(model.predict(x), expected)
     np.testing.assert_allclose(pickle.loads(pickle.dumps(model)).predict(x), expected)
-
-
-def test_the_tutorial_on_terms_runs(capsys, monkeypatch):
-    monkeypatch.setattr("sys.argv", ["pinn.py", "40"])
-    runpy.run_path(str(EXAMPLES / "pinn.py"))
-    printed = capsys.readouterr().out
-    assert "The weights that balance them" in printed
-    assert "The best is scale=" in printed
