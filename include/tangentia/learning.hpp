@@ -35,6 +35,9 @@ enum class Schedule { constant, cosine, linear };
 /// the rate is that later limit, lowered for the overshoot of momentum.
 [[nodiscard]] double default_pull(double top, double fitted_top, double momentum);
 
+/// Whether each row is probabilities, or marks one of several columns by the same two values.
+[[nodiscard]] bool holds_classes(MatrixView y);
+
 /// The share of rows in which the largest prediction is at the largest target.
 [[nodiscard]] double accuracy(MatrixView predictions, MatrixView y);
 

@@ -63,7 +63,7 @@ class Reader {
     const MatrixView y = options_.test_y;
     TestPoint point{step, distance(outputs, y) / norm(y)};
     point.error = std::abs(distance(rougher, y) / norm(y) - point.residual);
-    if (y.cols() > 1) point.accuracy = accuracy(outputs, y);
+    if (holds_classes(y)) point.accuracy = accuracy(outputs, y);
     return point;
   }
 

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <ranges>
 
 #include "core/require.hpp"
 
@@ -15,6 +16,21 @@ double loss_weight(Loss loss, Index points, Index outputs) {
 
 double default_pull(double top, double fitted_top, double momentum) {
   return fitted_top > 2 * top ? 2 / fitted_top * std::sqrt(1 - momentum) : (1 + momentum) / top;
+}
+
+bool holds_classes(MatrixView y) {
+  if (y.rows() == 0 || y.cols() < 2) return false;
+  const auto [off, on] = std::ranges::minmax(y.row(0));
+  const auto is_marked = [&](Index i) {
+    return std::ranges::count(y.row(i), on) == 1 &&
+           std::ranges::count(y.row(i), off) == y.cols() - 1;
+  };
+  const auto is_probabilities = [&](Index i) {
+    return std::ranges::min(y.row(i)) >= 0 &&
+           std::abs(std::ranges::fold_left(y.row(i), -1.0, std::plus{})) < 0.01;
+  };
+  const auto rows = std::views::iota(Index{0}, y.rows());
+  return std::ranges::all_of(rows, is_marked) || std::ranges::all_of(rows, is_probabilities);
 }
 
 double accuracy(MatrixView predictions, MatrixView y) {

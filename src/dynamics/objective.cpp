@@ -74,7 +74,7 @@ double Objective::loss() const {
 
 Fit Objective::fit() const {
   Fit fit{.residual = norm(residuals_) / norm(y_), .loss = loss()};
-  if (y_.cols() > 1) fit.accuracy = accuracy(predictions(), y_);
+  if (holds_classes(y_)) fit.accuracy = accuracy(predictions(), y_);
   return fit;
 }
 

@@ -77,7 +77,7 @@ void DataFile::read_text(std::string_view text, Notes& notes) {
       notes.push_back(std::format(
           "Features that the training file never has, such as {}, are left out.", *rows.unseen));
     }
-  } else if (options_.limit < std::ssize(text) || !read_plain_table(text, notes)) {
+  } else if (!read_plain_table(text, notes)) {
     const Table& table = table_.emplace(text, options_.table, options_.limit, notes);
     cut_ = table.is_cut();
     take_layout(table);
@@ -88,6 +88,7 @@ void DataFile::read_text(std::string_view text, Notes& notes) {
 // Table.
 bool DataFile::read_plain_table(std::string_view text, Notes& notes) {
   constexpr Index kFirstRows = 10;
+  if (options_.limit < kFirstRows) return false;
   Notes own;
   std::optional<Table> start;
   try {
@@ -100,10 +101,17 @@ bool DataFile::read_plain_table(std::string_view text, Notes& notes) {
       (!style.decimal && may_group_by_points(*start, options_.table)))
     return false;
   for (Index line = 1; line < start->line(0); ++line) take_line(text);
+  std::string_view rest;
+  if (options_.limit < std::ssize(text)) {
+    rest = text;
+    for (Index rows = 0; rows < options_.limit && !rest.empty();) rows += !take_line(rest).empty();
+    text.remove_suffix(rest.size());
+  }
   std::optional<Matrix> values =
       read_plain_rows(text, style.separator, start->cols(), options_.threads);
   if (!values) return false;
   numbers_ = std::move(*values);
+  cut_ = rest.find_first_not_of("\r\n \t") != std::string_view::npos;
   take_layout(*start);
   if (text.contains('.')) style_.table = {style.separator, '.', style.header};
   notes.append_range(own);

@@ -19,9 +19,11 @@ bool parse_row(std::string_view line, char separator, std::span<double> values) 
       if (next == line.end() || *next != separator) return false;
       ++next;
     }
-    const auto [end, error] = std::from_chars(next, line.end(), value);
+    const bool is_quoted = next != line.end() && *next == '"';
+    const auto [end, error] = std::from_chars(is_quoted ? next + 1 : next, line.end(), value);
     if (error != std::errc() || !std::isfinite(value)) return false;
-    next = end;
+    if (is_quoted && (end == line.end() || *end != '"')) return false;
+    next = is_quoted ? end + 1 : end;
   }
   return next == line.end();
 }

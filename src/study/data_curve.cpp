@@ -88,7 +88,7 @@ class SubsetFits {
     const double pull =
         rate_for(rows).value_or(static_cast<double>(rows.size()) / (values[0] + system_.ridge()));
     const auto time = [&](Index steps) { return pull * static_cast<double>(steps); };
-    return {power_law_like(values),
+    return {population_like(values),
             {system_.ridge(), options_.steps.transform(time)},
             repeats_,
             measured};

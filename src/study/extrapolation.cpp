@@ -13,6 +13,7 @@ namespace {
 // Ranks are lumped into bins of this factor, up to far beyond any number of points.
 constexpr double kRankFactor = 1.15;
 constexpr double kLastRank = 1e13;
+constexpr double kRoundingShare = 1e-12;  // Of the top eigenvalue.
 constexpr double kLeastDecay = 1.05;
 constexpr double kMostDecay = 6;
 // The powers tried are spaced evenly in their logarithm, and the shares of noise evenly.
@@ -31,12 +32,10 @@ constexpr double kFewPointsDoubt = 1.2;
 
 double log_of(double error) { return std::log(std::max(error, 1e-30)); }
 
-}  // namespace
-
 // With the ridge δ, Σ 1 / (x + δ) is 1 / κ, and its slope shows how fast the eigenvalues fall.
 Population power_law_like(const Vector& gram_eigenvalues) {
   const auto points = static_cast<double>(gram_eigenvalues.size());
-  const double ridge = std::max(median(gram_eigenvalues), 1e-12 * gram_eigenvalues[0]);
+  const double ridge = median(gram_eigenvalues);
   double sum = 0;
   double squares = 0;
   for (const double value : gram_eigenvalues) {
@@ -61,6 +60,18 @@ Population power_law_like(const Vector& gram_eigenvalues) {
   scale(population.eigenvalues, factor);
   population.rest_trace *= factor;
   return population;
+}
+
+}  // namespace
+
+Population population_like(Vector gram_eigenvalues) {
+  const auto points = static_cast<double>(gram_eigenvalues.size());
+  const double rounding = kRoundingShare * gram_eigenvalues[0];
+  const auto is_zero = [&](double value) { return value <= rounding; };
+  if (!is_zero(median(gram_eigenvalues))) return power_law_like(gram_eigenvalues);
+  std::erase_if(gram_eigenvalues, is_zero);
+  scale(gram_eigenvalues, 1 / points);
+  return {gram_eigenvalues, Vector(gram_eigenvalues.size(), 1)};
 }
 
 Extrapolation::Extrapolation(Population population, Restraint restraint, Index rows_per_point,

@@ -14,7 +14,9 @@ struct Measured {
 };
 
 /// Eigenvalues that fall as a power of their rank, as those of this Gram matrix do near its middle.
-Population power_law_like(const Vector& gram_eigenvalues);
+/// If most of its own are zero, as where few inputs repeat often, the others are all that there
+/// are.
+Population population_like(Vector gram_eigenvalues);
 
 /// Continues a measured curve by the theory's, for a target whose energies fall as a power of their
 /// rank, with noise. It averages over the power and the noise, by how well each fits.

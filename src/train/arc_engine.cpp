@@ -2,6 +2,7 @@
 #include <limits>
 
 #include "backend/simd/arcs.hpp"
+#include "core/numbers.hpp"
 #include "tangentia/harmonics.hpp"
 #include "train/engine.hpp"
 #include "train/ring.hpp"
@@ -120,7 +121,9 @@ bool lies_on_arcs(MatrixView x) {
   if (x.cols() > 2 || x.rows() > std::numeric_limits<std::int32_t>::max() - kSparePlaces) {
     return false;
   }
-  return x.cols() == 1 || lies_on_sphere(x, 1e-14);
+  // Points that were saved in float32 count too. A unit can then be taken as on or off wrongly only
+  // where that rounding decides it.
+  return x.cols() == 1 || lies_on_sphere(x, 2 * kEpsilon32);
 }
 
 template <class T>

@@ -208,6 +208,9 @@ Answer run_forecast(const Request& request) {
         counted(result.products, "product"), name_of(result.precision), duration(seconds)));
   }
   add_function_chart(problem, result.snapshots, "The kernel", answer);
+  if (result.real && std::ranges::any_of(answer.charts, &Chart::photograph))
+    answer.lines.emplace_back(
+        "The pictures show the kernel's answer; --verify shows your network.");
   if (sphere) describe_frequencies(request, *sphere, problem.x.rows(), settings, result, answer);
   if (verifies && !answer.cancelled) verify(request, training, result, answer);
   add_forecast_fields(result, request, answer);

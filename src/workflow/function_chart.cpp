@@ -17,10 +17,14 @@ void add_image_charts(const Problem& problem, std::span<const Snapshot> snapshot
   const bool is_whole = !problem.has_test();
   const std::vector<Index> odd = pictured_points(problem);
   const Index rows = is_whole ? problem.grid_rows : problem.grid_rows / 2;
-  if (!is_whole && (odd.empty() || std::ssize(odd) != rows * (problem.grid_cols / 2))) return;
+  if (!is_whole && (odd.empty() || std::ssize(odd) != rows * (problem.grid_cols / 2))) {
+    answer.notes.emplace_back("There are no pictures, since these test pixels make no image.");
+    return;
+  }
   const auto add = [&](const std::string& title, MatrixView values) {
-    answer.charts.push_back(
-        image_chart(title, is_whole ? Matrix(values) : select_rows(values, odd), rows));
+    Matrix pixels = is_whole ? Matrix(values) : select_rows(values, odd);
+    if (problem.target_scaler) problem.target_scaler->restore(pixels.view());
+    answer.charts.push_back(image_chart(title, pixels, rows));
   };
   add(is_whole ? "The image" : "Test pixels of the image", is_whole ? problem.y : problem.test_y);
   for (const Snapshot& snapshot : snapshots) {

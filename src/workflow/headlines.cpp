@@ -8,47 +8,93 @@
 namespace tangentia::workflow {
 namespace {
 
+// Below this residual, a PSNR would only measure the rounding.
+constexpr double kExactFit = 1e-9;
+
 std::string steps_to(const GoalWords& goal, std::string_view whose) {
   return std::format("steps to a {} of {:g} for {}", goal.name, goal.value, whose);
 }
 
-Headline state_of(const CurvePoint& point, std::string_view whose) {
-  return {std::format("{:.3g}", point.loss.value_or(point.residual)),
+Headline state_of(const CurvePoint& point, std::string_view whose, Index last,
+                  bool is_exact = true) {
+  return {std::format("{}{:.3g}", is_exact ? "" : "≈", point.loss.value_or(point.residual)),
           std::format("{} of {} after {}", point.loss ? "loss" : "residual", whose,
-                      counted(point.step, "step"))};
+                      steps_of(std::min(point.step, last), is_exact))};
 }
 
-std::vector<Headline> real_headlines(const RealForecast& real, const GoalWords& goal) {
+Headline never(const GoalWords& goal, std::string_view whose) {
+  return {"Never", std::format("The {} of {} stays above {:g}.", goal.name, whose, goal.value)};
+}
+
+std::vector<Headline> real_headlines(const RealForecast& real, const ForecastOptions& settings) {
+  const GoalWords goal(settings);
   if (!real.steps_to_tolerance) {
     if (real.diverged_at)
-      return {{"Diverges", "your network, at step " + with_commas(*real.diverged_at)}};
-    return {state_of(real.path.back(), "your network")};
+      return {{"Diverges",
+               std::format("Your network does so at step {}.", with_commas(*real.diverged_at))}};
+    if (real.tolerance > 0 && real.tolerance <= real.floor) return {never(goal, "your network")};
+    return {state_of(real.path.back(), "your network", settings.steps,
+                     real.method == RealMethod::trained)};
   }
   const Index steps = *real.steps_to_tolerance;
   const bool is_exact = real.interval.lower == real.interval.upper;
+  const std::string hedge = is_exact ? "" : "≈";
   std::vector<Headline> found{
-      {is_exact ? with_commas(steps) : "≈" + with_commas(as_estimate(steps)),
+      {hedge + with_commas(is_exact ? steps : as_estimate(steps)),
        steps_to(goal, "your network") +
            (is_exact ? "" : std::format(" ({})", describe_interval(real.interval)))}};
   if (real.seconds_per_step > 0 && steps > 0) {
-    found.emplace_back(duration(real.seconds_per_step * static_cast<double>(steps)),
+    found.emplace_back(hedge + duration(real.seconds_per_step * static_cast<double>(steps)),
                        "of training on this machine");
   }
   return found;
 }
 
-Headline kernel_headline(const Forecast& forecast, const GoalWords& goal) {
+Headline kernel_headline(const Forecast& forecast, const ForecastOptions& settings) {
+  const GoalWords goal(settings);
   const std::string label = steps_to(goal, "the kernel");
   if (forecast.status == ForecastStatus::unstable) {
-    return {"Unstable", std::format("for the kernel, which needs a learning rate below {:.3g}",
+    return {"Unstable", std::format("The kernel needs a learning rate below {:.3g}.",
                                     forecast.max_learning_rate)};
   }
+  if (goal.value > 0 && forecast.steps_to_tolerance)
+    return {with_commas(*forecast.steps_to_tolerance), label};
+  if (settings.schedule != Schedule::constant && !forecast.path.empty())
+    return state_of(forecast.path.back(), "the kernel", settings.steps);
   if (goal.value == 0 && !forecast.curve.empty())
-    return state_of(forecast.curve.back(), "the kernel");
-  if (forecast.steps_to_tolerance) return {with_commas(*forecast.steps_to_tolerance), label};
-  if (forecast.status == ForecastStatus::never)
-    return {"Never", std::format("does the kernel's {} fall to {:g}", goal.name, goal.value)};
+    return state_of(forecast.curve.back(), "the kernel", kMaxSteps);
+  if (forecast.status == ForecastStatus::never) return never(goal, "the kernel");
   return {">" + with_commas(forecast.steps_lower_bound.value_or(0)), label};
+}
+
+// The test score at the best stop; or for an image without test pixels, the score at the end.
+void add_forecast_score(const Problem& problem, const Forecast& forecast, const RealForecast* real,
+                        const ForecastOptions& settings, Answer& answer) {
+  const char* whose = real != nullptr ? "your network" : "the kernel";
+  const Index last = std::min(settings.steps, real != nullptr ? kMaxSteps : forecast.tested_steps);
+  if (const std::optional<TestPoint>& best = real != nullptr ? real->best : forecast.best) {
+    const bool is_exact =
+        real == nullptr || (best->error == 0 && best->step <= real->followed_steps);
+    const bool is_falling =
+        best->step >= last || (real != nullptr && best->step == real->followed_steps);
+    const std::string when = steps_of(best->step, is_exact);
+    return add_score(problem, best->residual, best->accuracy,
+                     is_falling ? std::format("of {} after {}", whose, when)
+                                : std::format("of {} at its best stop ({})", whose, when),
+                     answer);
+  }
+  const Curve& curve = real != nullptr ? real->path : forecast.curve;
+  if (problem.has_test() || curve.empty()) return;
+  const bool has_tolerance = settings.tolerance > 0 && settings.target_loss == 0;
+  if (has_tolerance && (real != nullptr ? real->steps_to_tolerance : forecast.steps_to_tolerance)) {
+    if (is_photograph(problem))
+      add_score(problem, settings.tolerance, {}, "at the tolerance", answer);
+  } else if (psnr_of(curve.back().residual, problem)) {
+    add_score(problem, curve.back().residual, {},
+              std::format("of {} after {}", whose,
+                          counted(std::min(curve.back().step, settings.steps), "step")),
+              answer);
+  }
 }
 
 }  // namespace
@@ -58,7 +104,7 @@ bool is_photograph(const Problem& problem) {
 }
 
 std::optional<double> psnr_of(double residual, const Problem& problem) {
-  if (!is_photograph(problem) || residual == 0) return std::nullopt;
+  if (!is_photograph(problem) || residual < kExactFit) return std::nullopt;
   const MatrixView y = problem.has_test() ? problem.test_y : problem.y;
   return -20 * std::log10(residual * norm(y) / std::sqrt(y.rows() * y.cols()));
 }
@@ -80,23 +126,18 @@ void add_score(const Problem& problem, double residual, std::optional<double> ac
 
 void add_headlines(const Problem& problem, const Forecast& forecast,
                    const ForecastOptions& settings, Answer& answer) {
-  const GoalWords goal(settings);
-  const std::optional<RealForecast>& real = forecast.real;
-  const bool is_followed = real && real->method != RealMethod::linear;
-  const char* whose = is_followed ? "your network" : "the kernel";
-  if (const std::optional<TestPoint>& best = is_followed ? real->best : forecast.best) {
-    const bool is_estimate = is_followed && (best->error > 0 || best->step > real->followed_steps);
-    add_score(problem, best->residual, best->accuracy,
-              std::format("of {} at its best stop ({})", whose, steps_of(best->step, !is_estimate)),
-              answer);
-  } else if (const Curve& curve = is_followed ? real->path : forecast.curve;
-             is_photograph(problem) && !problem.has_test() && !curve.empty()) {
-    add_score(problem, curve.back().residual, {},
-              std::format("of {} after {}", whose, counted(curve.back().step, "step")), answer);
+  const RealForecast* real =
+      forecast.real && forecast.real->method != RealMethod::linear ? &*forecast.real : nullptr;
+  const bool has_kernel = forecast.status != ForecastStatus::none;
+  if (real == nullptr && !has_kernel) {
+    answer.headlines.emplace_back("No answer", "Your network is too large to follow here.");
+    return;
   }
-  if (is_followed) answer.headlines.append_range(real_headlines(*real, goal));
-  if (forecast.status != ForecastStatus::none && answer.headlines.size() < 3)
-    answer.headlines.push_back(kernel_headline(forecast, goal));
+  if (real == nullptr || !real->diverged_at)
+    add_forecast_score(problem, forecast, real, settings, answer);
+  if (real != nullptr) answer.headlines.append_range(real_headlines(*real, settings));
+  if (has_kernel && (answer.headlines.size() < 3 || forecast.status == ForecastStatus::unstable))
+    answer.headlines.push_back(kernel_headline(forecast, settings));
   if (answer.headlines.size() < 3)
     answer.headlines.emplace_back(std::format("{:.3g}", forecast.learning_rate), "learning rate");
 }

@@ -58,6 +58,20 @@ LearningCurveOptions size_options(const Request& request) {
   return options;
 }
 
+bool is_met_early(const CurveResult& result) {
+  const auto& [points, least, most] = result.needed;
+  return points && (*points <= result.path[0].points || (points == least && points == most));
+}
+
+Headline goal_headline(const CurveResult& result) {
+  const auto& [points, least, most] = result.needed;
+  std::string label = std::format("points for a test residual of {:g}", result.goal);
+  if (is_met_early(result)) return {"≤" + with_commas(points.value_or(0)), label};
+  if (least) label += std::format(" ({})", describe_interval({*least, most}));
+  return {points ? "≈" + with_commas(as_estimate(*points)) : ">" + with_commas(result.horizon),
+          label};
+}
+
 std::string describe_goal(const CurveResult& result) {
   const auto& [points, least, most] = result.needed;
   if (!points) {
@@ -65,7 +79,7 @@ std::string describe_goal(const CurveResult& result) {
                        counted(result.horizon, "point"),
                        least ? ", though " + with_commas(*least) + " may do" : "");
   }
-  if (*points <= result.path[0].points || (points == least && points == most))
+  if (is_met_early(result))
     return std::format("A test residual of {:g} takes at most {}.", result.goal,
                        counted(*points, "point"));
   return std::format("A test residual of {:g} takes about {} ({} {}).", result.goal,
@@ -81,11 +95,7 @@ void describe_curve(const Request& request, CurveResult& result,
       std::format("With {}, the test residual is about {:.3g} ({:.3g} to {:.3g}).",
                   counted(last.points, "point"), last.residual, last.lower, last.upper));
   answer.lines.push_back(describe_fit(request.net, options.steps));
-  if (const std::optional<Index> points = result.needed.points; result.goal > 0) {
-    answer.headlines.emplace_back(
-        points ? "≈" + with_commas(as_estimate(*points)) : ">" + with_commas(result.horizon),
-        std::format("points for a test residual of {:g}", result.goal));
-  }
+  if (result.goal > 0) answer.headlines.push_back(goal_headline(result));
   answer.headlines.emplace_back(std::format("{:.3g}", last.residual),
                                 std::format("test residual with {} ({:.3g} to {:.3g})",
                                             counted(last.points, "point"), last.lower, last.upper));

@@ -164,10 +164,9 @@ void describe_prediction(const Request& request, const Predicted& result,
   } else if (error) {
     answer.lines.push_back(
         std::format("The root mean square error on {} is {:.4g}.", points, *error));
-    if (is_photograph(problem) && *error > 0) {
-      add_score(problem, *error * std::sqrt(result.truth.size()) / norm(result.truth), {},
-                "of the fit", answer);
-    }
+    if (const double residual = *error * std::sqrt(result.truth.size()) / norm(result.truth);
+        psnr_of(residual, problem))
+      add_score(problem, residual, {}, "of the fit", answer);
     answer.headlines.emplace_back(std::format("{:.4g}", *error),
                                   "root mean square error on " + points);
   } else {

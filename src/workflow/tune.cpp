@@ -152,6 +152,8 @@ std::string describe_pace(const Forecast& forecast, const std::string& label,
   if (!steps) {
     row.insert(row.end(),
                {forecast.real && forecast.real->diverged_at ? "diverges" : "unknown", "-"});
+    if (forecast.real && forecast.real->diverged_at)
+      return std::format("With {}, training diverges.", label);
     return std::format("With {}, the loss is not seen to fall to {:g}.", label,
                        learning.target_loss);
   }
@@ -185,6 +187,8 @@ Part describe_candidate(const Request& request, const Candidate& candidate, cons
                              : "unknown");
     answer->lines = {std::format("The {} is {} for {}.", score_name(request.problem), row.back(),
                                  setting.label)};
+    if (!best && diverges)
+      answer->lines = {std::format("With {}, training diverges.", setting.label)};
     if (is_photograph(request.problem)) {
       if (best) own.psnr = psnr_of(best->residual, request.problem);
       row.push_back(own.psnr ? std::format("{:.2f}", *own.psnr) : "-");
@@ -252,15 +256,23 @@ std::optional<std::string> describe_tuning_limit(const std::vector<Candidate>& r
   }
 }
 
+void add_winner(const std::vector<std::string>& labels, std::string_view praise, Answer& answer) {
+  if (labels.size() > 1)
+    answer.headlines.emplace_back(labels[0],
+                                  std::format("is the {} of {} candidates", praise, labels.size()));
+}
+
 void describe_ranking(const std::vector<Candidate>& ranked, const std::vector<std::string>& labels,
                       const Problem& problem, const ForecastOptions& learning, Answer& answer) {
   const bool is_adam = learning.optimizer == Optimizer::adam;
   const std::optional<TestPoint> best = ranking_point(ranked[0].forecast);
   answer.lines.push_back(describe_winner(ranked[0].forecast, labels[0], problem));
   if (best) {
-    answer.headlines.emplace_back(labels[0],
-                                  "is the best of " + counted(std::ssize(ranked), "candidate"));
-    add_score(problem, best->residual, best->accuracy, "after " + counted(best->step, "step"),
+    add_winner(labels, "best", answer);
+    add_score(problem, best->residual, best->accuracy,
+              std::format("of {} after {}",
+                          is_followed(ranked[0].forecast) ? "the network" : "its kernel",
+                          counted(best->step, "step")),
               answer);
   }
   if (const auto second = ranked.size() > 1 ? ranking_point(ranked[1].forecast) : std::nullopt;
@@ -388,10 +400,14 @@ Answer run_tune(const Request& request, const Record& candidates) {
     answer.lines = result.candidates[0].as<Part>()->lines;
     if (const std::optional<double> epochs = ranking_epochs(ranked[0].forecast)) {
       answer.lines[0] += " No other is seen to take fewer epochs.";
-      answer.headlines = {
-          {labels[0], "is the fastest of " + counted(std::ssize(ranked), "candidate")},
-          {std::format("{:.4g}", *epochs),
-           std::format("epochs to a loss of {:g}", learning.target_loss)}};
+      add_winner(labels, "fastest", answer);
+      const std::optional<RealForecast>& real = ranked[0].forecast.real;
+      const bool is_exact = !real || real->interval.lower == real->interval.upper;
+      answer.headlines.emplace_back(
+          (is_exact ? "" : "≈") +
+              epochs_of(std::llround(*epochs * static_cast<double>(ranked[0].forecast.epoch_steps)),
+                        ranked[0].forecast.epoch_steps),
+          std::format("to a loss of {:g}", learning.target_loss));
     }
     if (!is_followed(ranked[0].forecast))
       answer.lines.emplace_back("The ranking is that of the kernels, not of the real networks.");
@@ -400,6 +416,7 @@ Answer run_tune(const Request& request, const Record& candidates) {
   } else {
     describe_ranking(ranked, labels, problem, learning, answer);
   }
+  if (answer.headlines.empty()) answer.headlines = {{"None", "of the candidates has an answer"}};
   answer.charts.push_back(tuning_chart(ranked, labels));
   if (result.predictions && is_photograph(problem) && request.wants_charts) {
     const Matrix pixels =

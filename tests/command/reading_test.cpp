@@ -72,16 +72,20 @@ TEST_F(Reading, EveryWayOfSavingATableGivesTheSameData) {
   }
 }
 
-TEST_F(Reading, ALongPlainTableGivesTheSameAsOneWithAQuote) {
+TEST_F(Reading, ALongPlainTableGivesTheSameAsOneWithASpace) {
   std::string text = "Title\n\n,a,y,b\r\n";
   for (int i = 0; i < 50'000; ++i)
     text += std::format("{},{},{},{}\r\n", i, 1e-3 * i, i % 3, -1e7 / (i + 1));
   const io::ReadOptions options{.label = {"y"}, .classes = true};
   const io::Dataset plain = load(text + "\n7,1,2,3\n", options);
-  const io::Dataset quoted = load(text + "\n7,1,2,\"3\"\n", options);
-  EXPECT_EQ(plain.x, quoted.x);
-  EXPECT_EQ(plain.y, quoted.y);
-  EXPECT_EQ(plain.notes, quoted.notes);
+  for (const char* last : {"\n7,1,2, 3\n", "\n\"7\",1,2,\"3\"\n"}) {
+    const io::Dataset other = load(text + last, options);
+    EXPECT_EQ(plain.x, other.x);
+    EXPECT_EQ(plain.y, other.y);
+    EXPECT_EQ(plain.notes, other.notes);
+  }
+  const io::Dataset cut = load(text + "broken\n", {.label = {"y"}, .limit = 300});
+  EXPECT_EQ(cut.x, Matrix(plain.x.view().slice(0, 300)));
   EXPECT_EQ(plain.x(49'999, 1), -200);
   EXPECT_THAT(error_of(text + "7,1,2,3,4\n"), HasSubstr("line 50004 has 5 cells"));
   EXPECT_THAT(error_of(text + "7,1,nan,3\n"), HasSubstr("from line 50004"));

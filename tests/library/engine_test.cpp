@@ -64,6 +64,16 @@ TEST(Engines, AllFollowThePlainImplementationOnCirclesAndLines) {
   }
 }
 
+TEST(Engines, ACircleThatWasSavedInFloat32TakesTheArcs) {
+  Matrix x = sphere_points(2, 500, 4);
+  for (double& value : x.values()) value = static_cast<float>(value);
+  const Matrix y = normal_matrix(500, 1, 2);
+  for (const Network& network : shallow_networks(37)) {
+    EXPECT_EQ(train(network, x, y, {.steps = 1}).engine, Engine::arcs);
+    expect_plain_result(network, x, y, {.engine = Engine::arcs});
+  }
+}
+
 TEST(Engines, ArcsThatJumpFarAreFoundAgain) {
   const Matrix x = sphere_points(2, 500, 3);
   const Network network = two_layer_network({.width = 150, .weight_std = 0.01});

@@ -32,6 +32,19 @@ def test_the_interval_holds_the_fit_to_eight_times_the_points(options, tmp_path)
     found.report(tmp_path / "curve.html")
 
 
+@pytest.mark.parametrize("distinct", [8, 40])
+def test_more_points_do_not_remove_the_noise_of_repeated_inputs(distinct):
+    random = np.random.default_rng(distinct)
+    inputs = random.normal(size=(distinct, 3))
+    x = inputs[random.integers(distinct, size=2600)]
+    y = x[:, :1] + random.normal(size=(2600, 1))
+    test = {"test_x": x[1600:], "test_y": y[1600:]}
+    lower, upper = tangentia.learning_curve(x[:200], y[:200], sizes=[1600], **test).sizes[0][
+        "interval"
+    ]
+    assert lower < residual(x[:1600], y[:1600], **test) < upper
+
+
 def test_the_goal_is_met_first_at_the_points_needed():
     x, y = digits()
     found = tangentia.learning_curve(x[:200], y[:200], goal=0.35)
