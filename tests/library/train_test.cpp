@@ -169,7 +169,8 @@ TEST(Monitors, AgreeWithDirectCounts) {
   const Matrix x = normal_matrix(30, 2, 11);
   const Matrix y = normal_matrix(30, 2, 12);
   const Matrix test_x = normal_matrix(9, 2, 13);
-  const Matrix test_y = normal_matrix(9, 2, 14);
+  Matrix test_y(9, 2);
+  for (Index i = 0; i < 9; ++i) test_y(i, i % 2) = 1;
   const Network network = standard_network({.depth = 1, .width = 25, .bias_std = 2});
   const Training result = train(network, x, y,
                                 {.steps = 200,
@@ -218,6 +219,7 @@ TEST(Monitors, AgreeWithDirectCounts) {
   for (Index i = 0; i < 9; ++i) right += (f(i, 0) > f(i, 1)) == (test_y(i, 0) > test_y(i, 1));
   const Fit test = reading.test.value();
   EXPECT_EQ(test.accuracy, right / 9);
+  EXPECT_FALSE(reading.fit.accuracy) << "the training target is no classes";
   EXPECT_NEAR(test.residual, relative_change(f, test_y), 1e-13);
   EXPECT_NEAR(test.loss, square(test.residual * norm(test_y)) / 18, 1e-13);
 }

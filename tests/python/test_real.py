@@ -78,7 +78,7 @@ def test_the_chart_has_both_curves_and_the_interval():
     result = tangentia.forecast(X, Y, net=tangentia.Network(width=32))
     series = {one["label"]: one for one in result.charts()[0]["series"]}
     assert {"kernel", "your network"} <= set(series)
-    assert list(series["its steps to the tolerance"]["x"][::2]) == result.real.interval
+    assert list(series["steps to the tolerance"]["x"][::2]) == result.real.interval
 
 
 def test_an_interrupt_keeps_what_was_followed():
