@@ -53,17 +53,16 @@ Answer describe_figures(const Request& request, std::span<const Figure> figures,
     if (all)
       parts.emplace_back(std::make_shared<Answer>(describe_figures(request, {&figure, 1}, false)));
     if (!all) add_fields(figure_fields(), figure, request, answer);
+    if (!all && figure.exponent && figure.paper_exponent) {
+      answer.headlines = {{std::format("{:.2f}", figure.exponent->exponent), "our exponent"},
+                          {std::format("{:.2f}", *figure.paper_exponent), "the paper's"}};
+    }
     answer.caption = caption_of(figure);
   }
   if (all) answer.fields.set("figures", std::move(parts));
   answer.headlines.emplace_back(
       std::format("{} of {}", agreeing, table.size() - 1),
       all ? "results agree with the papers" : "results agree with the paper");
-  if (!all && !figures.empty() && figures[0].exponent && figures[0].paper_exponent) {
-    answer.headlines.emplace_back(std::format("{:.2f}", figures[0].exponent->exponent),
-                                  "our exponent");
-    answer.headlines.emplace_back(std::format("{:.2f}", *figures[0].paper_exponent), "the paper's");
-  }
   answer.plotted = answer.charts.size();
   answer.lines.push_back(std::format(
       "{}{} of {} agree with the paper{}.", all || figures.empty() ? "" : figures[0].title + ": ",
