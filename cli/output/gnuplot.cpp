@@ -22,7 +22,7 @@ constexpr int kAxisHeight = 60;
 constexpr int kLegendRow = 19;
 constexpr std::size_t kLettersAcross = 64;
 constexpr int kPhotographSide = 240;
-constexpr int kCaptionHeight = 26;
+constexpr int kCaptionHeight = 20;
 
 // Every byte that could mean something to gnuplot, such as a backquote, is an octal escape. So are
 // digits, which it would take for more of the escape before them.
@@ -172,13 +172,23 @@ int legend_rows(const Chart& chart) {
   return static_cast<int>((lengths.size() + columns - 1) / columns);
 }
 
+std::vector<std::string> wrapped(const std::string& caption, std::size_t letters) {
+  std::vector<std::string> lines;
+  for (const std::string_view word : split(caption, " ")) {
+    if (lines.empty() || lines.back().size() + word.size() > letters) lines.emplace_back();
+    lines.back().append(word) += ' ';
+  }
+  return lines;
+}
+
 std::string script_for(std::span<const Chart> charts, PlotFormat format,
                        const std::string& caption) {
   const int columns = std::min<int>(static_cast<int>(charts.size()), charts.size() == 4 ? 2 : 3);
   const int rows = (static_cast<int>(charts.size()) + columns - 1) / columns;
   const bool are_photographs = std::ranges::all_of(charts, &Chart::photograph);
   const int width = columns * (are_photographs ? kPhotographSide : kWidth);
-  const int bottom = caption.empty() ? 0 : kCaptionHeight;
+  const std::vector<std::string> captions = wrapped(caption, static_cast<std::size_t>(width / 6));
+  const int bottom = kCaptionHeight * static_cast<int>(captions.size());
   const int legend = kLegendRow * std::ranges::max(charts | std::views::transform(legend_rows));
   const int each = are_photographs ? kPhotographSide + kCaptionHeight : kPlotHeight + legend;
   const int height = rows * each + bottom;
@@ -205,10 +215,11 @@ std::string script_for(std::span<const Chart> charts, PlotFormat format,
         "set errorbars small\nset pointintervalbox 0\n",
         1.0 / columns, 1.0 * each / height, 1.0 * (i % columns) / columns, 1 - 1.0 * above / height,
         literal_of(charts[i].title));
-    if (i == 0 && bottom > 0) {
+    for (int line = 0; i == 0 && line < std::ssize(captions); ++line) {
       script += std::format(
           "set label {} at screen 0.5,{:f} center noenhanced font ',{}' tc rgb '#555555'\n",
-          literal_of(caption), 0.5 * bottom / height, small_font);
+          literal_of(captions[line]), (bottom - (line + 0.3) * kCaptionHeight) / height,
+          small_font);
     }
     if (charts[i].image.empty()) {
       const double legend_top = 1 - 1.0 * (above - legend) / height;

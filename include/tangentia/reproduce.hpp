@@ -13,7 +13,7 @@ namespace tangentia {
 
 enum class ExperimentSize {
   tiny,      ///< Seconds in all. It shows that an experiment runs, not its result.
-  standard,  ///< About 45 minutes in all on two cores.
+  standard,  ///< About three hours in all on two cores.
   full,      ///< The papers' protocols.
 };
 
