@@ -54,8 +54,9 @@ Answer describe_figures(const Request& request, std::span<const Figure> figures,
       parts.emplace_back(std::make_shared<Answer>(describe_figures(request, {&figure, 1}, false)));
     if (!all) add_fields(figure_fields(), figure, request, answer);
     if (!all && figure.exponent && figure.paper_exponent) {
-      answer.headlines = {{std::format("{:.2f}", figure.exponent->exponent), "our exponent"},
-                          {std::format("{:.2f}", *figure.paper_exponent), "the paper's"}};
+      answer.headlines = {
+          {std::format("{:.2f}", figure.exponent.value_or({}).exponent), "our exponent"},
+          {std::format("{:.2f}", figure.paper_exponent.value_or(0)), "the paper's"}};
     }
     answer.caption = caption_of(figure);
   }
