@@ -15,11 +15,17 @@ HWY_BEFORE_NAMESPACE();
 namespace tangentia::simd::HWY_NAMESPACE {
 namespace hn = hwy::HWY_NAMESPACE;
 
+constexpr bool kWide = HWY_MAX_BYTES >= 64;
 // The block of sums fills three quarters of the registers: 32 with AVX-512, otherwise 16.
 constexpr int kBlockRows = kProductRows;
-constexpr int kBlockVectors = HWY_MAX_BYTES >= 64 ? 4 : 2;
-// A panel of the right factor this deep takes 256 KiB and stays in the second-level cache.
+constexpr int kBlockVectors = kWide ? 4 : 2;
+// A panel of the right factor this deep takes at most 256 KiB and stays in the second-level cache.
 constexpr Index kDepthBlock = 1024;
+// A narrow block makes too few products of each cache line to wait for that cache. Transposed, both
+// factors take a line for each step in depth, and this many of them stay in the first-level one.
+constexpr Index kTransposedDepthBlock = kWide ? kDepthBlock : 128;
+// Longer rows of the left factor, fetched early, would push the present ones out of it.
+constexpr Index kFetchedRowBytes = kWide ? 8 * kDepthBlock : 2048;
 
 template <int Rows, int Vectors, class T>
 HWY_INLINE void multiply_block(const Product<T>& job, Index row, Index col) {
@@ -46,7 +52,9 @@ HWY_INLINE void multiply_block(const Product<T>& job, Index row, Index col) {
   const T* ahead = fetch_panel          ? right + Vectors * lanes + line
                    : job.transpose_left ? left + kPadding<T>
                                         : left + Rows * row_step;
-  const Index ahead_step = fetch_panel ? right_step : job.transpose_left ? depth_step : Rows;
+  const Index along_rows = job.right.rows() * Index{sizeof(T)} <= kFetchedRowBytes ? Rows : 0;
+  const Index ahead_step = fetch_panel ? right_step : job.transpose_left ? depth_step : along_rows;
+#pragma GCC unroll 4
   for (Index k = job.right.rows(); k > 0; --k, left += depth_step, right += right_step) {
     hwy::Prefetch(ahead);
     ahead += ahead_step;
@@ -101,8 +109,9 @@ void multiply_panels(const Product<T>& job, Index col) {
 template <class T>
 void multiply(const Product<T>& job) {
   const Index depth = job.right.rows();
-  for (Index first = 0; first < depth; first += kDepthBlock) {
-    const Index count = std::min(kDepthBlock, depth - first);
+  const Index block = job.transpose_left ? kTransposedDepthBlock : kDepthBlock;
+  for (Index first = 0; first < depth; first += block) {
+    const Index count = std::min(block, depth - first);
     Product<T> part = job;
     part.right = job.right.slice(first, count);
     part.left = job.transpose_left ? job.left.slice(first, count)
