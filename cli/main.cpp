@@ -1,8 +1,8 @@
 #include <iostream>
 #include <new>
 
-#include "address_space.hpp"
 #include "backend/mpi/world.hpp"
+#include "blas_threads.hpp"
 #include "commands/commands.hpp"
 #include "output/exports.hpp"
 
@@ -61,7 +61,7 @@ std::optional<Failure> failure_of(const Work& work) {
 }
 
 int run(int count, char** arguments) {
-  restart_without_idle_threads(arguments);
+  restore_cores();
   std::unique_ptr<World> world;
   Options options;
   std::optional<Answer> answer;

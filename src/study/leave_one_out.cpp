@@ -27,21 +27,24 @@ class Smoother {
     for (double& value : squares_.values()) value *= value;
   }
 
+  [[nodiscard]] const Vector& values() const { return pairs_.values; }
   [[nodiscard]] double top() const { return pairs_.values[0]; }
   [[nodiscard]] double slowest() const { return pairs_.values.back(); }
 
-  /// `kept` gives the share of a direction that the fit leaves in the residual.
-  [[nodiscard]] double left_out(const std::function<double(double)>& kept) const {
-    Matrix shares(1, squares_.rows());
-    for (Index j = 0; j < shares.cols(); ++j) shares(0, j) = kept(std::max(pairs_.values[j], 0.0));
-    Matrix residuals = components_;
-    for (Index i = 0; i < residuals.size(); ++i)
-      residuals.data()[i] *= shares(0, i % shares.cols());
-    residuals = product(residuals, pairs_.vectors);
-    const Matrix diagonal = product(shares, squares_);
-    for (Index i = 0; i < residuals.size(); ++i)
-      residuals.data()[i] /= diagonal(0, i % shares.cols());
-    return norm(residuals);
+  /// For each row of `kept`: the share of each direction that a fit leaves in the residual.
+  [[nodiscard]] Vector left_out(const Matrix& kept) const {
+    const Matrix diagonals = product(kept, squares_);
+    Vector errors(kept.rows());
+    for (Index output = 0; output < components_.rows(); ++output) {
+      Matrix residuals = kept;
+      weigh_columns(residuals.view(), components_.row(output));
+      residuals = product(residuals, pairs_.vectors);
+      std::ranges::transform(residuals.values(), diagonals.values(), residuals.data(),
+                             std::divides{});
+      for (Index i = 0; i < kept.rows(); ++i)
+        errors[i] = std::hypot(errors[i], norm(residuals.row(i)));
+    }
+    return errors;
   }
 
  private:
@@ -102,22 +105,30 @@ Regularization choose_regularization(const Network& network, MatrixView x, Matri
                           transposed(residual));
   require_learnable(smoother.top());
 
-  Regularization best{smoother.top(), HUGE_VAL, 1, HUGE_VAL};
-  for (const Index ratio : log_spaced_steps(kLargestRatio)) {
-    if (ratio == 0) continue;
+  std::vector<Index> ratios = log_spaced_steps(kLargestRatio);
+  std::erase(ratios, 0);
+  // Even rows are for a ridge of the top eigenvalue over the ratio, and odd ones for so many steps.
+  Matrix kept(2 * std::ssize(ratios), count * repeats);
+  for (const auto [i, ratio] : std::views::enumerate(ratios)) {
     const auto steps = static_cast<double>(ratio);
-    const double ridge = smoother.top() / steps;
-    const double shrunk =
-        smoother.left_out([&](double value) { return ridge / (value + ridge); }) / length;
-    if (shrunk < best.ridge_residual)
-      std::tie(best.ridge, best.ridge_residual) = std::pair(ridge, shrunk);
-    const double stopped = smoother.left_out([&](double value) {
-      return std::exp(steps * std::log1p(-value / smoother.top()));
-    }) / length;
+    for (const auto [j, value] : std::views::enumerate(smoother.values())) {
+      const double share = std::max(value, 0.0) / smoother.top();
+      kept(2 * i, j) = 1 / (1 + steps * share);
+      kept(2 * i + 1, j) = std::exp(steps * std::log1p(-share));
+    }
+  }
+  Vector errors = smoother.left_out(kept);
+  scale(errors, 1 / length);
+
+  Regularization best{smoother.top(), HUGE_VAL, 1, HUGE_VAL};
+  for (const auto [i, ratio] : std::views::enumerate(ratios)) {
+    const auto steps = static_cast<double>(ratio);
+    if (errors[2 * i] < best.ridge_residual)
+      std::tie(best.ridge, best.ridge_residual) = std::pair(smoother.top() / steps, errors[2 * i]);
     // Once only the slowest direction is left, the ratio says nothing.
     const bool is_meaningful = smoother.slowest() * steps < 3 * smoother.top();
-    if (is_meaningful && stopped < best.steps_residual)
-      std::tie(best.steps, best.steps_residual) = std::pair(ratio, stopped);
+    if (is_meaningful && errors[2 * i + 1] < best.steps_residual)
+      std::tie(best.steps, best.steps_residual) = std::pair(ratio, errors[2 * i + 1]);
   }
   best.steps = best.steps * size / count;
   return best;

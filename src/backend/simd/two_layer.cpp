@@ -20,9 +20,13 @@ constexpr int kComponents = 4;
 
 template <class T>
 constexpr Index kLanes = MaxLanes(hn::ScalableTag<T>());
-// A vector holds the sums of all subsets of this many points. A single lane holds the point.
+// AMD's processors with AVX2 shuffle four times as fast within each half of a vector as across it.
 template <class T>
-constexpr int kGroup = std::max(1, std::countr_zero(static_cast<unsigned>(kLanes<T>)));
+constexpr bool kInHalves = HWY_TARGET == HWY_AVX2 && std::is_same_v<T, float>;
+// A vector, or each half, holds the sums of all subsets of this many points. A single lane holds
+// the point.
+template <class T>
+constexpr int kGroup = std::max(1, std::countr_zero<unsigned>(kLanes<T>) - kInHalves<T>);
 
 // Adds `Vectors` vectors of units to the sums of one word of points.
 template <int Vectors, class T>
@@ -61,8 +65,14 @@ HWY_INLINE void add_units(const UnitSum<T>& job, const T* const* points, Index w
       for (int v = 0; v < Vectors; ++v) {
         const auto on = Gt(z[p][v], Zero(d));
         const auto readout = LoadU(d, job.units.readout + unit + v * kLanes<T>);
-        sum = IfThenElse(on, MulAdd(readout, z[p][v], sum), sum);
-        signs[v] = IfThenElse(RebindMask(bits, on), Or(signs[v], bit), signs[v]);
+        // A choice is free where there are mask registers, and elsewhere slower than logic.
+        if constexpr (HWY_MAX_BYTES >= 64) {
+          sum = IfThenElse(on, MulAdd(readout, z[p][v], sum), sum);
+          signs[v] = IfThenElse(RebindMask(bits, on), Or(signs[v], bit), signs[v]);
+        } else {
+          sum = MulAdd(readout, IfThenElseZero(on, z[p][v]), sum);
+          signs[v] = Or(signs[v], IfThenElseZero(RebindMask(bits, on), bit));
+        }
       }
       Store(sum, d, sums + (first + p) * kLanes<T>);
     }
@@ -121,8 +131,13 @@ void tabulate(const SubsetSums<T>& shared) {
 }
 TANGENTIA_BOTH_PRECISIONS(tabulate);
 
-template <class D, class V, class Subsets>
-HWY_INLINE V look_up(D d, V table, Subsets subsets) {
+// The entries of `table` that the lowest kGroup bits of `signs` name.
+template <class D, class V, class Bits>
+HWY_INLINE V look_up(D d, V table, Bits signs) {
+#if HWY_TARGET == HWY_AVX2
+  if constexpr (kInHalves<hn::TFromD<D>>) return {_mm256_permutevar_ps(table.raw, signs.raw)};
+#endif
+  const auto subsets = And(signs, Set(hn::RebindToSigned<D>(), (1 << kGroup<hn::TFromD<D>>)-1));
   if constexpr (MaxLanes(D()) > 1) return TableLookupLanes(table, IndicesFromVec(d, subsets));
   return GetLane(subsets) != 0 ? table : Zero(d);
 }
@@ -146,14 +161,13 @@ HWY_INLINE void add_moments(const UnitMoments<T>& job, Index unit, Index compone
     for (int first = 0; first < kWordPoints; first += kGroup<T>, tables += kLanes<T>) {
       TANGENTIA_UNROLL
       for (int v = 0; v < Vectors; ++v) {
-        const auto subsets = And(signs[v], Set(bits, (1 << kGroup<T>)-1));
-        signs[v] = hn::ShiftRight<kGroup<T>>(signs[v]);
         TANGENTIA_UNROLL
         for (int k = 0; k < Components; ++k) {
-          const auto term = look_up(d, LoadU(d, tables + k * job.tables.stride()), subsets);
+          const auto term = look_up(d, LoadU(d, tables + k * job.tables.stride()), signs[v]);
           sums[k][v] =
               HWY_NATIVE_FMA && k % 2 == 0 ? MulAdd(one, term, sums[k][v]) : Add(sums[k][v], term);
         }
+        signs[v] = hn::ShiftRight<kGroup<T>>(signs[v]);
       }
     }
   }

@@ -16,8 +16,10 @@ namespace tangentia {
 namespace {
 
 using simd::kTile;
-// Below this many points the Gram matrix fits in a cache either way, and float32 gains little.
+// Below this many points the Gram matrix fits in a cache either way, and float32 gains little,
+// unless the entries take this many operations and are many more than the sampled ones.
 constexpr Index kFloat32Points = 1500;
+constexpr double kFloat32Operations = 5e8;
 // Rows of the matrix that are recomputed in double precision to measure float32's rounding.
 constexpr Index kSampledRows = 32;
 // The rounding of the sums varies with the vector. This many cost no more than one.
@@ -77,10 +79,13 @@ double rounding_of(const Vector& diagonal, double entry_error) {
 
 Precision TiledSystem::precision_for(std::optional<Precision> wanted, double accuracy) const {
   if (wanted) return *wanted;
+  const Index points = x().rows();
+  const double operations = square(static_cast<double>(size())) * entry_cost();
+  const bool pays = points >= kFloat32Points ||
+                    (points >= 16 * kSampledRows && operations >= kFloat32Operations);
   // Float32 cannot meet an accuracy near its own precision, so there it is not tried.
-  return x().rows() >= kFloat32Points && accuracy >= 1e-6 && fits_float32(Points::training)
-             ? Precision::float32
-             : Precision::float64;
+  return pays && accuracy >= 1e-6 && fits_float32(Points::training) ? Precision::float32
+                                                                    : Precision::float64;
 }
 
 double TiledSystem::working_bytes(Precision precision) const {

@@ -18,12 +18,19 @@ void PackedRows<T>::pack(Index first) {
 template <class T>
 void PackedRows<T>::multiply(Index first_row, const PackedRows& columns, Index first_col,
                              View<T> tile) const {
+  // A tile on the diagonal is symmetric, so what lies above each panel is copied from its left.
+  const bool symmetric = &columns == this && first_row == first_col && tile.rows() == tile.cols();
   for (Index col = 0; col < tile.cols(); col += kPanel<T>) {
     const Index count = std::min(kPanel<T>, tile.cols() - col);
+    const Index above = symmetric ? col : 0;
     simd::multiply(
-        simd::Product<T>{.out = tile.block(0, col, tile.rows(), count),
-                         .left = rows().slice(first_row, tile.rows()),
+        simd::Product<T>{.out = tile.block(above, col, tile.rows() - above, count),
+                         .left = rows().slice(first_row + above, tile.rows() - above),
                          .right = {columns.panels(first_col + col), cols_, count, kPanel<T>}});
+    if (above > 0) {
+      simd::transpose(
+          simd::Transposition<T>{tile.block(0, col, above, count), tile.block(col, 0, count, above)});
+    }
   }
 }
 
