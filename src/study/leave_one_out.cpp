@@ -9,6 +9,7 @@
 #include "backend/cpu/vectors.hpp"
 #include "core/random.hpp"
 #include "core/require.hpp"
+#include "linalg/lanczos.hpp"
 #include "study/weighted.hpp"
 #include "tangentia/learning.hpp"
 
@@ -18,40 +19,91 @@ namespace {
 // Directions below this share of the top eigenvalue are not resolved well enough to be fitted.
 constexpr Index kLargestRatio = 10'000'000'000;
 
-class Smoother {
+// A point's left-out error depends mostly on its neighbours, so groups of them stand in for all
+// points. Their eigendecompositions take time in proportion to the square of this.
+constexpr Index kGroupRows = 1000;
+constexpr int kPowerSteps = 8;
+
+class DenseOperator final : public SymmetricOperator {
  public:
-  Smoother(DenseEigenpairs pairs, const Matrix& targets)
-      : pairs_(std::move(pairs)),
-        squares_(pairs_.vectors),
-        components_(row_products(targets, pairs_.vectors)) {
-    for (double& value : squares_.values()) value *= value;
-  }
+  explicit DenseOperator(MatrixView entries) : entries_(entries) {}
 
-  [[nodiscard]] const Vector& values() const { return pairs_.values; }
-  [[nodiscard]] double top() const { return pairs_.values[0]; }
-  [[nodiscard]] double slowest() const { return pairs_.values.back(); }
-
-  /// For each row of `kept`: the share of each direction that a fit leaves in the residual.
-  [[nodiscard]] Vector left_out(const Matrix& kept) const {
-    const Matrix diagonals = product(kept, squares_);
-    Vector errors(kept.rows());
-    for (Index output = 0; output < components_.rows(); ++output) {
-      Matrix residuals = kept;
-      weigh_columns(residuals.view(), components_.row(output));
-      residuals = product(residuals, pairs_.vectors);
-      std::ranges::transform(residuals.values(), diagonals.values(), residuals.data(),
-                             std::divides{});
-      for (Index i = 0; i < kept.rows(); ++i)
-        errors[i] = std::hypot(errors[i], norm(residuals.row(i)));
+  [[nodiscard]] Index size() const override { return entries_.rows(); }
+  void apply(MatrixView vectors, View<double> products) const override {
+    for (Index v = 0; v < vectors.rows(); ++v) {
+      for (Index i = 0; i < size(); ++i) products(v, i) = dot(entries_.row(i), vectors.row(v));
     }
-    return errors;
   }
 
  private:
-  DenseEigenpairs pairs_;
-  Matrix squares_;
-  Matrix components_;
+  MatrixView entries_;
 };
+
+// Appends `count` equal groups of these rows, cut again and again across their widest direction.
+void add_groups(MatrixView x, std::vector<Index> rows, Index count,
+                std::vector<std::vector<Index>>& groups) {
+  if (count == 1) return groups.push_back(std::move(rows));
+  const Matrix points = select_rows(x, rows);
+  Matrix places(1, points.rows());
+  Random(0, Stream::solver).fill_normal(places.values());
+  for (int step = 0; step < kPowerSteps; ++step) {
+    centre(places.values());
+    Matrix direction = product(places, points);
+    normalize(direction.values());
+    places = row_products(direction, points);
+    normalize(places.values());
+  }
+  std::ranges::stable_sort(std::views::zip(places.values(), rows));
+  const auto cut = rows.begin() + std::ssize(rows) * (count / 2) / count;
+  add_groups(x, {rows.begin(), cut}, count / 2, groups);
+  add_groups(x, {cut, rows.end()}, count - count / 2, groups);
+}
+
+// The rows of the Gram matrix in each group.
+std::vector<std::vector<Index>> neighbourhoods(MatrixView x, Index repeats) {
+  std::vector<std::vector<Index>> groups;
+  add_groups(x, std::views::iota(Index{0}, x.rows()) | std::ranges::to<std::vector>(),
+             // Many outputs would leave a group too few points to learn from.
+             std::min(ceil_div(x.rows() * repeats, kGroupRows), ceil_div(2 * x.rows(), kGroupRows)),
+             groups);
+  for (std::vector<Index>& group : groups) {
+    for (const Index point : std::exchange(group, {}))
+      group.append_range(std::views::iota(point * repeats, (point + 1) * repeats));
+  }
+  return groups;
+}
+
+// The share of each direction that a fit leaves in the residual, from its eigenvalue over the top.
+// Even rows are for a ridge of the top over a ratio, and odd ones for that many steps.
+Matrix kept_shares(std::span<const Index> ratios, const Vector& values, double top) {
+  Matrix kept(2 * std::ssize(ratios), std::ssize(values));
+  for (const auto [i, ratio] : std::views::enumerate(ratios)) {
+    for (const auto [j, value] : std::views::enumerate(values)) {
+      const double share = std::clamp(value / top, 0.0, 1.0);
+      kept(2 * i, j) = 1 / (1 + static_cast<double>(ratio) * share);
+      kept(2 * i + 1, j) = std::exp(static_cast<double>(ratio) * std::log1p(-share));
+    }
+  }
+  return kept;
+}
+
+// Adds the left-out errors of each row of `kept` to its norm in `errors`.
+void add_left_out(const Matrix& directions, const Matrix& targets, const Matrix& kept,
+                  Vector& errors) {
+  Matrix squares = directions;
+  for (double& value : squares.values()) value *= value;
+  const Matrix diagonals = product(kept, squares);
+  const Matrix components = row_products(transposed(targets), directions);
+  for (Index output = 0; output < components.rows(); ++output) {
+    Matrix residuals = kept;
+    weigh_columns(residuals.view(), components.row(output));
+    residuals = product(residuals, directions);
+    std::ranges::transform(residuals.values(), diagonals.values(), residuals.data(),
+                           std::divides{});
+    for (Index i = 0; i < kept.rows(); ++i)
+      errors[i] = std::hypot(errors[i], norm(residuals.row(i)));
+  }
+}
 
 struct Distinct {
   std::vector<Index> rows;
@@ -97,37 +149,32 @@ Regularization choose_regularization(const Network& network, MatrixView x, Matri
     sample.weights.push_back(all.weights[i]);
   }
   Matrix target = select_rows(y, sample.rows);
-  auto [gram, residual, roots] = weighted_problem(network, select_rows(x, sample.rows), target,
-                                                  sample.weights, options, execution);
+  const Matrix points = select_rows(x, sample.rows);
+  const auto [gram, residual, roots] =
+      weighted_problem(network, points, target, sample.weights, options, execution);
   for (Index i = 0; i < count; ++i) scale(target.row(i), roots[i * repeats]);
-  const double length = norm(target);
-  const Smoother smoother(dense_eigenpairs(std::move(gram), count * repeats, execution.threads),
-                          transposed(residual));
-  require_learnable(smoother.top());
+  const double top = top_eigenvalue(DenseOperator(gram), execution);
+  require_learnable(top);
 
   std::vector<Index> ratios = log_spaced_steps(kLargestRatio);
   std::erase(ratios, 0);
-  // Even rows are for a ridge of the top eigenvalue over the ratio, and odd ones for so many steps.
-  Matrix kept(2 * std::ssize(ratios), count * repeats);
-  for (const auto [i, ratio] : std::views::enumerate(ratios)) {
-    const auto steps = static_cast<double>(ratio);
-    for (const auto [j, value] : std::views::enumerate(smoother.values())) {
-      const double share = std::max(value, 0.0) / smoother.top();
-      kept(2 * i, j) = 1 / (1 + steps * share);
-      kept(2 * i + 1, j) = std::exp(steps * std::log1p(-share));
-    }
+  Vector errors(2 * ratios.size());
+  double slowest = 0;  // Of the group that has the fastest slowest direction.
+  for (const std::vector<Index>& rows : neighbourhoods(points, repeats)) {
+    const auto [values, directions] = dense_eigenpairs(
+        select_columns(select_rows(gram, rows), rows), std::ssize(rows), execution.threads);
+    add_left_out(directions, select_rows(residual, rows), kept_shares(ratios, values, top), errors);
+    slowest = std::max(slowest, values.back());
   }
-  Vector errors = smoother.left_out(kept);
-  scale(errors, 1 / length);
+  scale(errors, 1 / norm(target));
 
-  Regularization best{smoother.top(), HUGE_VAL, 1, HUGE_VAL};
+  Regularization best{top, HUGE_VAL, 1, HUGE_VAL};
   for (const auto [i, ratio] : std::views::enumerate(ratios)) {
     const auto steps = static_cast<double>(ratio);
     if (errors[2 * i] < best.ridge_residual)
-      std::tie(best.ridge, best.ridge_residual) = std::pair(smoother.top() / steps, errors[2 * i]);
+      std::tie(best.ridge, best.ridge_residual) = std::pair(top / steps, errors[2 * i]);
     // Once only the slowest direction is left, the ratio says nothing.
-    const bool is_meaningful = smoother.slowest() * steps < 3 * smoother.top();
-    if (is_meaningful && errors[2 * i + 1] < best.steps_residual)
+    if (slowest * steps < 3 * top && errors[2 * i + 1] < best.steps_residual)
       std::tie(best.steps, best.steps_residual) = std::pair(ratio, errors[2 * i + 1]);
   }
   best.steps = best.steps * size / count;

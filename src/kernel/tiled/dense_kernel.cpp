@@ -1,6 +1,7 @@
 #include <algorithm>
 
 #include "backend/cpu/parallel.hpp"
+#include "backend/simd/elementwise.hpp"
 #include "core/require.hpp"
 #include "core/text.hpp"
 #include "kernel/tiled/tiled_system.hpp"
@@ -30,10 +31,8 @@ class TileWriter {
   }
 
   void mirror(MatrixView tile, TilePosition at) {
-    for (Index j = 0; j < tile.cols(); ++j) {
-      double* row = &matrix_(at.col * kTile + j, at.row * kTile);
-      for (Index i = 0; i < tile.rows(); ++i) row[i] = tile(i, j);
-    }
+    simd::transpose(simd::Transposition<double>{
+        matrix_.block(at.col * kTile, at.row * kTile, tile.cols(), tile.rows()), tile});
   }
 
  private:
