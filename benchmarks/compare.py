@@ -59,6 +59,7 @@ SUITES: dict[str, Callable[[Path], None]] = {
     "python": python_suites.python,
     "breadth": python_suites.breadth,
     "reading": python_suites.reading,
+    "classifier": python_suites.classifier,
     "avx2": avx2,
     "real": real_suites.real,
     "batches": optimizer_suites.batches,

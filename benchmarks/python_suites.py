@@ -59,14 +59,33 @@ def breadth(folder: Path) -> None:
 
 
 def reading(folder: Path) -> None:
-    """a table of 200 MB: our whole process, less the kernel row that it computes"""
+    """tables of 200 MB: our whole process, less the kernel row that it computes"""
     table, small = folder / "table.csv", folder / "small.csv"
-    values = np.random.default_rng(0).normal(size=(210_000, 101))
-    np.savetxt(table, values, "%.6f", ",")
-    np.savetxt(small, values[:1], "%.6f", ",")
+    generator = np.random.default_rng(0)
+    values = generator.normal(size=(210_000, 101))
+    words = generator.choice(["red", "green", '"light, blue"'], len(values))
     for name in "xy":
         np.save(folder / name, values[:2])
-    theirs = python_times(folder, repeats=3, network={}, calls=["read_csv"], table=table)
-    runs = tangentia("kernel", table, "--test", small, "--scale=none", repeats=3)
-    ours = min(run.seconds - run.answer["seconds"] for run in runs)
-    report("210,000 x 101", ours, {"pandas": theirs["read_csv"]}, f"{runs[0].megabytes:.0f} MB")
+    for case, call in (("numbers", "read_csv"), ("a column of text", "read_and_code")):
+        np.savetxt(table, values, "%.6f", ",")
+        lines = table.read_text().splitlines(keepends=True)
+        if call == "read_and_code":
+            rows = (f"{word},{line}" for word, line in zip(words, lines, strict=True))
+            lines = [",".join(f"x{i}" for i in range(102)) + "\n", *rows]
+            table.write_text("".join(lines))
+        small.write_text("".join(lines[:2]))
+        theirs = python_times(folder, repeats=3, network={}, calls=[call], table=table)
+        runs = tangentia("kernel", table, "--test", small, "--scale=none")
+        ours = min(run.seconds - run.answer["seconds"] for run in runs)
+        report(f"210,000 x 101, {case}", ours, {"pandas": theirs[call]}, f"{runs[0].megabytes:.0f} MB")
+
+
+def classifier(_folder: Path) -> None:
+    """fits of 3,700 points from each KEEL table that has 4,500 rows, and accuracy on the others"""
+    names = "spambase banana phoneme texture optdigits mushroom satimage marketing ring twonorm"
+    job = {"tables": [*names.split(), "penbased", "magic", "letter"], "points": 3700}
+    tables = peer("tables", "tables.py", package=ROOT / "build/release/python", **job)
+    means = {key: np.mean([row[key] for row in tables.values()]) for key in tables["ring"]}
+    for name, row in (tables | {"mean": means}).items():
+        remark = "{accuracy:.2%} right; exactly chosen {exact_accuracy:.2%}, SVC {svc_accuracy:.2%}"
+        report(name, row["seconds"], {"SVC": row["svc_seconds"]}, remark.format(**row))

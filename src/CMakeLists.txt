@@ -37,6 +37,7 @@ target_link_libraries(tangentia
 target_compile_options(tangentia PRIVATE -fno-math-errno)
 
 # The loops keep arrays of vectors, which rules out the instruction sets without a fixed width.
-# Of the others, only those that differ in speed for floating point are built.
+# Of the others, only those that differ in speed for floating point are built. The bit after
+# HWY_NEON is NEON without AES, for which Highway 1.0.3 has no name and needs none.
 target_compile_definitions(tangentia PRIVATE TANGENTIA_VERSION="${PROJECT_VERSION}"
-  "HWY_DISABLED_TARGETS=(~(HWY_AVX3|HWY_AVX2|HWY_SSE4|HWY_NEON|HWY_EMU128|HWY_SCALAR))")
+  "HWY_DISABLED_TARGETS=(~(HWY_AVX3|HWY_AVX2|HWY_SSE4|HWY_NEON|HWY_NEON<<1|HWY_EMU128|HWY_SCALAR))")

@@ -31,6 +31,7 @@ calls = {
         trust=False,
     ),
     "read_csv": lambda: pd.read_csv(job["table"]),
+    "read_and_code": lambda: pd.get_dummies(pd.read_csv(job["table"])).to_numpy(float),
 }
 times = {name: timeit.repeat(calls[name], number=1, repeat=job["repeats"]) for name in job["calls"]}
 print(json.dumps({name: min(seconds) for name, seconds in times.items()}))

@@ -237,7 +237,7 @@ std::string script_for(std::span<const Chart> charts, PlotFormat format,
 using File = std::unique_ptr<std::FILE, int (*)(std::FILE*)>;
 
 std::string contents(const File& file) {
-  return io::InputFile(std::format("/dev/fd/{}", fileno(file.get()))).read();
+  return std::string(io::InputFile(std::format("/dev/fd/{}", fileno(file.get()))).read());
 }
 
 }  // namespace

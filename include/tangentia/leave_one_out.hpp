@@ -13,11 +13,11 @@ struct Regularization {
 
 inline constexpr Index kLeftOutPoints = 4000;
 
-/// The ridge, and the early stop, with the least leave-one-out error, each to within 26%. Exact for
-/// the ridge, and for the stop the usual approximation (y - Sy) / (1 - Sᵢᵢ) of a linear smoother.
-/// Both come from one eigendecomposition on a sample of at most `most_points` points, and are
-/// carried over to all points as the same shrinkage of G. A point may count by its weight, and
-/// copies of a point and its target are left out together.
+/// The ridge, and the early stop, with the least leave-one-out error, each to within 26%. For up to
+/// 1,000 points the ridge's error is exact, and the stop's is the usual (y - Sy) / (1 - Sᵢᵢ) of a
+/// linear smoother. More points are left out within groups of up to 700 neighbours. Beyond
+/// `most_points`, a sample's choice is carried over to all as the same shrinkage of G. A point may
+/// count by its weight, and copies of a point and its target are left out together.
 [[nodiscard]] Regularization choose_regularization(const Network& network, MatrixView x,
                                                    MatrixView y, const KernelOptions& options = {},
                                                    Index most_points = kLeftOutPoints,

@@ -65,8 +65,8 @@ Decoder decoder_for(const std::string& type) {
   return found->second;
 }
 
-std::string read_exactly(InputFile& file, std::size_t count) {
-  std::string bytes = file.read(count);
+Bytes read_exactly(InputFile& file, std::size_t count) {
+  Bytes bytes = file.read(count);
   if (bytes.size() < count) {
     refuse("the file is cut short: {} more bytes were expected", count - bytes.size());
   }
@@ -74,7 +74,7 @@ std::string read_exactly(InputFile& file, std::size_t count) {
 }
 
 Index read_unsigned(InputFile& file, std::size_t size, bool big_endian) {
-  std::string bytes = read_exactly(file, size);
+  Bytes bytes = read_exactly(file, size);
   if (!big_endian) std::ranges::reverse(bytes);
   Index value = 0;
   for (const char byte : bytes) value = value * 256 + static_cast<unsigned char>(byte);
@@ -105,7 +105,7 @@ Array read_values(InputFile& file, const Layout& layout, Index limit) {
   const Index rows = std::min(layout.shape[0], limit);
   const Index cols = static_cast<Index>(entries) / layout.shape[0];
   const Index stored_rows = layout.column_major ? layout.shape[0] : rows;
-  const std::string bytes = read_exactly(file, stored_rows * cols * (layout.type[1] - '0'));
+  const Bytes bytes = read_exactly(file, stored_rows * cols * (layout.type[1] - '0'));
   // Looking past the end also has a packed file's checksum verified.
   if (stored_rows == layout.shape[0] && !file.peek(1).empty()) {
     refuse("there is more data than its header describes; a file must hold one array");
@@ -168,7 +168,7 @@ Array read_npy(InputFile& file, Index limit) {
 }
 
 Array read_idx(InputFile& file, Index limit) {
-  const std::string magic = read_exactly(file, 4);
+  const Bytes magic = read_exactly(file, 4);
   Layout layout{.type = idx_types().at(magic[2]), .swap = kLittleEndian};
   layout.shape.resize(static_cast<unsigned char>(magic[3]));
   for (Index& size : layout.shape) size = read_unsigned(file, 4, true);

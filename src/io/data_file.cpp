@@ -5,6 +5,8 @@
 #include <format>
 #include <ranges>
 
+#include "backend/cpu/parallel.hpp"
+#include "core/numbers.hpp"
 #include "core/words.hpp"
 #include "io/arrays.hpp"
 #include "io/foreign.hpp"
@@ -40,6 +42,7 @@ DataFile::DataFile(const std::string& path, DataFileOptions options, Notes& note
     if (!cut_) rows_in_file_ = rows();
   }
   if (format() != Format::table) names_.resize(numbers_.cols());
+  in_table_.resize(cols(), table_.has_value());
 
   for (const auto& [col, name] : std::views::enumerate(names_)) {
     const bool is_index = col == 0 && has_index_;
@@ -88,7 +91,7 @@ void DataFile::read_text(std::string_view text, Notes& notes) {
 // Table.
 bool DataFile::read_plain_table(std::string_view text, Notes& notes) {
   constexpr Index kFirstRows = 10;
-  if (options_.limit < kFirstRows) return false;
+  if (options_.limit < kFirstRows || options_.numbers_may_be_codes) return false;
   Notes own;
   std::optional<Table> start;
   try {
@@ -107,13 +110,20 @@ bool DataFile::read_plain_table(std::string_view text, Notes& notes) {
     for (Index rows = 0; rows < options_.limit && !rest.empty();) rows += !take_line(rest).empty();
     text.remove_suffix(rest.size());
   }
-  std::optional<Matrix> values =
-      read_plain_rows(text, style.separator, start->cols(), options_.threads);
-  if (!values) return false;
-  numbers_ = std::move(*values);
+  std::vector<bool> is_text;
+  for (Index col = 0; col < start->cols(); ++col) {
+    is_text.push_back(std::ranges::any_of(std::views::iota(Index{0}, kFirstRows), [&](Index row) {
+      return !is_missing(start->cell(row, col)) && !is_number(start->cell(row, col));
+    }));
+  }
+  std::optional<PlainRows> rows = read_plain_rows(text, style.separator, is_text, options_.threads);
+  if (!rows) return false;
+  numbers_ = std::move(rows->numbers);
   cut_ = rest.find_first_not_of("\r\n \t") != std::string_view::npos;
   take_layout(*start);
-  if (text.contains('.')) style_.table = {style.separator, '.', style.header};
+  if (rows->has_points) style_.table = {style.separator, '.', style.header};
+  if (!rows->texts.empty()) table_.emplace(std::move(*start)).take_texts(rows->texts, is_text);
+  in_table_ = std::move(is_text);
   notes.append_range(own);
   return true;
 }
@@ -132,7 +142,7 @@ Vector DataFile::numbers_in(Index col) const {
   Vector values;
   for (Index row = 0; row < rows(); ++row) {
     const double value =
-        table_ ? parse_number(table_->cell(row, col), '.').value_or(NAN) : numbers_(row, col);
+        table_ && in_table_[col] ? parse_number(table_->cell(row, col), '.').value_or(NAN) : numbers_(row, col);
     if (std::isfinite(value)) values.push_back(value);
   }
   return values;
@@ -140,21 +150,45 @@ Vector DataFile::numbers_in(Index col) const {
 
 std::vector<Column> DataFile::columns(std::span<const Index> chosen, std::span<const Role> roles,
                                       Notes& notes) {
-  if (table_) {
-    auto [all, decimal] = read_columns(*table_, chosen, roles, options_.table, options_.threads);
+  std::vector<Index> of_numbers;
+  std::vector<Index> of_table;
+  std::vector<Role> table_roles;
+  for (const auto [col, role] : std::views::zip(chosen, roles)) {
+    (in_table_[col] ? of_table : of_numbers).push_back(col);
+    if (in_table_[col]) table_roles.push_back(role);
+  }
+  std::vector<Column> numbers = number_columns(of_numbers);
+  if (!table_) return numbers;
+  auto [others, decimal] =
+      read_columns(*table_, of_table, table_roles, options_.table, options_.threads);
+  if (numbers_.size() == 0) {
     if (decimal == ',' && !options_.table.decimal)
       notes.emplace_back("Numbers are read with decimal commas.");
     style_.table.value().decimal = decimal;
-    return std::move(all);
   }
   std::vector<Column> columns;
-  for (const Index col : chosen) columns.push_back({column_title(names_, col), Vector(rows())});
-  for (Index row = 0; row < rows(); ++row) {
-    for (std::size_t i = 0; i < chosen.size(); ++i) {
-      const double value = numbers_(row, chosen[i]);
-      if (std::isinf(value)) refuse("{}, column {} is not finite", place(row), columns[i].title);
-      columns[i].values[row] = value;
+  auto number = numbers.begin();
+  auto other = others.begin();
+  for (const Index col : chosen) columns.push_back(std::move(in_table_[col] ? *other++ : *number++));
+  return columns;
+}
+
+std::vector<Column> DataFile::number_columns(std::span<const Index> chosen) const {
+  // So many neighbours share the lines of memory that they are read from.
+  constexpr Index kGroup = 16;
+  std::vector<Column> columns(chosen.size());
+  parallel_for(ceil_div(std::ssize(chosen), kGroup), options_.threads, [&](Index group, int) {
+    const Index end = std::min((group + 1) * kGroup, std::ssize(chosen));
+    for (Index i = group * kGroup; i < end; ++i)
+      columns[i] = {column_title(names_, chosen[i]), Vector(rows())};
+    for (Index row = 0; row < rows(); ++row) {
+      for (Index i = group * kGroup; i < end; ++i) columns[i].values[row] = numbers_(row, chosen[i]);
     }
+  });
+  for (const Column& column : columns) {
+    const auto wild = std::ranges::find_if(column.values, [](double x) { return std::isinf(x); });
+    if (wild != column.values.end())
+      refuse("{}, column {} is not finite", place(wild - column.values.begin()), column.title);
   }
   return columns;
 }

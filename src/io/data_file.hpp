@@ -26,6 +26,7 @@ struct DataFileOptions {
   std::optional<IndexRange> indices;  ///< For a libsvm test file.
   Index limit = 0;
   int threads = 0;
+  bool numbers_may_be_codes = false;  ///< A column that shows only numbers may be asked for as text.
 };
 
 /// The rows of one file, in whichever format its first bytes show it to be.
@@ -72,11 +73,13 @@ class DataFile {
   void read_text(std::string_view text, Notes& notes);
   bool read_plain_table(std::string_view text, Notes& notes);
   void take_layout(const Table& table);
+  [[nodiscard]] std::vector<Column> number_columns(std::span<const Index> chosen) const;
 
   DataFileOptions options_;
   Style style_;
   std::optional<Table> table_;
   Matrix numbers_;
+  std::vector<bool> in_table_;  ///< For each column; the others are in `numbers_`.
   std::vector<std::string> names_;
   std::optional<Index> rows_in_file_;
   bool cut_ = false;

@@ -36,12 +36,20 @@ ArrayChoice array_choice(const ReadOptions& options, bool test) {
           .test = test};
 }
 
+// Such as 2, 3 and 5more.
+bool mixes_numbers_and_words(const Coding& coding) {
+  return std::ranges::any_of(coding.categories, is_number) &&
+         !std::ranges::all_of(coding.categories, is_number);
+}
+
 DataFile open_points(const ReadOptions& options, const Schema* training, Notes& notes) {
   DataFileOptions own{options.format, array_choice(options, training != nullptr), std::nullopt,
                       options.limit, options.threads};
   if (training == nullptr) return {options.file, own, notes};
   own.table.like = training->style.table;
   own.indices = training->style.indices;
+  own.numbers_may_be_codes = std::ranges::any_of(training->features, mixes_numbers_and_words) ||
+                             std::ranges::any_of(training->labels, mixes_numbers_and_words);
   DataFile source(options.file, own, notes);
   if (source.style().indices.has_value() != own.indices.has_value())
     refuse("only one of it and the training file is in libsvm's format; save both alike");
@@ -70,6 +78,7 @@ std::vector<Column> read_label_file(const ReadOptions& options, const DataFile& 
                            .arrays = array_choice(options, test),
                            .limit = options.limit,
                            .threads = options.threads};
+  settings.numbers_may_be_codes = std::ranges::any_of(schema.labels, mixes_numbers_and_words);
   settings.arrays.with_features = false;
   settings.arrays.with_labels = true;
   settings.table.like = test ? schema.labels_style : data.style().table;
@@ -236,8 +245,8 @@ void fill_dataset(DataFile& source, std::vector<Column> labels, const ReadOption
   if (labels.empty() && options.test_may_lack_labels) schema.labels.clear();
   if (labels.size() != schema.labels.size()) refuse("its labels do not match the training labels");
   data.x =
-      whole ? source.take_numbers(schema.feature_cols) : encode(features, schema.features, kept);
-  data.y = encode(labels, schema.labels, kept);
+      whole ? source.take_numbers(schema.feature_cols) : encode(features, schema.features, kept, options.threads);
+  data.y = encode(labels, schema.labels, kept, options.threads);
   for (const Index row : kept) data.origins.push_back(source.origin(row));
   if (training == nullptr) check_target(source, data);
 }

@@ -51,9 +51,9 @@ std::string_view InputFile::peek(std::size_t count) {
   return std::string_view(ahead_).substr(0, count);
 }
 
-std::string InputFile::read(std::size_t count) {
+Bytes InputFile::read(std::size_t count) {
   const std::size_t size = peek(count).size();
-  std::string bytes = std::exchange(ahead_, ahead_.substr(size));
+  Bytes bytes = std::exchange(ahead_, ahead_.substr(size));
   bytes.resize(size);
   return bytes;
 }

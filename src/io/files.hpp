@@ -8,7 +8,12 @@
 #include <string>
 #include <string_view>
 
+#include "tangentia/matrix.hpp"
+
 namespace tangentia::io {
+
+/// Large ones get huge pages, which take a fraction of the time to touch first.
+using Bytes = std::basic_string<char, std::char_traits<char>, detail::Allocator<char>>;
 
 /// Reads a file or a pipe, gzipped or not, no further than it is asked to.
 class InputFile {
@@ -22,12 +27,12 @@ class InputFile {
   /// The next `count` bytes, or fewer at the end, without consuming them.
   std::string_view peek(std::size_t count);
   /// The next `count` bytes, or fewer at the end. Memory grows only as data arrives.
-  std::string read(std::size_t count = std::string::npos);
+  Bytes read(std::size_t count = std::string::npos);
 
  private:
   Supply supply_;
   std::size_t size_ = 0;  ///< On the disk, if it is known.
-  std::string ahead_;
+  Bytes ahead_;
 };
 
 /// A file that appears whole, on `commit`, or not at all. Devices and pipes are written directly.

@@ -52,7 +52,7 @@ class Inflater {
   static constexpr std::size_t kInputBytes = std::size_t{1} << 17U;
 
   InputFile packed_;
-  std::string input_;
+  Bytes input_;
   z_stream stream_{};
   bool between_members_ = false;
 };

@@ -8,6 +8,8 @@
 #include <ranges>
 #include <utility>
 
+#include "backend/cpu/parallel.hpp"
+#include "core/numbers.hpp"
 #include "core/words.hpp"
 #include "io/text.hpp"
 
@@ -63,7 +65,7 @@ Coding coding_of(const Column& column, std::span<const Index> rows) {
 }
 
 Matrix encode(std::span<const Column> columns, std::span<const Coding> codings,
-              std::span<const Index> rows) {
+              std::span<const Index> rows, int threads) {
   // For each column, where each of its words goes; or, for numbers, the one place.
   std::vector<std::vector<Index>> places(columns.size());
   Index width = 0;
@@ -81,26 +83,34 @@ Matrix encode(std::span<const Column> columns, std::span<const Coding> codings,
       const bool known = found != categories.end() && *found == word;
       places[c].push_back(known ? width + (found - categories.begin()) : -1);
     }
+    for (const Index row : std::ranges::contains(places[c], -1) ? rows : rows.first(0)) {
+      const auto word = static_cast<std::size_t>(columns[c].values[row]);
+      if (places[c][word] >= 0) continue;
+      refuse("column {} has the value {}, which the training data lacks", columns[c].title,
+             quote(columns[c].words[word]));
+    }
     if (categories.empty()) places[c].push_back(width);
     width += std::max<Index>(1, std::ssize(categories));
   }
 
-  Matrix matrix(std::ssize(rows), width);
-  for (Index i = 0; i < matrix.rows(); ++i) {
-    for (std::size_t c = 0; c < columns.size(); ++c) {
-      const double value = columns[c].values[rows[i]];
-      if (columns[c].words.empty()) {
-        matrix(i, places[c][0]) = value;
-        continue;
+  // So many rows stay in the cache while the columns pass by.
+  constexpr Index kBlockRows = 256;
+  Matrix matrix = Matrix::uninitialized(std::ssize(rows), width);
+  parallel_for(ceil_div(matrix.rows(), kBlockRows), threads, [&](Index block, int /*worker*/) {
+    const Index first = block * kBlockRows;
+    const Index end = std::min(first + kBlockRows, matrix.rows());
+    std::fill_n(matrix.data() + first * width, (end - first) * width, 0.0);
+    for (const auto [column, own] : std::views::zip(columns, places)) {
+      for (Index i = first; i < end; ++i) {
+        const double value = column.values[rows[i]];
+        if (column.words.empty()) {
+          matrix(i, own[0]) = value;
+        } else {
+          matrix(i, own[static_cast<std::size_t>(value)]) = 1;
+        }
       }
-      const auto word = static_cast<std::size_t>(value);
-      if (places[c][word] < 0) {
-        refuse("column {} has the value {}, which the training data lacks", columns[c].title,
-               quote(columns[c].words[word]));
-      }
-      matrix(i, places[c][word]) = 1;
     }
-  }
+  });
   return matrix;
 }
 
@@ -112,7 +122,7 @@ Matrix one_hot(std::span<const double> values) {
   }
   const auto rows = std::ranges::to<std::vector>(std::views::iota(Index{0}, std::ssize(values)));
   const Coding coding = coding_of(column, rows);
-  return encode({&column, 1}, {&coding, 1}, rows);
+  return encode({&column, 1}, {&coding, 1}, rows, 1);
 }
 
 }  // namespace tangentia::io

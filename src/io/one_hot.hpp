@@ -29,7 +29,7 @@ Coding coding_of(const Column& column, std::span<const Index> rows);
 
 /// Refuses a value that its coding does not know.
 Matrix encode(std::span<const Column> columns, std::span<const Coding> codings,
-              std::span<const Index> rows);
+              std::span<const Index> rows, int threads);
 
 inline constexpr Index kMaxClasses = 1000;
 

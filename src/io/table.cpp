@@ -230,8 +230,18 @@ Table::Table(const Preamble& preamble, const TableFormat& format, Index limit, N
     const Index extent = std::min(records_.extent(first_row_ + row), opening.width());
     if (extent > cols()) names_.resize(extent);
   }
-  check_rows();
+  check_widths();
+  check_totals();
   style_.decimal = format.decimal ? format.decimal : first_mark();
+}
+
+void Table::take_texts(std::string_view texts, const std::vector<bool>& is_text) {
+  records_ = {texts, style_.separator, line(0), std::ssize(texts)};
+  first_row_ = first_place_ = 0;
+  rows_ = records_.size();
+  Index taken = 0;
+  for (const bool is_kept : is_text) sources_.push_back(is_kept ? ++taken : cols() + 1);
+  check_totals();
 }
 
 std::optional<char> Table::first_mark() const {
@@ -252,13 +262,16 @@ void Table::take_names(const Records& records, Index row, bool shifted) {
   has_index_ = cols() > 1 && (names_[0].empty() || names_[0] == "Unnamed: 0");
 }
 
-void Table::check_rows() const {
+void Table::check_widths() const {
   for (Index row = first_row_; row < first_row_ + rows_; ++row) {
     if (records_.width(row) >= cols() && records_.extent(row) <= cols()) continue;
     refuse("line {} has {}, starting {}, but the table has {}; mend the line, or set --separator",
            records_.line(row), counted(records_.width(row), "cell"), quote(records_.cell(row, 0)),
            counted(cols(), "column"));
   }
+}
+
+void Table::check_totals() const {
   const Index last = rows_ - 1;
   for (Index col = 0; col < std::min<Index>(cols(), 2) && last > 0; ++col) {
     const std::string word = folded(cell(last, col));

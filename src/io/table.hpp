@@ -34,10 +34,13 @@ class Table {
   /// Keeps at most `limit` data rows.
   Table(std::string_view text, const TableFormat& format, Index limit, Notes& notes);
 
+  /// Takes the `texts` of `PlainRows` as its rows. The cells of the other columns are then empty.
+  void take_texts(std::string_view texts, const std::vector<bool>& is_text);
+
   [[nodiscard]] Index rows() const { return rows_; }
   [[nodiscard]] Index cols() const { return std::ssize(names_); }
   [[nodiscard]] std::string_view cell(Index row, Index col) const {
-    return records_.cell(first_row_ + row, col);
+    return records_.cell(first_row_ + row, sources_.empty() ? col : sources_[col]);
   }
   [[nodiscard]] Index line(Index row) const { return records_.line(first_row_ + row); }
   /// Empty for a column that has none.
@@ -59,10 +62,12 @@ class Table {
   Table(const Preamble& preamble, const TableFormat& format, Index limit, Notes& notes);
 
   void take_names(const Records& records, Index row, bool shifted);
-  void check_rows() const;
+  void check_widths() const;
+  void check_totals() const;
   [[nodiscard]] std::optional<char> first_mark() const;
 
   Records records_;
+  std::vector<Index> sources_;  ///< Each column's place in the records, if they lack some.
   TableStyle style_;
   Index first_place_ = 0;
   Index first_row_ = 0;

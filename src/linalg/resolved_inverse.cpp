@@ -23,7 +23,7 @@ constexpr Index kDoubts = 4;
 }  // namespace
 
 ResolvedInverse::ResolvedInverse(Matrix matrix, const std::function<Matrix()>& again,
-                                 double resolution, int threads)
+                                 double resolution, double ridge, int threads)
     : resolution_(resolution) {
   const Index size = matrix.rows();
   for (Index i = 0; i < size; ++i) sizes_.push_back(std::sqrt(matrix(i, i)));
@@ -33,6 +33,13 @@ ResolvedInverse::ResolvedInverse(Matrix matrix, const std::function<Matrix()>& a
   // Independent errors of ε have a spectral norm of 2ε√n.
   const double own = kOwnMargin * 2 * kEntryRounding * std::sqrt(size);
   const double given = kGivenMargin * 2 * resolution * std::sqrt(size);
+  // Such a ridge resolves every direction, unless the matrix is no kernel's.
+  if (ridge > 2 * std::max(own, given) * largest) {
+    rank_ = factor_.emplace(std::move(matrix), threads, 0, false).rank();
+    if (rank_ == size) return;
+    factor_.reset();
+    matrix = again();
+  }
   const PivotedCholesky& plain =
       factor_.emplace(std::move(matrix), threads, std::max(own / 100, given));
   require_semidefinite(-plain.defect(), 100 * largest, resolution * largest);

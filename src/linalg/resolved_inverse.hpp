@@ -20,9 +20,9 @@ class ResolvedInverse {
   };
 
   /// `again` may be asked for the matrix once more. Each entry is good to `resolution` · √(G_ii
-  /// G_jj).
+  /// G_jj). The matrix includes the `ridge`.
   ResolvedInverse(Matrix matrix, const std::function<Matrix()>& again, double resolution,
-                  int threads);
+ double ridge, int threads);
 
   /// The directions that are resolved.
   [[nodiscard]] Index rank() const { return rank_; }

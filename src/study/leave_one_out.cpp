@@ -19,9 +19,10 @@ namespace {
 // Directions below this share of the top eigenvalue are not resolved well enough to be fitted.
 constexpr Index kLargestRatio = 10'000'000'000;
 
-// A point's left-out error depends mostly on its neighbours, so groups of them stand in for all
-// points. Their eigendecompositions take time in proportion to the square of this.
-constexpr Index kGroupRows = 1000;
+// A point's left-out error depends mostly on its neighbours, so beyond the first number, groups of
+// up to the second stand in for all points. They take time in proportion to its square.
+constexpr Index kExactPoints = 1000;
+constexpr Index kGroupPoints = 700;
 constexpr int kPowerSteps = 8;
 
 class DenseOperator final : public SymmetricOperator {
@@ -63,14 +64,20 @@ void add_groups(MatrixView x, std::vector<Index> rows, Index count,
 std::vector<std::vector<Index>> neighbourhoods(MatrixView x, Index repeats) {
   std::vector<std::vector<Index>> groups;
   add_groups(x, std::views::iota(Index{0}, x.rows()) | std::ranges::to<std::vector>(),
-             // Many outputs would leave a group too few points to learn from.
-             std::min(ceil_div(x.rows() * repeats, kGroupRows), ceil_div(2 * x.rows(), kGroupRows)),
-             groups);
+             x.rows() <= kExactPoints ? 1 : ceil_div(x.rows(), kGroupPoints), groups);
   for (std::vector<Index>& group : groups) {
     for (const Index point : std::exchange(group, {}))
       group.append_range(std::views::iota(point * repeats, (point + 1) * repeats));
   }
   return groups;
+}
+
+Matrix block_of(const Matrix& gram, std::span<const Index> rows) {
+  Matrix block = Matrix::uninitialized(std::ssize(rows), std::ssize(rows));
+  for (Index i = 0; i < block.rows(); ++i) {
+    for (Index j = 0; j < block.cols(); ++j) block(i, j) = gram(rows[i], rows[j]);
+  }
+  return block;
 }
 
 // The share of each direction that a fit leaves in the residual, from its eigenvalue over the top.
@@ -160,9 +167,12 @@ Regularization choose_regularization(const Network& network, MatrixView x, Matri
   std::erase(ratios, 0);
   Vector errors(2 * ratios.size());
   double slowest = 0;  // Of the group that has the fastest slowest direction.
-  for (const std::vector<Index>& rows : neighbourhoods(points, repeats)) {
-    const auto [values, directions] = dense_eigenpairs(
-        select_columns(select_rows(gram, rows), rows), std::ssize(rows), execution.threads);
+  const std::vector<std::vector<Index>> groups = neighbourhoods(points, repeats);
+  std::vector<Matrix> blocks;
+  for (const std::vector<Index>& rows : groups) blocks.push_back(block_of(gram, rows));
+  for (const auto& [rows, pairs] :
+       std::views::zip(groups, dense_eigenpairs(std::move(blocks), execution.threads))) {
+    const auto& [values, directions] = pairs;
     add_left_out(directions, select_rows(residual, rows), kept_shares(ratios, values, top), errors);
     slowest = std::max(slowest, values.back());
   }

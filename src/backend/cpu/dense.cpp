@@ -7,6 +7,7 @@
 #include <algorithm>
 #include <cmath>
 #include <mutex>
+#include <numeric>
 #include <optional>
 #include <stdexcept>
 #include <utility>
@@ -118,12 +119,11 @@ class CholeskyInverse final : public SymmetricOperator {
 };
 
 // Ascending. With the job "V", the matrix's rows become the eigenvectors.
-Vector diagonalize(Matrix& matrix, const char* job, int threads) {
+Vector diagonalize(Matrix& matrix, const char* job, const BlasThreads& /*scope*/) {
   const int size = as_int(matrix.rows());
   Vector values(size);
   Vector work(1);
   std::vector<int> integer_work(1);
-  const BlasThreads scope(threads);
   const auto solve = [&](int work_size, int integer_work_size) {
     int info = 0;
     LAPACK_dsyevd(job, "L", &size, matrix.data(), &size, values.data(), work.data(), &work_size,
@@ -136,6 +136,14 @@ Vector diagonalize(Matrix& matrix, const char* job, int threads) {
   solve(as_int(std::ssize(work)), as_int(std::ssize(integer_work)));
 
   return values;
+}
+
+DenseEigenpairs largest_pairs(Matrix matrix, Index count, const BlasThreads& scope) {
+  const Index size = matrix.rows();
+  const Vector values = diagonalize(matrix, "V", scope);
+  std::vector<Index> descending(count);
+  for (Index j = 0; j < count; ++j) descending[j] = size - 1 - j;
+  return {Vector(values.rbegin(), values.rbegin() + count), select_rows(matrix, descending)};
 }
 
 }  // namespace
@@ -240,16 +248,22 @@ Matrix entries_of(const SymmetricOperator& matrix) {
 }
 
 Vector dense_eigenvalues(Matrix matrix, int threads) {
-  const Vector values = diagonalize(matrix, "N", threads);
+  const Vector values = diagonalize(matrix, "N", BlasThreads(threads));
   return {values.rbegin(), values.rend()};
 }
 
 DenseEigenpairs dense_eigenpairs(Matrix matrix, Index count, int threads) {
-  const Index size = matrix.rows();
-  const Vector values = diagonalize(matrix, "V", threads);
-  std::vector<Index> descending(count);
-  for (Index j = 0; j < count; ++j) descending[j] = size - 1 - j;
-  return {Vector(values.rbegin(), values.rbegin() + count), select_rows(matrix, descending)};
+  return largest_pairs(std::move(matrix), count, BlasThreads(threads));
+}
+
+std::vector<DenseEigenpairs> dense_eigenpairs(std::vector<Matrix> matrices, int threads) {
+  std::vector<DenseEigenpairs> pairs(matrices.size());
+  const BlasThreads scope(matrices.size() > 1 ? 1 : threads);
+  parallel_for(std::ssize(pairs), calling_threads(threads), [&](Index i, int /*worker*/) {
+    const Index size = matrices[i].rows();
+    pairs[i] = largest_pairs(std::move(matrices[i]), size, scope);
+  });
+  return pairs;
 }
 
 DenseEigenpairs tridiagonal_eigenpairs(Vector diagonal, Vector off_diagonal) {
@@ -267,7 +281,7 @@ DenseEigenpairs tridiagonal_eigenpairs(Vector diagonal, Vector off_diagonal) {
   return {std::move(diagonal), std::move(vectors)};
 }
 
-PivotedCholesky::PivotedCholesky(Matrix matrix, int threads, double least_share)
+PivotedCholesky::PivotedCholesky(Matrix matrix, int threads, double least_share, bool pivots)
     : factor_(std::move(matrix)), order_(factor_.rows()), threads_(threads) {
   const int size = as_int(factor_.rows());
   const bool by_own_size = least_share > 0;
@@ -283,12 +297,15 @@ PivotedCholesky::PivotedCholesky(Matrix matrix, int threads, double least_share)
   const double tolerance = by_own_size ? least_share : -1;
   Vector work(2 * factor_.rows());
   int info = 0;
-  {
-    const BlasThreads scope(threads);
+  if (const BlasThreads scope(threads); pivots) {
     LAPACK_dpstrf("L", &size, factor_.data(), &size, order_.data(), &rank_, &tolerance, work.data(),
                   &info);
+    for (int& row : order_) --row;
+  } else {
+    LAPACK_dpotrf("L", &size, factor_.data(), &size, &info);
+    std::ranges::iota(order_, 0);
+    rank_ = info == 0 ? size : 0;
   }
-  for (int& row : order_) --row;
   for (Index i = 0; i < rank_ && by_own_size; ++i) {
     for (Index j = i; j < size; ++j) factor_(i, j) /= scales[order_[j]];
   }

@@ -48,6 +48,8 @@ struct DenseEigenpairs {
 
 /// The `count` largest eigenpairs of a symmetric matrix.
 DenseEigenpairs dense_eigenpairs(Matrix matrix, Index count, int threads);
+/// All those of each matrix. Several take less time side by side than in turn.
+std::vector<DenseEigenpairs> dense_eigenpairs(std::vector<Matrix> matrices, int threads);
 
 /// All of them, in no particular order. Further entries of `off_diagonal` are ignored.
 DenseEigenpairs tridiagonal_eigenpairs(Vector diagonal, Vector off_diagonal);
@@ -65,7 +67,9 @@ class PivotedCholesky {
  public:
   /// With a `least_share`, a row is dependent once less than about that share of its own diagonal
   /// entry is left. Otherwise it is judged against the rounding of the largest.
-  PivotedCholesky(Matrix matrix, int threads, double least_share = 0);
+  /// One that is known to have full rank takes half the time without `pivots`; if it proves to be
+  /// indefinite, its rank is then 0.
+  PivotedCholesky(Matrix matrix, int threads, double least_share = 0, bool pivots = true);
 
   [[nodiscard]] Index rank() const { return rank_; }
   /// How many of the pivots exceed this share of their own diagonal entry.
