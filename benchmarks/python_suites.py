@@ -77,7 +77,9 @@ def reading(folder: Path) -> None:
         theirs = python_times(folder, repeats=3, network={}, calls=[call], table=table)
         runs = tangentia("kernel", table, "--test", small, "--scale=none")
         ours = min(run.seconds - run.answer["seconds"] for run in runs)
-        report(f"210,000 x 101, {case}", ours, {"pandas": theirs[call]}, f"{runs[0].megabytes:.0f} MB")
+        report(
+            f"210,000 x 101, {case}", ours, {"pandas": theirs[call]}, f"{runs[0].megabytes:.0f} MB"
+        )
 
 
 def classifier(_folder: Path) -> None:

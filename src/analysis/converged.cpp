@@ -34,7 +34,8 @@ Converged solve_exactly(const TangentSystem& system, const Matrix& residual,
   Matrix gram = system.entries(execution);
   const double resolution = system.resolution(gram);
   ResolvedInverse factor(
-      std::move(gram), [&] { return system.entries(execution); }, resolution, system.ridge(), execution.threads);
+      std::move(gram), [&] { return system.entries(execution); }, resolution, system.ridge(),
+      execution.threads);
   auto [vectors, doubts, rounding] =
       factor.solve(as_vectors(residual, system.rows_per_point() > 1));
   scale(doubts.values(), kDoubtMargin / std::sqrt(doubts.rows()));

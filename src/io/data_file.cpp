@@ -141,8 +141,9 @@ std::string DataFile::place(Index row) const {
 Vector DataFile::numbers_in(Index col) const {
   Vector values;
   for (Index row = 0; row < rows(); ++row) {
-    const double value =
-        table_ && in_table_[col] ? parse_number(table_->cell(row, col), '.').value_or(NAN) : numbers_(row, col);
+    const double value = table_ && in_table_[col]
+                             ? parse_number(table_->cell(row, col), '.').value_or(NAN)
+                             : numbers_(row, col);
     if (std::isfinite(value)) values.push_back(value);
   }
   return values;
@@ -169,7 +170,8 @@ std::vector<Column> DataFile::columns(std::span<const Index> chosen, std::span<c
   std::vector<Column> columns;
   auto number = numbers.begin();
   auto other = others.begin();
-  for (const Index col : chosen) columns.push_back(std::move(in_table_[col] ? *other++ : *number++));
+  for (const Index col : chosen)
+    columns.push_back(std::move(in_table_[col] ? *other++ : *number++));
   return columns;
 }
 
@@ -182,7 +184,8 @@ std::vector<Column> DataFile::number_columns(std::span<const Index> chosen) cons
     for (Index i = group * kGroup; i < end; ++i)
       columns[i] = {column_title(names_, chosen[i]), Vector(rows())};
     for (Index row = 0; row < rows(); ++row) {
-      for (Index i = group * kGroup; i < end; ++i) columns[i].values[row] = numbers_(row, chosen[i]);
+      for (Index i = group * kGroup; i < end; ++i)
+        columns[i].values[row] = numbers_(row, chosen[i]);
     }
   });
   for (const Column& column : columns) {

@@ -26,7 +26,8 @@ struct DataFileOptions {
   std::optional<IndexRange> indices;  ///< For a libsvm test file.
   Index limit = 0;
   int threads = 0;
-  bool numbers_may_be_codes = false;  ///< A column that shows only numbers may be asked for as text.
+  bool numbers_may_be_codes =
+      false;  ///< A column that shows only numbers may be asked for as text.
 };
 
 /// The rows of one file, in whichever format its first bytes show it to be.

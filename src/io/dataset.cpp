@@ -244,8 +244,8 @@ void fill_dataset(DataFile& source, std::vector<Column> labels, const ReadOption
   schema.features.resize(std::max(schema.features.size(), features.size()));
   if (labels.empty() && options.test_may_lack_labels) schema.labels.clear();
   if (labels.size() != schema.labels.size()) refuse("its labels do not match the training labels");
-  data.x =
-      whole ? source.take_numbers(schema.feature_cols) : encode(features, schema.features, kept, options.threads);
+  data.x = whole ? source.take_numbers(schema.feature_cols)
+                 : encode(features, schema.features, kept, options.threads);
   data.y = encode(labels, schema.labels, kept, options.threads);
   for (const Index row : kept) data.origins.push_back(source.origin(row));
   if (training == nullptr) check_target(source, data);

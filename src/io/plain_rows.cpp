@@ -23,7 +23,9 @@ struct RowParser {
 
   bool parse(std::string_view line, const std::vector<bool>& is_text, std::span<double> values) {
     // A table leaves out a row of empty cells.
-    if (std::ranges::all_of(line, [&](char letter) { return letter == separator || letter == '"' || trim({&letter, 1}).empty(); }))
+    if (std::ranges::all_of(line, [&](char letter) {
+          return letter == separator || letter == '"' || trim({&letter, 1}).empty();
+        }))
       return false;
     texts += '0';
     auto kind = is_text.begin();

@@ -22,7 +22,7 @@ class ResolvedInverse {
   /// `again` may be asked for the matrix once more. Each entry is good to `resolution` · √(G_ii
   /// G_jj). The matrix includes the `ridge`.
   ResolvedInverse(Matrix matrix, const std::function<Matrix()>& again, double resolution,
- double ridge, int threads);
+                  double ridge, int threads);
 
   /// The directions that are resolved.
   [[nodiscard]] Index rank() const { return rank_; }

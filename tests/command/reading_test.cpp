@@ -91,6 +91,36 @@ TEST_F(Reading, ALongPlainTableGivesTheSameAsOneWithASpace) {
   EXPECT_THAT(error_of(text + "7,1,nan,3\n"), HasSubstr("from line 50004"));
 }
 
+TEST_F(Reading, ALongTableWithTextAndGapsGivesTheSameAsOneWithASpace) {
+  const std::array kinds{"red", R"("a ""b"", c")", " Mr. X ", "NA"};
+  std::string text = "Title\na,kind,day,b,y\n";
+  for (int i = 0; i < 50'000; ++i) {
+    text += std::format("{},{},2024-01-{:02},{},{}\n", 2 * i, kinds[i % 4], 1 + i % 28,
+                        i % 7 == 5 ? "" : std::to_string(0.5 * i), i % 3 == 0 ? "yes" : "no");
+  }
+  const io::ReadOptions options{.drop_missing = true};
+  const io::Dataset plain = load(text + "7,red,2024-02-01,2,no\n", options);
+  const io::Dataset other = load(text + "7,red,2024-02-01, 2,no\n", options);
+  EXPECT_EQ(plain.x, other.x);
+  EXPECT_EQ(plain.y, other.y);
+  EXPECT_EQ(plain.notes, other.notes);
+  EXPECT_EQ(plain.origins, other.origins);
+  // The kinds are sorted, and 2 January 2024 is day 19,724 since 1970.
+  EXPECT_THAT(Vector(std::from_range, plain.x.row(1)),
+              testing::ElementsAre(2, 0, 1, 0, 19'724, 0.5));
+  EXPECT_THAT(error_of(text), HasSubstr("from line 8"));
+  EXPECT_THAT(error_of(text + "7,Total,2024-02-01,2,no\n"), HasSubstr("line 50003 looks like"));
+  EXPECT_THAT(error_of(text + "x,red,2024-02-01,2,no\n"), HasSubstr("line 50003, column 'a'"));
+}
+
+TEST_F(Reading, ALongTestFileMayShowOnlyTheCodesThatAreNumbers) {
+  const io::Dataset training = load("doors,y\n2,1\n5more,2\n4,3\n5more,4\n2,5\n4,6\n2,7\n");
+  std::string text = "doors,y\n";
+  for (int i = 0; i < 20; ++i) text += "4,1\n";
+  const Matrix x = io::read_dataset({.file = write("test", text)}, &training.schema).x;
+  EXPECT_EQ(Matrix(x.view().slice(19, 1)), (Matrix{{0, 1, 0}}));
+}
+
 TEST_F(Reading, AmbiguousOrBrokenTablesNameTheCause) {
   for (const auto& [text, words] : std::vector<std::pair<std::string, std::string>>{
            {"a,y\n1,2\n,3\n4,5\n", "'a' (1, from line 3)"},

@@ -17,14 +17,19 @@ inline std::string text_of(const std::uint8_t* data, std::size_t size) {
   return {data, data + size};
 }
 
-/// Reads the bytes as a file, and again as its own test file. They must be refused, or give finite
-/// numbers of one shape. The bits of `choices` set flags.
-inline void read_as_file(const std::string& bytes, unsigned choices) {
+/// The path of a file that holds these bytes until the next call.
+inline std::string file_of(const std::string& bytes) {
   static const int kFile = memfd_create("input", 0);
   if (ftruncate(kFile, 0) != 0 || pwrite(kFile, bytes.data(), bytes.size(), 0) != std::ssize(bytes))
     std::abort();
+  return "/proc/self/fd/" + std::to_string(kFile);
+}
+
+/// Reads the bytes as a file, and again as its own test file. They must be refused, or give finite
+/// numbers of one shape. The bits of `choices` set flags.
+inline void read_as_file(const std::string& bytes, unsigned choices) {
   const auto has = [choices](unsigned bit) { return (choices >> bit & 1U) != 0; };
-  io::ReadOptions options{.file = "/proc/self/fd/" + std::to_string(kFile),
+  io::ReadOptions options{.file = file_of(bytes),
                           .classes = has(0),
                           .drop_missing = has(1),
                           .needs_target = !has(2),

@@ -289,6 +289,23 @@ TEST(LeaveOneOut, AgreesWithLeavingEachOut) {
   EXPECT_NEAR(chosen.steps_residual, chosen.ridge_residual, 0.05);
 }
 
+TEST(LeaveOneOut, GroupsOfNeighboursAgreeWithAllPoints) {
+  const Matrix x = normal_matrix(1500, 2, 10);
+  const Matrix y = smooth_target(x, 0.5);
+  // A left-out error is (A⁻¹ y)ᵢ / (A⁻¹)ᵢᵢ, where A is the Gram matrix with its ridge.
+  const auto left_out = [&](double ridge) {
+    const Matrix inverse =
+        entries_of(*cholesky_inverse(gram_matrix(ntk_network(), x, {.ridge = ridge}), 0));
+    Matrix errors = product(inverse, y);
+    for (Index i = 0; i < x.rows(); ++i) scale(errors.row(i), 1 / inverse(i, i));
+    return norm(errors) / norm(y);
+  };
+  const Regularization chosen = choose_regularization(ntk_network(), x, y);
+  const double exact = left_out(chosen.ridge);
+  EXPECT_NEAR(chosen.ridge_residual, exact, 0.02 * exact);
+  EXPECT_LT(exact, std::min(left_out(3 * chosen.ridge), left_out(chosen.ridge / 3)));
+}
+
 TEST(Tune, FindsTheScaleOfASignal) {
   const Matrix x = line_grid(200, 0, 1);
   const Matrix test_x = line_grid(77, 0.01, 0.99);

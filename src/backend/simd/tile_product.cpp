@@ -17,14 +17,21 @@ namespace hn = hwy::HWY_NAMESPACE;
 
 constexpr int kStripRows = 4;
 // Each vector holds a sum and a broadcast factor in registers for each row of the strip.
-constexpr int kGroup = HWY_MAX_BYTES >= 64 ? 3 : 1;
+constexpr int kGroup = 3;
+// Sixteen registers hold only one of the two, so the rows' sums and the columns' take a pass each,
+// and the vectors that are left over go singly.
+constexpr bool kOnePass = HWY_MAX_BYTES >= 64;
 
 // With the next strip instead, ten vectors took a fifth longer.
 constexpr int kAheadRows = 8;
 
+constexpr Index groups_of(Index vectors) {
+  return kOnePass ? (vectors + kGroup - 1) / kGroup : vectors / kGroup + vectors % kGroup;
+}
+
 // The rows of a strip that each group of these vectors fetches.
 constexpr Index fetched_rows(Index vectors) {
-  const Index groups = (vectors + kGroup - 1) / kGroup;
+  const Index groups = groups_of(vectors);
   return (kStripRows + groups - 1) / groups;
 }
 
@@ -50,7 +57,7 @@ HWY_INLINE void add_lanes(D d, const V (&sums)[kStripRows], double* totals) {
   }
 }
 
-template <int Group, class T>
+template <int Group, bool ForRows, bool ForColumns, class T>
 HWY_INLINE void multiply_strip(const TileProduct<T>& job, Index row, Index first) {
   const hn::ScalableTag<T> d;
   const auto lanes = static_cast<Index>(Lanes(d));
@@ -71,33 +78,40 @@ HWY_INLINE void multiply_strip(const TileProduct<T>& job, Index row, Index first
   // its share of a later strip, in the order of memory.
   const Index share = fetched_rows(job.at_rows.rows());
   const T* ahead =
-      strip.data() + (kAheadRows + first / kGroup * share % kStripRows) * strip.stride();
+      strip.data() + (kAheadRows + groups_of(first) * share % kStripRows) * strip.stride();
   for (Index col = 0; col < strip.cols(); col += lanes) {
-    for (Index line = 0; line < share; ++line, ahead += lanes) hwy::Prefetch(ahead);
-    hn::Vec<decltype(d)> entries[kStripRows];
-    TANGENTIA_UNROLL
-    for (int r = 0; r < kStripRows; ++r) entries[r] = LoadU(d, &strip(r, col));
+    for (Index line = 0; ForRows && line < share; ++line, ahead += lanes) hwy::Prefetch(ahead);
+    hn::Vec<decltype(d)> inputs[Group];
+    hn::Vec<decltype(d)> outputs[Group];
     TANGENTIA_UNROLL
     for (int g = 0; g < Group; ++g) {
-      const auto input = LoadU(d, &at_columns(g, col));
-      auto output = LoadU(d, &column_sums(g, col));
-      TANGENTIA_UNROLL
-      for (int r = 0; r < kStripRows; ++r) {
-        sums[g][r] = MulAdd(entries[r], input, sums[g][r]);
-        output = MulAdd(entries[r], factors[g][r], output);
-      }
-      StoreU(output, d, &column_sums(g, col));
+      inputs[g] = LoadU(d, &at_columns(g, col));
+      outputs[g] = LoadU(d, &column_sums(g, col));
     }
+    TANGENTIA_UNROLL
+    for (int r = 0; r < kStripRows; ++r) {
+      const auto entries = LoadU(d, &strip(r, col));
+      TANGENTIA_UNROLL
+      for (int g = 0; g < Group; ++g) {
+        sums[g][r] = MulAdd(entries, inputs[g], sums[g][r]);
+        outputs[g] = MulAdd(entries, factors[g][r], outputs[g]);
+      }
+    }
+    TANGENTIA_UNROLL
+    for (int g = 0; ForColumns && g < Group; ++g) StoreU(outputs[g], d, &column_sums(g, col));
   }
   TANGENTIA_UNROLL
-  for (int g = 0; g < Group; ++g) add_lanes(d, sums[g], &job.row_sums(first + g, row));
+  for (int g = 0; ForRows && g < Group; ++g) add_lanes(d, sums[g], &job.row_sums(first + g, row));
 }
 
 template <int Group, class T>
 HWY_INLINE void multiply_groups(const TileProduct<T>& job, Index row, Index first) {
-  for (; first + Group <= job.at_rows.rows(); first += Group)
-    multiply_strip<Group>(job, row, first);
-  if constexpr (Group > 1) multiply_groups<Group - 1>(job, row, first);
+  for (; first + Group <= job.at_rows.rows(); first += Group) {
+    constexpr bool kBoth = kOnePass || Group == 1;
+    multiply_strip<Group, true, kBoth>(job, row, first);
+    if constexpr (!kBoth) multiply_strip<Group, false, true>(job, row, first);
+  }
+  if constexpr (Group > 1) multiply_groups<kOnePass ? Group - 1 : 1>(job, row, first);
 }
 
 template <class T>

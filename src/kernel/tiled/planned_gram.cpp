@@ -81,8 +81,8 @@ Precision TiledSystem::precision_for(std::optional<Precision> wanted, double acc
   if (wanted) return *wanted;
   const Index points = x().rows();
   const double operations = square(static_cast<double>(size())) * entry_cost();
-  const bool pays = points >= kFloat32Points ||
-                    (points >= 16 * kSampledRows && operations >= kFloat32Operations);
+  const bool pays =
+      points >= kFloat32Points || (points >= 16 * kSampledRows && operations >= kFloat32Operations);
   // Float32 cannot meet an accuracy near its own precision, so there it is not tried.
   return pays && accuracy >= 1e-6 && fits_float32(Points::training) ? Precision::float32
                                                                     : Precision::float64;

@@ -28,8 +28,8 @@ void PackedRows<T>::multiply(Index first_row, const PackedRows& columns, Index f
                          .left = rows().slice(first_row + above, tile.rows() - above),
                          .right = {columns.panels(first_col + col), cols_, count, kPanel<T>}});
     if (above > 0) {
-      simd::transpose(
-          simd::Transposition<T>{tile.block(0, col, above, count), tile.block(col, 0, count, above)});
+      simd::transpose(simd::Transposition<T>{tile.block(0, col, above, count),
+                                             tile.block(col, 0, count, above)});
     }
   }
 }
