@@ -30,18 +30,24 @@ AVX2_ONLY = {
 
 
 def avx2(folder: Path) -> None:
-    """the headlines with every library held to AVX2, and without the old JAX, which cannot be"""
+    """the headlines with every library held to AVX2; the old JAX cannot be, and may be left out"""
     harness.FLAGS.append("--simd=avx2")
-    harness.JAX_VERSIONS.remove("jax-old")
+    versions = harness.JAX_VERSIONS.copy()
+    if "avx512f" in Path("/proc/cpuinfo").read_text():
+        harness.JAX_VERSIONS.remove("jax-old")
     with mock.patch.dict(os.environ, AVX2_ONLY):
-        kernel_suites.forecast(folder, [8000])
+        kernel_suites.forecast(folder)
         kernel_suites.kernel(folder, kernel_suites.KERNELS[:2])
         kernel_suites.finite_kernel(folder)
         (networks := folder / "networks").mkdir()
-        cases = ("circle, n = 1001, m = 4000", "5 x 256, n = 1001")
-        training_suites.training(networks, cases, ["float32"])
+        cases = (
+            "circle, n = 1001, m = 4000",
+            "circle saved as float32",
+            "D = 3, n = 1001, m = 16000",
+        )
+        training_suites.training(networks, (*cases, "5 x 256, n = 1001"), ["float32"])
     harness.FLAGS.pop()
-    harness.JAX_VERSIONS.append("jax-old")
+    harness.JAX_VERSIONS[:] = versions
 
 
 SUITES: dict[str, Callable[[Path], None]] = {

@@ -48,6 +48,12 @@ def peer(environment: str, script: str, **job: object) -> dict[str, Any]:
     return result
 
 
+def python_times(folder: Path, **job: object) -> dict[str, Any]:
+    """The calls of peers/python_package.py, on the folder's x.npy and y.npy."""
+    files = {"x": folder / "x.npy", "y": folder / "y.npy"}
+    return peer("tests", "python_package.py", package=ROOT / "build/release/python", **files, **job)
+
+
 def duration(seconds: float) -> str:
     for unit, size in (("s", 1.0), ("ms", 1e-3)):
         if seconds >= size:

@@ -1,10 +1,9 @@
 """The command, the Python package and the library that both call."""
 
 from pathlib import Path
-from typing import Any
 
 import numpy as np
-from harness import ROOT, duration, peer, report, tangentia
+from harness import ROOT, duration, peer, python_times, report, tangentia
 from kernel_suites import fashion
 
 # The flags that match the calls in peers/python_package.py.
@@ -17,11 +16,6 @@ FEATURES = {
     "bounds": "",
     "tune": "--width 200 --bias-std 0.1,1 --steps 1000 --trust off",
 }
-
-
-def python_times(folder: Path, **job: object) -> dict[str, Any]:
-    files = {"x": folder / "x.npy", "y": folder / "y.npy"}
-    return peer("tests", "python_package.py", package=ROOT / "build/release/python", **files, **job)
 
 
 def python(folder: Path) -> None:

@@ -4,6 +4,7 @@ from collections.abc import Iterable
 from pathlib import Path
 from typing import Any
 
+import numpy as np
 from harness import JAX_VERSIONS, peer, report, tangentia
 
 WAVE = "--sphere 2 --target sin(8*theta)"
@@ -15,6 +16,11 @@ DEEP = "--net standard --depth"
 # The flags, our steps, and the peers' steps.
 TIMED = {
     "circle, n = 1001, m = 4000": (f"{WAVE} --net two-layer", 20000, 200),
+    "circle saved as float32": (
+        "{folder}/x.npy --labels {folder}/y.npy --net two-layer",
+        20000,
+        200,
+    ),
     "circle, n = 20011, m = 1500": (f"{WAVE} --samples 20011 --net two-layer --width 1500", 999, 9),
     "D = 3, n = 1001, m = 16000": (f"{PAIRS} 3 --width 16000", 500, 20),
     "D = 10, n = 1000, m = 2000": (f"{PAIRS} 10 --samples 1000 --width 2000", 2000, 200),
@@ -58,10 +64,13 @@ def training(
     folder: Path, names: Iterable[str] = TIMED, dtypes: Iterable[str] = ("float32", "float64")
 ) -> None:
     """time per step, against one compiled JAX loop and against PyTorch"""
+    angles = np.random.default_rng(0).uniform(-np.pi, np.pi, 1001)
+    np.save(folder / "x.npy", np.c_[np.cos(angles), np.sin(angles)].astype(np.float32))
+    np.save(folder / "y.npy", np.sin(8 * angles))
     for number, name in enumerate(names):
         flags, steps, peer_steps = TIMED[name]
         out = folder / str(number)
-        command = ["train", *flags.split(), "--tolerance", 0]
+        command = ["train", *flags.format(folder=folder).split(), "--tolerance", 0]
         rate = tangentia(*command, "--steps", 0, "--out", out, repeats=1)[0].answer["learning_rate"]
         job = {"folder": out, "rate": rate, "steps": peer_steps, "batch": 100 * ("batch" in flags)}
         for dtype in dtypes:

@@ -47,14 +47,16 @@ Samples read_images(const Options& options, bool test) {
 // Finished work lies in the cache until the whole command is complete.
 void keep_in(const fs::path& folder, ReproduceOptions& settings) {
   settings.remember = [folder](const std::string& key, const Vector& values) {
-    // A figure should not fail for want of a cache.
-    std::error_code failure;
-    fs::create_directories(folder, failure);
-    if (failure) return;
-    io::write_npy(folder / (key + ".npy"), MatrixView(values.data(), 1, std::ssize(values)));
+    try {
+      fs::create_directories(folder);
+      io::write_npy(folder / (key + ".npy"), MatrixView(values.data(), 1, std::ssize(values)));
+    } catch (const std::exception&) {
+      // A figure should not fail for want of a cache.
+    }
   };
   settings.recall = [folder](const std::string& key) {
-    if (!fs::exists(folder / (key + ".npy"))) return Vector{};
+    if (std::error_code unreadable; !fs::exists(folder / (key + ".npy"), unreadable))
+      return Vector{};
     io::InputFile file(folder / (key + ".npy"));
     const Matrix values = io::read_npy(file, 1).values;
     return Vector(values.data(), values.data() + values.size());
@@ -103,7 +105,7 @@ Answer answer_reproduce(const Options& given) {
   Answer answer = run_workflow(options, {}, {}, [&](const workflow::Request& request) {
     return run_reproduce(request, options.experiment, sources, write);
   });
-  if (resumable && !answer.cancelled && fs::exists(cache)) fs::remove_all(cache);
+  if (std::error_code kept; resumable && !answer.cancelled) fs::remove_all(cache, kept);
   return answer;
 }
 

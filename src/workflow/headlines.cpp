@@ -15,11 +15,15 @@ std::string steps_to(const GoalWords& goal, std::string_view whose) {
   return std::format("steps to a {} of {:g} for {}", goal.name, goal.value, whose);
 }
 
-Headline state_of(const CurvePoint& point, std::string_view whose, Index last,
+std::string steps_until(const CurvePoint& point, const ForecastOptions& settings) {
+  return counted(has_ended(point.step, settings) ? settings.steps : point.step, "step");
+}
+
+Headline state_of(const CurvePoint& point, std::string_view whose, const ForecastOptions& settings,
                   bool is_exact = true) {
   return {std::format("{}{:.3g}", is_exact ? "" : "≈", point.loss.value_or(point.residual)),
           std::format("{} of {} after {}", point.loss ? "loss" : "residual", whose,
-                      steps_of(std::min(point.step, last), is_exact))};
+                      steps_until(point, settings))};
 }
 
 Headline never(const GoalWords& goal, std::string_view whose) {
@@ -33,8 +37,8 @@ std::vector<Headline> real_headlines(const RealForecast& real, const ForecastOpt
       return {{"Diverges",
                std::format("Your network does so at step {}.", with_commas(*real.diverged_at))}};
     if (real.tolerance > 0 && real.tolerance <= real.floor) return {never(goal, "your network")};
-    return {state_of(real.path.back(), "your network", settings.steps,
-                     real.method == RealMethod::trained)};
+    return {
+        state_of(real.path.back(), "your network", settings, real.method == RealMethod::trained)};
   }
   const Index steps = *real.steps_to_tolerance;
   const bool is_exact = real.interval.lower == real.interval.upper;
@@ -60,9 +64,9 @@ Headline kernel_headline(const Forecast& forecast, const ForecastOptions& settin
   if (goal.value > 0 && forecast.steps_to_tolerance)
     return {with_commas(*forecast.steps_to_tolerance), label};
   if (settings.schedule != Schedule::constant && !forecast.path.empty())
-    return state_of(forecast.path.back(), "the kernel", settings.steps);
+    return state_of(forecast.path.back(), "the kernel", settings);
   if (goal.value == 0 && !forecast.curve.empty())
-    return state_of(forecast.curve.back(), "the kernel", kMaxSteps);
+    return state_of(forecast.curve.back(), "the kernel", settings);
   if (forecast.status == ForecastStatus::never) return never(goal, "the kernel");
   return {">" + with_commas(forecast.steps_lower_bound.value_or(0)), label};
 }
@@ -91,9 +95,7 @@ void add_forecast_score(const Problem& problem, const Forecast& forecast, const 
       add_score(problem, settings.tolerance, {}, "at the tolerance", answer);
   } else if (psnr_of(curve.back().residual, problem)) {
     add_score(problem, curve.back().residual, {},
-              std::format("of {} after {}", whose,
-                          counted(std::min(curve.back().step, settings.steps), "step")),
-              answer);
+              std::format("of {} after {}", whose, steps_until(curve.back(), settings)), answer);
   }
 }
 
@@ -126,8 +128,7 @@ void add_score(const Problem& problem, double residual, std::optional<double> ac
 
 void add_headlines(const Problem& problem, const Forecast& forecast,
                    const ForecastOptions& settings, Answer& answer) {
-  const RealForecast* real =
-      forecast.real && forecast.real->method != RealMethod::linear ? &*forecast.real : nullptr;
+  const RealForecast* real = forecast.real && is_followed(forecast) ? &*forecast.real : nullptr;
   const bool has_kernel = forecast.status != ForecastStatus::none;
   if (real == nullptr && !has_kernel) {
     answer.headlines.emplace_back("No answer", "Your network is too large to follow here.");

@@ -41,11 +41,11 @@ std::string describe_last_residual(const RealForecast& real, Index epoch_steps,
   const GoalWords goal(settings);
   const CurvePoint& last = real.path.back();
   const bool exact = real.method == RealMethod::trained;
-  const bool has_ended = settings.schedule != Schedule::constant && last.step >= settings.steps;
-  const Index step = has_ended ? settings.steps : last.step;
+  const bool ended = has_ended(last.step, settings);
+  const Index step = ended ? settings.steps : last.step;
   const std::string state =
       std::format("Your network's {} after {}{}", describe_state(last, exact ? "" : "about "),
-                  steps_of(step, exact || has_ended),
+                  steps_of(step, exact || ended),
                   epoch_steps > 1 ? " (" + epochs_of(step, epoch_steps) + ")" : "");
   if (real.tolerance > 0 && real.tolerance <= real.floor) {
     return std::format(
@@ -57,7 +57,7 @@ std::string describe_last_residual(const RealForecast& real, Index epoch_steps,
                        settings.weight_decay > 0 ? "weight decay" : "learning rate");
   }
   if (goal.value == 0) return state + training_time(real, step) + ".";
-  if (has_ended)
+  if (ended)
     return std::format("{}, where the schedule ends; the goal was a {} of {:g}.", state, goal.name,
                        goal.value);
   return std::format(
@@ -106,6 +106,10 @@ std::string describe_repeats(const RealForecast& real) {
 }
 
 }  // namespace
+
+bool is_followed(const Forecast& forecast) {
+  return forecast.real && forecast.real->method != RealMethod::linear;
+}
 
 Index as_estimate(Index count) {
   Index unit = 1;

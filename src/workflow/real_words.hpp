@@ -17,6 +17,9 @@ std::optional<std::string> compare_with_real(const RealForecast& real, const Tra
 /// Such as "residual is 0.2", with the `hedge` before the number.
 std::string describe_state(const CurvePoint& point, std::string_view hedge = "");
 
+/// Whether the answer comes from the real network, and not from its kernel alone.
+bool is_followed(const Forecast& forecast);
+
 /// To the three digits that an estimate keeps.
 Index as_estimate(Index count);
 /// Such as "about 21,400 steps".

@@ -20,6 +20,11 @@ std::string describe_rule(const auto& settings) {
   return rule;
 }
 
+/// Nothing moves once a schedule has ended.
+inline bool has_ended(Index step, const ForecastOptions& settings) {
+  return settings.schedule != Schedule::constant && step >= settings.steps;
+}
+
 /// What is to fall, and to which value.
 struct GoalWords {
   explicit GoalWords(const ForecastOptions& settings)
@@ -31,10 +36,13 @@ struct GoalWords {
 };
 
 /// Such as "12.5 epochs".
-inline std::string epochs_of(Index steps, Index epoch_steps) {
-  const double epochs = static_cast<double>(steps) / static_cast<double>(epoch_steps);
+inline std::string epochs_of(double epochs) {
   return epochs >= 99.5 || epochs == 1 ? counted(std::llround(epochs), "epoch")
                                        : std::format("{:.3g} epochs", epochs);
+}
+
+inline std::string epochs_of(Index steps, Index epoch_steps) {
+  return epochs_of(static_cast<double>(steps) / static_cast<double>(epoch_steps));
 }
 
 }  // namespace tangentia::workflow

@@ -129,10 +129,6 @@ const char* score_name(const Problem& problem) {
   return problem.has_test() ? "test residual" : "residual";
 }
 
-bool is_followed(const Forecast& forecast) {
-  return forecast.real && forecast.real->method != RealMethod::linear;
-}
-
 std::string source_of(const Forecast& forecast) {
   const std::optional<RealForecast>& real = forecast.real;
   if (!real || !is_followed(forecast))
@@ -144,16 +140,15 @@ std::string source_of(const Forecast& forecast) {
                                           : "real network";
 }
 
+bool diverges(const Forecast& forecast) { return forecast.real && forecast.real->diverged_at; }
+
 // Adds the steps and the epochs to the row.
 std::string describe_pace(const Forecast& forecast, const std::string& label,
                           const ForecastOptions& learning, std::vector<std::string>& row) {
   const std::optional<Index> steps =
       forecast.real ? forecast.real->steps_to_tolerance : forecast.steps_to_tolerance;
   if (!steps) {
-    row.insert(row.end(),
-               {forecast.real && forecast.real->diverged_at ? "diverges" : "unknown", "-"});
-    if (forecast.real && forecast.real->diverged_at)
-      return std::format("With {}, training diverges.", label);
+    row.insert(row.end(), {diverges(forecast) ? "diverges" : "unknown", "-"});
     return std::format("With {}, the loss is not seen to fall to {:g}.", label,
                        learning.target_loss);
   }
@@ -181,20 +176,19 @@ Part describe_candidate(const Request& request, const Candidate& candidate, cons
   if (learning.target_loss > 0) {
     answer->lines = {describe_pace(forecast, setting.label, learning, row)};
   } else {
-    const bool diverges = forecast.real && forecast.real->diverged_at;
-    row.push_back(best       ? std::format("{:#.4g}", best->residual)
-                  : diverges ? "diverges"
-                             : "unknown");
+    row.push_back(best                 ? std::format("{:#.4g}", best->residual)
+                  : diverges(forecast) ? "diverges"
+                                       : "unknown");
     answer->lines = {std::format("The {} is {} for {}.", score_name(request.problem), row.back(),
                                  setting.label)};
-    if (!best && diverges)
-      answer->lines = {std::format("With {}, training diverges.", setting.label)};
     if (is_photograph(request.problem)) {
       if (best) own.psnr = psnr_of(best->residual, request.problem);
       row.push_back(own.psnr ? std::format("{:.2f}", *own.psnr) : "-");
     }
     row.push_back(best ? with_commas(best->step) : "-");
   }
+  if (row[setting.words.size()] == "diverges")
+    answer->lines = {std::format("With {}, training diverges.", setting.label)};
   row.insert(row.end(), {source_of(forecast), std::format("{:.4g}", forecast.learning_rate)});
   ForecastResult result{forecast, learning.tolerance, learning.accuracy};
   if (learning.target_loss == 0) result.resolved_steps = forecast.tested_steps;
@@ -403,11 +397,8 @@ Answer run_tune(const Request& request, const Record& candidates) {
       add_winner(labels, "fastest", answer);
       const std::optional<RealForecast>& real = ranked[0].forecast.real;
       const bool is_exact = !real || real->interval.lower == real->interval.upper;
-      answer.headlines.emplace_back(
-          (is_exact ? "" : "≈") +
-              epochs_of(std::llround(*epochs * static_cast<double>(ranked[0].forecast.epoch_steps)),
-                        ranked[0].forecast.epoch_steps),
-          std::format("to a loss of {:g}", learning.target_loss));
+      answer.headlines.emplace_back((is_exact ? "" : "≈") + epochs_of(*epochs),
+                                    std::format("to a loss of {:g}", learning.target_loss));
     }
     if (!is_followed(ranked[0].forecast))
       answer.lines.emplace_back("The ranking is that of the kernels, not of the real networks.");

@@ -241,6 +241,11 @@ def test_a_report_keeps_text_as_text(tmp_path):
     assert figures in result._repr_html_()
 
 
+def test_a_headline_names_the_last_step_that_was_asked_for():
+    result = tangentia.forecast(NORMAL, NORMAL[:, 0] ** 2, steps=10, at=[5, 40], tolerance=0)
+    assert "residual of your network after 40 steps" in result._repr_html_()
+
+
 def test_a_point_at_the_kink_is_named():
     x, y = np.arange(-2.0, 3), [0, 1, -1, 0.5, 0]
     assert "at the origin" in repr(tangentia.forecast(x, y, net="two-layer"))

@@ -19,10 +19,11 @@ template <class T>
 void PackedRows<T>::multiply(Index first_row, const PackedRows& columns, Index first_col,
                              View<T> tile) const {
   // A tile on the diagonal is symmetric, so what lies above each panel is copied from its left.
+  // The last panel may have padding, which only the product fills.
   const bool symmetric = &columns == this && first_row == first_col && tile.rows() == tile.cols();
   for (Index col = 0; col < tile.cols(); col += kPanel<T>) {
     const Index count = std::min(kPanel<T>, tile.cols() - col);
-    const Index above = symmetric ? col : 0;
+    const Index above = symmetric && count == kPanel<T> ? col : 0;
     simd::multiply(
         simd::Product<T>{.out = tile.block(above, col, tile.rows() - above, count),
                          .left = rows().slice(first_row + above, tile.rows() - above),
