@@ -29,25 +29,24 @@ AVX2_ONLY = {
 }
 
 
+def headlines(folder: Path) -> None:
+    """the main forecasts, kernels and steps"""
+    kernel_suites.forecast(folder)
+    kernel_suites.kernel(folder, kernel_suites.KERNELS[:2])
+    kernel_suites.finite_kernel(folder)
+    (networks := folder / "networks").mkdir()
+    cases = ("circle, n = 1001, m = 4000", "circle saved as float32", "D = 3, n = 1001, m = 16000")
+    training_suites.training(networks, (*cases, "5 x 256, n = 1001"), ["float32"])
+
+
 def avx2(folder: Path) -> None:
-    """the headlines with every library held to AVX2; the old JAX cannot be, and may be left out"""
+    """the headlines with every library held to AVX2, and without the old JAX, which cannot be"""
     harness.FLAGS.append("--simd=avx2")
-    versions = harness.JAX_VERSIONS.copy()
-    if "avx512f" in Path("/proc/cpuinfo").read_text():
-        harness.JAX_VERSIONS.remove("jax-old")
+    harness.JAX_VERSIONS.remove("jax-old")
     with mock.patch.dict(os.environ, AVX2_ONLY):
-        kernel_suites.forecast(folder)
-        kernel_suites.kernel(folder, kernel_suites.KERNELS[:2])
-        kernel_suites.finite_kernel(folder)
-        (networks := folder / "networks").mkdir()
-        cases = (
-            "circle, n = 1001, m = 4000",
-            "circle saved as float32",
-            "D = 3, n = 1001, m = 16000",
-        )
-        training_suites.training(networks, (*cases, "5 x 256, n = 1001"), ["float32"])
+        headlines(folder)
     harness.FLAGS.pop()
-    harness.JAX_VERSIONS[:] = versions
+    harness.JAX_VERSIONS.append("jax-old")
 
 
 SUITES: dict[str, Callable[[Path], None]] = {
@@ -66,6 +65,7 @@ SUITES: dict[str, Callable[[Path], None]] = {
     "breadth": python_suites.breadth,
     "reading": python_suites.reading,
     "classifier": python_suites.classifier,
+    "headlines": headlines,
     "avx2": avx2,
     "real": real_suites.real,
     "batches": optimizer_suites.batches,

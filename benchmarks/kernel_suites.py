@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
-from harness import JAX_VERSIONS, REPEATS, peer, python_times, report, tangentia
+from harness import FLAGS, JAX_VERSIONS, REPEATS, peer, python_times, report, tangentia
 from numpy.typing import NDArray
 
 FASHION = Path("/usr/share/datasets/fashion-mnist")
@@ -121,5 +121,8 @@ def forecast(folder: Path, counts: Sequence[int] = (1000, 8000)) -> None:
         gap = max(abs(point["residual"] - other) for point, other in late if point["step"] >= 100)
         remark = f"{ours.megabytes:.0f} MB; from step 100 the curves differ by {gap:.0e}"
         report(f"n = {count}, D = 784, depth 3", ours.seconds, {"best of each": best}, remark)
+        # Python has no way to choose the instruction set.
+        if "--simd=avx2" in FLAGS:
+            continue
         times = python_times(folder, repeats=REPEATS, network={"depth": 3}, calls=["forecast"])
         report("the same as a Python call", times["forecast"], {"best of each": best})
