@@ -110,11 +110,11 @@ bool DataFile::read_plain_table(std::string_view text, Notes& notes) {
     for (Index rows = 0; rows < options_.limit && !rest.empty();) rows += !take_line(rest).empty();
     text.remove_suffix(rest.size());
   }
-  std::vector<bool> is_text;
+  std::vector<bool> is_text(start->cols());
   for (Index col = 0; col < start->cols(); ++col) {
-    is_text.push_back(std::ranges::any_of(std::views::iota(Index{0}, kFirstRows), [&](Index row) {
+    is_text[col] = std::ranges::any_of(std::views::iota(Index{0}, kFirstRows), [&](Index row) {
       return !is_missing(start->cell(row, col)) && !is_number(start->cell(row, col));
-    }));
+    });
   }
   std::optional<PlainRows> rows = read_plain_rows(text, style.separator, is_text, options_.threads);
   if (!rows) return false;

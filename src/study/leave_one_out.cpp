@@ -80,15 +80,22 @@ Matrix block_of(const Matrix& gram, std::span<const Index> rows) {
   return block;
 }
 
+// Once only the slowest direction is left, the left-out error of a stop says nothing.
+double most_steps(const Vector& values, double top) {
+  return values.back() > 0 ? 3 * top / values.back() : HUGE_VAL;
+}
+
 // The share of each direction that a fit leaves in the residual, from its eigenvalue over the top.
-// Even rows are for a ridge of the top over a ratio, and odd ones for that many steps.
+// Even rows are for a ridge of the top over a ratio, and odd ones for that many steps. A group that
+// is learned before the others keeps its last meaningful error.
 Matrix kept_shares(std::span<const Index> ratios, const Vector& values, double top) {
   Matrix kept(2 * std::ssize(ratios), std::ssize(values));
   for (const auto [i, ratio] : std::views::enumerate(ratios)) {
+    const double steps = std::min(static_cast<double>(ratio), most_steps(values, top));
     for (const auto [j, value] : std::views::enumerate(values)) {
       const double share = std::clamp(value / top, 0.0, 1.0);
       kept(2 * i, j) = 1 / (1 + static_cast<double>(ratio) * share);
-      kept(2 * i + 1, j) = std::exp(static_cast<double>(ratio) * std::log1p(-share));
+      kept(2 * i + 1, j) = std::exp(steps * std::log1p(-share));
     }
   }
   return kept;
@@ -166,15 +173,15 @@ Regularization choose_regularization(const Network& network, MatrixView x, Matri
   std::vector<Index> ratios = log_spaced_steps(kLargestRatio);
   std::erase(ratios, 0);
   Vector errors(2 * ratios.size());
-  double slowest = 0;  // Of the group that has the fastest slowest direction.
+  double longest = 0;
   const std::vector<std::vector<Index>> groups = neighbourhoods(points, repeats);
-  std::vector<Matrix> blocks;
-  for (const std::vector<Index>& rows : groups) blocks.push_back(block_of(gram, rows));
+  std::vector<Matrix> blocks(groups.size());
+  for (auto&& [block, rows] : std::views::zip(blocks, groups)) block = block_of(gram, rows);
   for (const auto& [rows, pairs] :
        std::views::zip(groups, dense_eigenpairs(std::move(blocks), execution.threads))) {
     const auto& [values, directions] = pairs;
     add_left_out(directions, select_rows(residual, rows), kept_shares(ratios, values, top), errors);
-    slowest = std::max(slowest, values.back());
+    longest = std::max(longest, most_steps(values, top));
   }
   scale(errors, 1 / norm(target));
 
@@ -183,8 +190,7 @@ Regularization choose_regularization(const Network& network, MatrixView x, Matri
     const auto steps = static_cast<double>(ratio);
     if (errors[2 * i] < best.ridge_residual)
       std::tie(best.ridge, best.ridge_residual) = std::pair(top / steps, errors[2 * i]);
-    // Once only the slowest direction is left, the ratio says nothing.
-    if (slowest * steps < 3 * top && errors[2 * i + 1] < best.steps_residual)
+    if (steps < longest && errors[2 * i + 1] < best.steps_residual)
       std::tie(best.steps, best.steps_residual) = std::pair(ratio, errors[2 * i + 1]);
   }
   best.steps = best.steps * size / count;

@@ -304,6 +304,7 @@ TEST(LeaveOneOut, GroupsOfNeighboursAgreeWithAllPoints) {
   const double exact = left_out(chosen.ridge);
   EXPECT_NEAR(chosen.ridge_residual, exact, 0.02 * exact);
   EXPECT_LT(exact, std::min(left_out(3 * chosen.ridge), left_out(chosen.ridge / 3)));
+  EXPECT_NEAR(chosen.steps_residual, exact, 0.05 * exact);
 }
 
 TEST(Tune, FindsTheScaleOfASignal) {
